@@ -1,0 +1,31 @@
+## Each folder lists its own files in local.mk.
+
+AM_CPPFLAGS = -include config.h -iquote $(srcdir)/src -iquote src $(DEPS_CPPFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra
+
+bin_PROGRAMS =
+check_PROGRAMS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = scripts .clang-format .clang-tidy
+
+## Everything below main, so that the tests can link it too.
+noinst_LIBRARIES = libgpgmon.a
+libgpgmon_a_SOURCES =
+LDADD = libgpgmon.a
+ARFLAGS = cr
+
+include src/base/local.mk
+include src/model/local.mk
+include src/machine/local.mk
+include src/input/local.mk
+include src/symbols/local.mk
+include src/callstack/local.mk
+include src/experiment/local.mk
+include src/export/local.mk
+include src/convert/local.mk
+include src/local.mk
+include testsuite/local.mk
+include bench/local.mk
+include bench/accuracy/local.mk
+include doc/local.mk

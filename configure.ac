@@ -1,0 +1,50 @@
+AC_INIT([gp-gmon], [1.0])
+AC_CONFIG_SRCDIR([src/base/util.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+
+dnl GP_MISSING(WHAT, DEBIAN-PACKAGE)
+AC_DEFUN([GP_MISSING],
+  [AC_MSG_ERROR([$1 is missing; on Debian, install the package $2])])
+
+AC_CHECK_TYPE([unsigned __int128], [],
+  [AC_MSG_ERROR([gp-gmon needs GCC or clang on a 64-bit host])])
+
+AC_CHECK_TOOL([PKG_CONFIG], [pkg-config])
+AS_IF([test -z "$PKG_CONFIG"], [GP_MISSING([pkg-config], [pkg-config])])
+
+dnl GP_MODULE(PKG-CONFIG-NAME, DEBIAN-PACKAGE)
+dnl pkg.m4 is not used, so that autoreconf works before pkg-config is there.
+AC_DEFUN([GP_MODULE],
+  [AC_MSG_CHECKING([for $1])
+   AS_IF([$PKG_CONFIG --exists $1], [AC_MSG_RESULT([yes])],
+     [AC_MSG_RESULT([no]); GP_MISSING([$1], [$2])])
+   DEPS_CPPFLAGS="$DEPS_CPPFLAGS `$PKG_CONFIG --cflags $1 | sed 's/-I/-isystem /g'`"
+   LIBS="`$PKG_CONFIG --libs $1` $LIBS"])
+AC_SUBST([DEPS_CPPFLAGS])
+
+GP_MODULE([libxml-2.0], [libxml2-dev])
+GP_MODULE([zlib], [zlib1g-dev])
+GP_MODULE([json-c], [libjson-c-dev])
+
+AC_SEARCH_LIBS([log], [m])
+AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_CHECK_HEADER([libiberty/libiberty.h], [],
+  [GP_MISSING([libiberty], [libiberty-dev])])
+AC_CHECK_LIB([iberty], [xasprintf], [],
+  [GP_MISSING([libiberty], [libiberty-dev])])
+AC_CHECK_DECLS([basename], [], [], [[#include <string.h>]])
+AC_CHECK_HEADER([bfd.h], [], [GP_MISSING([libbfd], [binutils-dev])])
+AC_CHECK_LIB([bfd], [bfd_init], [], [GP_MISSING([libbfd], [binutils-dev])])
+
+AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([run-tests:testsuite/run-tests.in], [chmod +x run-tests])
+AC_OUTPUT

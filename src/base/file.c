@@ -1,0 +1,174 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/sendfile.h>
+#include <zlib.h>
+
+enum
+{
+  FIRST_READ_SIZE = 1 << 16
+};
+
+static struct error *
+inflate_error (gzFile in, const char *path)
+{
+  int code;
+  gzerror (in, &code);
+  if (code == Z_OK)
+    return NULL;
+  if (code == Z_ERRNO)
+    return error_errno ("%s: cannot read", path);
+  return error_new ("%s: the gzip data is %s at offset %lld", path,
+                    code == Z_BUF_ERROR ? "cut short" : "damaged",
+                    (long long)gzoffset (in));
+}
+
+static struct error *
+too_large (const char *path)
+{
+  return error_new ("%s: larger than the limit of %zu MiB", path,
+                    FILE_SIZE_LIMIT >> 20);
+}
+
+static struct error *
+read_stream (gzFile in, const char *path, size_t expected,
+             struct bytebuf *content)
+{
+  for (size_t room = max_u64 (expected + 1, FIRST_READ_SIZE);
+       content->size <= FILE_SIZE_LIMIT; room *= 2)
+    {
+      content->capacity = min_u64 (room, FILE_SIZE_LIMIT + 1);
+      unsigned char *data = realloc (content->data, content->capacity);
+      if (!data)
+        return error_errno ("%s: cannot read past %zu MiB", path,
+                            content->size >> 20);
+      content->data = data;
+      content->size += gzfread (data + content->size, 1,
+                                content->capacity - content->size, in);
+      if (content->size < content->capacity)
+        return inflate_error (in, path);
+    }
+  return too_large (path);
+}
+
+struct error *
+file_read (const char *path, struct bytebuf *content, struct stat *status)
+{
+  int fd
+      = strcmp (path, "-") == 0 ? dup (STDIN_FILENO) : open (path, O_RDONLY);
+  gzFile in = fd < 0 || fstat (fd, status) != 0 ? NULL : gzdopen (fd, "rb");
+  if (!in)
+    {
+      struct error *err = error_errno ("%s", path);
+      cleanup_close (&fd);
+      return err;
+    }
+  size_t expected = S_ISREG (status->st_mode) ? (size_t)status->st_size : 0;
+  struct error *err = expected > FILE_SIZE_LIMIT
+                          ? too_large (path)
+                          : read_stream (in, path, expected, content);
+  if (!err && S_ISREG (status->st_mode))
+    err = file_check_unchanged (fd, path, status);
+  gzclose (in);
+  return err;
+}
+
+bool
+file_read_at (int fd, uint64_t offset, void *buffer, size_t size)
+{
+  for (size_t done = 0; done < size;)
+    {
+      ssize_t got = pread (fd, (char *)buffer + done, size - done,
+                           (off_t)(offset + done));
+      if (got <= 0)
+        return false;
+      done += (size_t)got;
+    }
+  return true;
+}
+
+struct error *
+file_check_unchanged (int fd, const char *path, const struct stat *before)
+{
+  struct stat now;
+  if (fstat (fd, &now) != 0)
+    return error_errno ("%s", path);
+  if (now.st_size != before->st_size
+      || now.st_mtim.tv_sec != before->st_mtim.tv_sec
+      || now.st_mtim.tv_nsec != before->st_mtim.tv_nsec)
+    return error_new ("%s: the file changed while it was being read", path);
+  return NULL;
+}
+
+bool
+file_write_all (int fd, const struct bytebuf *content)
+{
+  for (size_t done = 0; done < content->size;)
+    {
+      ssize_t written = write (fd, content->data + done, content->size - done);
+      if (written < 0)
+        return false;
+      done += (size_t)written;
+    }
+  return true;
+}
+
+/* Copy inside the kernel.  copy_file_range shares blocks where the file
+   system can, but only sendfile crosses from one file system to another.  */
+static bool
+copy_all (int fd, int source, off_t size)
+{
+  off_t done = 0;
+  while (done < size
+         && copy_file_range (source, &done, fd, NULL, (size_t)(size - done), 0)
+                > 0)
+    continue;
+  errno = ENODATA;
+  while (done < size
+         && sendfile (fd, source, &done, (size_t)(size - done)) > 0)
+    continue;
+  return done == size;
+}
+
+static struct error *
+close_written (int fd, bool written, const char *name)
+{
+  struct error *err = written ? NULL : error_errno ("cannot write %s", name);
+  if (fd >= 0 && close (fd) != 0 && !err)
+    err = error_errno ("cannot write %s", name);
+  return err;
+}
+
+struct error *
+file_create (int dir, const char *name, const struct bytebuf *content)
+{
+  int fd = openat (dir, name, O_WRONLY | O_CREAT | O_EXCL, DEFFILEMODE);
+  return close_written (fd, fd >= 0 && file_write_all (fd, content), name);
+}
+
+/* Unless everyone may read the original, its group bits mean something else
+   on a file of another group.  */
+static bool
+restrict_to_group (int fd, const struct stat *original)
+{
+  struct stat copy;
+  mode_t everyone = S_IRGRP | S_IROTH;
+  if ((original->st_mode & everyone) == everyone)
+    return true;
+  return fstat (fd, &copy) == 0
+         && (copy.st_gid == original->st_gid
+             || fchmod (fd, copy.st_mode & S_IRWXU) == 0);
+}
+
+struct error *
+file_create_from (int dir, const char *name, const struct bytebuf *content,
+                  int source, const struct stat *original)
+{
+  int fd = openat (dir, name, O_WRONLY | O_CREAT | O_EXCL,
+                   original->st_mode & DEFFILEMODE);
+  bool written = fd >= 0 && restrict_to_group (fd, original)
+                 && (content ? file_write_all (fd, content)
+                             : copy_all (fd, source, original->st_size));
+  return close_written (fd, written, name);
+}

@@ -1,0 +1,47 @@
+/* Whole files, read and written with every call checked.  Inputs are never
+   mapped, so one that shrinks gives an error and not a bus fault.  */
+
+#ifndef GP_GMON_BASE_FILE_H
+#define GP_GMON_BASE_FILE_H
+
+#include <sys/stat.h>
+
+#include "base/bytebuf.h"
+#include "base/error.h"
+
+/* The most that file_read takes, after decompression.  */
+#define FILE_SIZE_LIMIT ((size_t)1 << 30)
+
+/* Read PATH, or standard input for "-", into the empty buffer CONTENT,
+   undoing gzip.  */
+struct error *file_read (const char *path, struct bytebuf *content,
+                         struct stat *status);
+
+/* Read exactly SIZE bytes at OFFSET.  */
+bool file_read_at (int fd, uint64_t offset, void *buffer, size_t size);
+
+/* Fail, naming PATH, if the open file FD is no longer as BEFORE says.  */
+struct error *file_check_unchanged (int fd, const char *path,
+                                    const struct stat *before);
+
+/* Write all of CONTENT to FD.  On failure errno says why.  */
+bool file_write_all (int fd, const struct bytebuf *content);
+
+/* Create NAME in the directory DIR, with CONTENT.  */
+struct error *file_create (int dir, const char *name,
+                           const struct bytebuf *content);
+
+/* Create NAME in DIR with CONTENT or, if that is NULL, as a copy of the open
+   file SOURCE.  Nobody else can read it who could not read the file that
+   ORIGINAL describes.  */
+struct error *file_create_from (int dir, const char *name,
+                                const struct bytebuf *content, int source,
+                                const struct stat *original);
+
+static inline bool
+file_is_same (const struct stat *a, const struct stat *b)
+{
+  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+#endif

@@ -1,0 +1,15 @@
+libgpgmon_a_SOURCES += \
+  src/base/apportion.h \
+  src/base/bytebuf.h \
+  src/base/cleanup.h \
+  src/base/cursor.h \
+  src/base/error.c \
+  src/base/error.h \
+  src/base/file.c \
+  src/base/file.h \
+  src/base/sort.c \
+  src/base/sort.h \
+  src/base/text.c \
+  src/base/text.h \
+  src/base/util.h \
+  src/base/vector.h

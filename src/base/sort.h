@@ -1,0 +1,25 @@
+/* Sorting and searching arrays of structures by a uint64_t member.  */
+
+#ifndef GP_GMON_BASE_SORT_H
+#define GP_GMON_BASE_SORT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define BY_MEMBER_(vector, member)                                            \
+  (vector)->items, (vector)->count, sizeof *(vector)->items,                  \
+      offsetof (__typeof__ (*(vector)->items), member)
+
+/* Sort in ascending order, in linear time.  Equal items keep their order, so
+   to sort by several members, sort by the least significant one first.  */
+#define VECTOR_SORT(vector, member) sort_by_key (BY_MEMBER_ (vector, member))
+
+/* The number of items of a sorted vector whose MEMBER is at most KEY.  */
+#define VECTOR_RANK(vector, member, key)                                      \
+  rank_by_key (BY_MEMBER_ (vector, member), key)
+
+void sort_by_key (void *items, size_t count, size_t size, size_t key_offset);
+size_t rank_by_key (const void *items, size_t count, size_t size,
+                    size_t key_offset, uint64_t key);
+
+#endif

@@ -1,0 +1,19 @@
+/* Text from outside the program, and lists of strings.  */
+
+#ifndef GP_GMON_BASE_TEXT_H
+#define GP_GMON_BASE_TEXT_H
+
+#include "base/error.h"
+#include "base/vector.h"
+
+/* Return a copy of BYTES that is valid UTF-8 without control characters:
+   every other byte is written as \xNN.  The caller frees it.  */
+char *text_printable (const char *bytes);
+
+/* A list that owns its strings.  */
+typedef VECTOR (char *) text_list;
+
+void text_list_add (text_list *list, const char *format, ...) PRINTF_LIKE (2);
+void text_list_deinit (text_list *list);
+
+#endif

@@ -1,0 +1,2 @@
+libgpgmon_a_SOURCES += \
+  src/experiment/standin.h

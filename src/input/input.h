@@ -1,0 +1,36 @@
+/* Profiles in every supported format, told apart by their content.  */
+
+#ifndef GP_GMON_INPUT_INPUT_H
+#define GP_GMON_INPUT_INPUT_H
+
+#include "model/recording.h"
+#include "model/target.h"
+
+/* What is known besides the file; all of it may be zero.  */
+struct input_hints
+{
+  const char *format;   /* From --format.  */
+  uint32_t rate;        /* From --rate, for a file that states none.  */
+  struct target target; /* The program's.  It settles what the file leaves
+                           open, and never makes a sound file unreadable.  */
+};
+
+/* Read PATH ("-" for standard input; gzip is undone) and append a checked
+   and normalised recording for each process in it.  Errors name PATH.  */
+struct error *input_read (const char *path, const struct input_hints *hints,
+                          recording_list *recordings);
+
+/* The same for bytes in memory.  Errors name no file, and the date is set
+   only if the data holds one.  */
+struct error *input_parse (const unsigned char *data, size_t size,
+                           const struct input_hints *hints,
+                           recording_list *recordings);
+
+/* Whether the regular file PATH claims to be a profile, sound or not.  For
+   most other files this reads only a few bytes.  */
+bool input_is_profile (const char *path);
+
+/* Fail, listing the choices, unless NAME is a value for --format.  */
+struct error *input_check_format (const char *name);
+
+#endif

@@ -1,0 +1,2 @@
+libgpgmon_a_SOURCES += \
+  src/input/input.h

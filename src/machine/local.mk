@@ -1,0 +1,1 @@
+libgpgmon_a_SOURCES +=

@@ -1,0 +1,93 @@
+#include "model/image.h"
+
+#include <libiberty/objalloc.h>
+
+#include "base/file.h"
+#include "base/sort.h"
+
+void
+image_deinit (struct image *image)
+{
+  if (image->is_open)
+    close (image->fd);
+  if (image->names)
+    objalloc_free (image->names);
+  free (image->path);
+  free (image->symbols_path);
+  free (image->sections.items);
+  free (image->functions.items);
+  free (image->lines.rows.items);
+  text_list_deinit (&image->lines.files);
+}
+
+const struct section *
+image_section_at (const struct image *image, uint64_t address)
+{
+  size_t rank = VECTOR_RANK (&image->sections, start, address);
+  const struct section *section
+      = rank ? &image->sections.items[rank - 1] : NULL;
+  return section && address < section->end ? section : NULL;
+}
+
+const struct function *
+image_function_at (const struct image *image, uint64_t address)
+{
+  return image_span_at (image, address).function;
+}
+
+/* Narrow SPAN, which holds ADDRESS, so that it does not cross EDGE.  */
+static void
+stop_at (struct span *span, uint64_t address, uint64_t edge)
+{
+  if (edge <= address)
+    span->start = max_u64 (span->start, edge);
+  else
+    span->end = min_u64 (span->end, edge);
+}
+
+struct span
+image_span_at (const struct image *image, uint64_t address)
+{
+  struct span span = { 0, NO_ADDRESS, NULL };
+  size_t rank = VECTOR_RANK (&image->functions, start, address);
+  if (rank > 0)
+    {
+      const struct function *before = &image->functions.items[rank - 1];
+      if (address < before->end)
+        return (struct span){ before->start, before->end, before };
+      span.start = before->end;
+    }
+  if (rank < image->functions.count)
+    span.end = image->functions.items[rank].start;
+
+  rank = VECTOR_RANK (&image->sections, start, address);
+  if (rank > 0)
+    {
+      stop_at (&span, address, image->sections.items[rank - 1].start);
+      stop_at (&span, address, image->sections.items[rank - 1].end);
+    }
+  if (rank < image->sections.count)
+    stop_at (&span, address, image->sections.items[rank].start);
+  return span;
+}
+
+const struct line_row *
+image_line_at (const struct image *image, uint64_t address)
+{
+  size_t rank = VECTOR_RANK (&image->lines.rows, address, address);
+  const struct line_row *row
+      = rank ? &image->lines.rows.items[rank - 1] : NULL;
+  return row && row->line ? row : NULL;
+}
+
+bool
+image_read_code (const struct image *image, uint64_t address, void *buffer,
+                 size_t size)
+{
+  const struct section *section = image_section_at (image, address);
+  return section && section->file_offset != NO_ADDRESS
+         && size <= section->end - address
+         && file_read_at (image->fd,
+                          section->file_offset + (address - section->start),
+                          buffer, size);
+}

@@ -1,0 +1,115 @@
+/* A program or library as the converter sees it: its code, its functions and
+   its source lines, all at link-time addresses.  No libbfd types appear
+   here, and a loaded image may be read from several threads.  */
+
+#ifndef GP_GMON_MODEL_IMAGE_H
+#define GP_GMON_MODEL_IMAGE_H
+
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "model/target.h"
+
+#define NO_ADDRESS UINT64_MAX
+
+/* A run of code.  Sections are sorted and do not overlap.  */
+struct section
+{
+  uint64_t start, end;
+  uint64_t file_offset; /* NO_ADDRESS if the bytes are not in the file.  */
+  unsigned number;      /* Its place in the file's own table, from 1.  */
+};
+
+/* How a function's extent is known.  */
+enum function_kind
+{
+  FUNCTION_DECLARED, /* A symbol of function type that has a size.  */
+  FUNCTION_INFERRED, /* Any other label; it runs up to the next one.  */
+  FUNCTION_STUB      /* Linker-made code, such as the PLT.  */
+};
+
+/* Functions are sorted, not empty, inside a section, and do not overlap.  */
+struct function
+{
+  uint64_t start, end;
+  const char *name; /* As in the symbol table: mangled.  */
+  enum function_kind kind;
+  uint32_t unit; /* Equal for the local symbols of one source file; 0 for
+                    global symbols, or if unknown.  */
+};
+
+/* The addresses by which C libraries choose the range to profile.  Each is
+   NO_ADDRESS if the program does not have it.  */
+struct landmarks
+{
+  uint64_t entry;       /* The entry point.  */
+  uint64_t base;        /* The lowest loaded address: __executable_start.  */
+  uint64_t startup_end; /* eprol, with any number of underscores.  */
+  uint64_t etext;       /* etext or, failing that, _etext or __etext.  */
+};
+
+/* Code from ADDRESS up to the next row's comes from LINE of FILE, an index
+   into the table's files.  Line 0 means no line.  */
+struct line_row
+{
+  uint64_t address;
+  uint32_t file, line;
+};
+
+struct line_table
+{
+  bool loaded;
+  VECTOR (struct line_row) rows; /* Sorted.  */
+  text_list files; /* Absolute where the compiler recorded that.  */
+};
+
+struct image
+{
+  char *path;         /* As the user gave it.  */
+  struct stat status; /* Of that file, when it was opened.  */
+  bool is_open;       /* Whether FD is set.  */
+  int fd;             /* The file at PATH.  */
+  char *symbols_path; /* The debug file or listing in use, or NULL.  */
+  struct stat symbols_status;
+
+  struct target target;
+  bool is_elf;
+  bool has_code;     /* False for a listing or a debug file on its own.  */
+  bool stripped;     /* No symbol table was found: at most exported names.  */
+  uint64_t identity; /* Equal for equal builds with equal symbols.  */
+  struct landmarks landmarks;
+  VECTOR (struct section) sections;
+  VECTOR (struct function) functions;
+  struct objalloc *names;  /* Owns the functions' names.  */
+  struct line_table lines; /* Empty until it is asked for.  */
+};
+
+/* A function, or the whole stretch between two functions.  */
+struct span
+{
+  uint64_t start, end;
+  const struct function *function; /* NULL between functions.  */
+};
+
+void image_deinit (struct image *image);
+
+/* Return the section or function that holds ADDRESS, or NULL.  */
+const struct section *image_section_at (const struct image *image,
+                                        uint64_t address);
+const struct function *image_function_at (const struct image *image,
+                                          uint64_t address);
+
+/* Return the span that holds ADDRESS.  A span without a function also stops
+   at the edges of sections.  */
+struct span image_span_at (const struct image *image, uint64_t address);
+
+/* Return the row for ADDRESS, or NULL if it has no line.  */
+const struct line_row *image_line_at (const struct image *image,
+                                      uint64_t address);
+
+/* Read the SIZE bytes of code at ADDRESS.  Fail if they are not all in one
+   section of the file.  */
+bool image_read_code (const struct image *image, uint64_t address,
+                      void *buffer, size_t size);
+
+#endif

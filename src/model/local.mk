@@ -1,0 +1,11 @@
+libgpgmon_a_SOURCES += \
+  src/model/image.c \
+  src/model/image.h \
+  src/model/profile.c \
+  src/model/profile.h \
+  src/model/recording.c \
+  src/model/recording.h \
+  src/model/target.c \
+  src/model/target.h \
+  src/model/uid_table.c \
+  src/model/uid_table.h

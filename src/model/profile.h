@@ -1,0 +1,55 @@
+/* What the writers see: weighted call stacks in one or more images.  */
+
+#ifndef GP_GMON_MODEL_PROFILE_H
+#define GP_GMON_MODEL_PROFILE_H
+
+#include "model/image.h"
+#include "model/uid_table.h"
+
+enum
+{
+  METRIC_TIME,          /* Microseconds.  */
+  METRIC_CALLS,         /* Calls; a sample's address is the callee's entry.  */
+  METRIC_FIRST_COUNTER, /* Events, named by the profile's counters.  */
+  METRIC_LIMIT = 32,
+
+  MICROSECONDS_PER_SECOND = 1000000
+};
+
+/* The module of an address that is in no known image.  */
+#define NO_MODULE UINT32_MAX
+
+struct sample
+{
+  uint64_t value;   /* Not 0.  */
+  uint64_t address; /* The leaf: the first byte of an instruction, if known. */
+  uint64_t time;    /* Microseconds from the start, if there is a timeline.  */
+  uint32_t module;
+  stack_uid callers;
+  uint32_t thread; /* From 1.  */
+  uint32_t metric;
+};
+
+struct profile
+{
+  VECTOR (struct image *) modules; /* Borrowed; the program comes first.  */
+  text_list counters;              /* Titles of the further metrics.  */
+  struct uid_table stacks;
+  VECTOR (struct sample) samples;
+  bool has_timeline; /* Whether the samples' times were measured.  */
+  int64_t date;      /* Seconds since 1970; 0 if unknown.  */
+  text_list notes;   /* Sentences for the reader of the result.  */
+};
+
+void profile_deinit (struct profile *profile);
+
+/* Return the metric for the counter TITLE, adding it if it is new.  */
+uint32_t profile_counter (struct profile *profile, const char *title);
+
+uint64_t profile_total (const struct profile *profile, uint32_t metric);
+
+/* In microseconds: the end of the timeline or, without one, the time of the
+   busiest thread.  */
+uint64_t profile_duration (const struct profile *profile);
+
+#endif

@@ -1,0 +1,196 @@
+#include "model/recording.h"
+
+#include "base/sort.h"
+
+/* Counts leave room to add two sums; the viewer's top bit means "invalid".  */
+#define COUNT_LIMIT ((uint64_t)1 << 62)
+
+enum
+{
+  YEAR_LIMIT = 50,
+  SECONDS_PER_YEAR = 365 * 24 * 3600
+};
+
+void
+recording_deinit (struct recording *recording)
+{
+  VECTOR_FOR_EACH (histogram, &recording->histograms)
+    free (histogram->bins.items);
+  free (recording->histograms.items);
+  free (recording->arcs.items);
+  free (recording->blocks.items);
+  free (recording->process);
+  text_list_deinit (&recording->notes);
+}
+
+void
+recording_list_deinit (recording_list *list)
+{
+  VECTOR_FOR_EACH (recording, list)
+    recording_deinit (recording);
+  free (list->items);
+}
+
+/* Add, stopping at COUNT_LIMIT.  */
+static void
+accumulate (uint64_t *sum, uint64_t count)
+{
+  *sum = min_u64 (*sum + min_u64 (count, COUNT_LIMIT), COUNT_LIMIT);
+}
+
+struct totals
+recording_totals (const struct recording *recording)
+{
+  struct totals totals = { 0 };
+  VECTOR_FOR_EACH (histogram, &recording->histograms)
+    {
+      uint64_t samples = 0;
+      VECTOR_FOR_EACH (bin, &histogram->bins)
+        accumulate (&samples, bin->count);
+      accumulate (&totals.samples, samples);
+      if (histogram_is_time (histogram))
+        totals.seconds += (double)samples / histogram->rate;
+    }
+  VECTOR_FOR_EACH (arc, &recording->arcs)
+    accumulate (&totals.calls, arc->count);
+  VECTOR_FOR_EACH (block, &recording->blocks)
+    accumulate (&totals.block_runs, block->count);
+  return totals;
+}
+
+struct error *
+recording_check (const struct recording *recording)
+{
+  struct totals totals = recording_totals (recording);
+  if (max_u64 (totals.samples, max_u64 (totals.calls, totals.block_runs))
+      >= COUNT_LIMIT)
+    return error_new ("the counts add up to more than the limit of 2^62");
+  if (totals.seconds > (double)YEAR_LIMIT * SECONDS_PER_YEAR)
+    return error_new ("the samples add up to more than the limit of %d years",
+                      YEAR_LIMIT);
+  return NULL;
+}
+
+/* Add up the neighbours in VECTOR that are equal but for their counts, and
+   drop those that have none.  */
+#define MERGE_NEIGHBOURS(vector)                                              \
+  do                                                                          \
+    {                                                                         \
+      size_t kept = 0;                                                        \
+      VECTOR_FOR_EACH (item, vector)                                          \
+        {                                                                     \
+          uint64_t count = item->count;                                       \
+          item->count = kept ? (vector)->items[kept - 1].count : 0;           \
+          if (kept                                                            \
+              && memcmp (item, &(vector)->items[kept - 1], sizeof *item)      \
+                     == 0)                                                    \
+            (vector)->items[kept - 1].count += count;                         \
+          else if (count)                                                     \
+            {                                                                 \
+              item->count = count;                                            \
+              (vector)->items[kept++] = *item;                                \
+            }                                                                 \
+        }                                                                     \
+      (vector)->count = kept;                                                 \
+    }                                                                         \
+  while (0)
+
+static int
+compare_u64 (uint64_t a, uint64_t b)
+{
+  return (a > b) - (a < b);
+}
+
+static int
+compare_histograms (const void *left, const void *right)
+{
+  const struct histogram *a = left, *b = right;
+  int order = strcmp (a->dimension, b->dimension);
+  order = order ? order : compare_u64 (a->rate, b->rate);
+  order = order ? order : compare_u64 (a->low, b->low);
+  order = order ? order : compare_u64 (a->high, b->high);
+  return order ? order : compare_u64 (a->size, b->size);
+}
+
+static void
+normalise_bins (struct histogram *histogram)
+{
+  VECTOR_SORT (&histogram->bins, end);
+  VECTOR_SORT (&histogram->bins, start);
+  MERGE_NEIGHBOURS (&histogram->bins);
+}
+
+static void
+normalise_histograms (struct recording *recording)
+{
+  struct histogram *all = recording->histograms.items;
+  size_t kept = 0;
+  if (recording->histograms.count > 1)
+    qsort (all, recording->histograms.count, sizeof *all, compare_histograms);
+  VECTOR_FOR_EACH (histogram, &recording->histograms)
+    if (kept && compare_histograms (histogram, &all[kept - 1]) == 0)
+      {
+        VECTOR_APPEND (&all[kept - 1].bins, &histogram->bins);
+        free (histogram->bins.items);
+      }
+    else
+      all[kept++] = *histogram;
+  recording->histograms.count = kept;
+  VECTOR_FOR_EACH (histogram, &recording->histograms)
+    normalise_bins (histogram);
+}
+
+static void
+normalise_arcs (struct recording *recording)
+{
+  VECTOR_SORT (&recording->arcs, bucket);
+  VECTOR_SORT (&recording->arcs, self);
+  VECTOR_SORT (&recording->arcs, from);
+  MERGE_NEIGHBOURS (&recording->arcs);
+}
+
+void
+recording_normalise (struct recording *recording)
+{
+  normalise_histograms (recording);
+  normalise_arcs (recording);
+  VECTOR_SORT (&recording->blocks, address);
+  MERGE_NEIGHBOURS (&recording->blocks);
+}
+
+struct error *
+recording_add (struct recording *sum, const struct recording *part)
+{
+  VECTOR_FOR_EACH (histogram, &part->histograms)
+    {
+      struct histogram copy = *histogram;
+      memset (&copy.bins, 0, sizeof copy.bins);
+      VECTOR_APPEND (&copy.bins, &histogram->bins);
+      VECTOR_PUSH (&sum->histograms, copy);
+    }
+  VECTOR_APPEND (&sum->arcs, &part->arcs);
+  VECTOR_APPEND (&sum->blocks, &part->blocks);
+  struct error *err = recording_check (sum);
+  if (!err)
+    recording_normalise (sum);
+  return err;
+}
+
+void
+recording_rebase (struct recording *recording, uint64_t bias)
+{
+  VECTOR_FOR_EACH (histogram, &recording->histograms)
+    {
+      histogram->low -= bias;
+      histogram->high -= bias;
+      VECTOR_FOR_EACH (bin, &histogram->bins)
+        *bin = (struct bin){ bin->start - bias, bin->end - bias, bin->count };
+    }
+  VECTOR_FOR_EACH (arc, &recording->arcs)
+    {
+      arc->from -= arc->from == ARC_FROM_OUTSIDE ? 0 : bias;
+      arc->self -= bias;
+    }
+  VECTOR_FOR_EACH (block, &recording->blocks)
+    block->address -= bias;
+}

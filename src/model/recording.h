@@ -1,0 +1,109 @@
+/* What one process measured, whatever file it came in.  Readers fill it;
+   nothing in it depends on the program's symbols.  */
+
+#ifndef GP_GMON_MODEL_RECORDING_H
+#define GP_GMON_MODEL_RECORDING_H
+
+#include "base/text.h"
+
+/* COUNT samples fell on instructions that start in [START, END).  */
+struct bin
+{
+  uint64_t start, end;
+  uint64_t count;
+};
+
+enum
+{
+  DIMENSION_SIZE = 16
+};
+
+struct histogram
+{
+  uint64_t low, high;             /* The range, as the file states it.  */
+  uint64_t size;                  /* Bins in the file, empty ones included.  */
+  uint32_t rate;                  /* Samples for each unit; 0 if unknown.  */
+  char dimension[DIMENSION_SIZE]; /* The unit; "seconds" for time.  */
+  VECTOR (struct bin) bins;       /* Sorted; only those that are not empty.  */
+};
+
+/* The FROM of a call made by code outside the profiled object.  */
+#define ARC_FROM_OUTSIDE UINT64_MAX
+
+/* COUNT calls went to the function that holds SELF.  Their return address is
+   in [FROM, FROM + BUCKET); with BUCKET 0, FROM is just in the caller.  */
+struct arc
+{
+  uint64_t from, self;
+  uint64_t count;
+  uint64_t bucket;
+};
+
+/* The basic block at ADDRESS ran COUNT times.  */
+struct block
+{
+  uint64_t address;
+  uint64_t count;
+};
+
+/* How the writer chooses the histogram's range.  */
+enum range_rule
+{
+  RANGE_FREE,      /* As the user likes.  */
+  RANGE_TO_ETEXT,  /* As a C library does: unless the program asks for
+                      another range, it ends at etext, rounded up to 4.  */
+  RANGE_CODE_PAGES /* The pages that hold the object's code, at link-time
+                      addresses.  */
+};
+
+struct recording
+{
+  const char *format; /* Its name for --format.  */
+  unsigned
+      word_size; /* Of the file's layout, which need not be the target's.  */
+  bool big_endian;
+  enum range_rule range_rule;
+  int64_t date;  /* Seconds since 1970; 0 if unknown.  */
+  char *process; /* Which process, if the file can hold several; or NULL.  */
+  VECTOR (struct histogram) histograms;
+  VECTOR (struct arc) arcs;
+  VECTOR (struct block) blocks;
+  text_list notes; /* Sentences on what this kind of file cannot hold.  */
+};
+
+typedef VECTOR (struct recording) recording_list;
+
+/* Sums over a recording.  */
+struct totals
+{
+  uint64_t samples, calls, block_runs;
+  double seconds;
+};
+
+void recording_deinit (struct recording *recording);
+void recording_list_deinit (recording_list *list);
+
+static inline bool
+histogram_is_time (const struct histogram *histogram)
+{
+  return histogram->rate != 0 && strcmp (histogram->dimension, "seconds") == 0;
+}
+
+/* Fail if a sum is too large to convert exactly.  Every function below
+   needs a recording that has passed.  */
+struct error *recording_check (const struct recording *recording);
+
+/* Sort the records, add up those that measure the same thing, and drop arcs
+   and blocks with no count.  Then their order in the file does not matter.  */
+void recording_normalise (struct recording *recording);
+
+/* Add the normalised PART to SUM, which is zeroed or normalised.  */
+struct error *recording_add (struct recording *sum,
+                             const struct recording *part);
+
+/* Subtract BIAS from every address.  */
+void recording_rebase (struct recording *recording, uint64_t bias);
+
+struct totals recording_totals (const struct recording *recording);
+
+#endif

@@ -1,0 +1,2 @@
+libgpgmon_a_SOURCES += \
+  src/symbols/symbols.h

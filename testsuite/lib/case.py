@@ -1,0 +1,101 @@
+"""The base of the end-to-end tests: a scratch folder and the program under test."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from . import gmon, programs, viewer
+
+GP_GMON = Path(os.environ["GP_GMON_BUILD"]) / "gp-gmon"
+DATA = Path(__file__).resolve().parent.parent / "data"
+
+# A sanitizer reserves terabytes of address space, and cannot run under strace.
+SANITIZED = GP_GMON.exists() and b"__asan_init" in GP_GMON.read_bytes()
+
+
+def tree(folder):
+    """Everything under a folder: {relative path: bytes, or None for a folder}."""
+    return {
+        str(path.relative_to(folder)): None if path.is_dir() else path.read_bytes()
+        for path in Path(folder).rglob("*")
+    }
+
+
+class Case(unittest.TestCase):
+    maxDiff = 4000
+
+    def setUp(self):
+        self.dir = Path(tempfile.mkdtemp(dir=os.environ["GP_GMON_SCRATCH"]))
+        self.addCleanup(shutil.rmtree, self.dir, ignore_errors=True)
+
+    def gp_gmon(self, *args, status=0, wrapper=(), **options):
+        """Run in the scratch folder, and check the status unless it is None."""
+        options = {
+            "cwd": self.dir,
+            "timeout": 120,
+            "errors": "surrogateescape",
+            **options,
+        }
+        done = subprocess.run(
+            [*wrapper, GP_GMON, *args], capture_output=True, **options
+        )
+        self.assertNotRegex(os.fsdecode(done.stderr), "Sanitizer|runtime error")
+        if status is not None:
+            self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def convert(self, *args, name="run.er"):
+        """Convert, and return the experiment's path."""
+        self.gp_gmon("-O", name, *args)
+        return self.dir / name
+
+    def refuse(self, pattern, *args, **options):
+        """Expect status 1, a matching message, and an untouched folder."""
+        before = tree(self.dir)
+        self.assertRegex(self.gp_gmon(*args, status=1, **options).stderr, pattern)
+        self.assertEqual(tree(self.dir), before)
+
+    def write(self, name, content):
+        path = self.dir / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def viewers(self):
+        """Yield each viewer, naming it in any failure."""
+        for each in viewer.VIEWERS:
+            self.viewer_in_use = each
+            yield each
+
+    def _formatMessage(self, message, standard):
+        in_use = getattr(self, "viewer_in_use", None)
+        text = super()._formatMessage(message, standard)
+        return f"{text}\n(in {in_use})" if in_use else text
+
+    def assert_exact(self, experiment, exe, profile, symbols=None):
+        """Compare every viewer's self times and calls with a raw GNU profile.
+
+        A bin that spans functions may go to either, so each function has a
+        least and a most time.
+        """
+        symbols = symbols or programs.symbols(exe)
+        raw = profile if isinstance(profile, gmon.Profile) else gmon.read(profile)
+        least, most, calls = gmon.expected(raw, symbols)
+        for each in self.viewers():
+            rows = each.functions(experiment)
+            self.assertAlmostEqual(rows["<Total>"].self, raw.seconds, delta=0.00101)
+            self.assertEqual(rows["<Total>"].calls, raw.calls)
+            for names in symbols.alias_groups():
+                shown = [rows[name] for name in names if name in rows]
+                time = sum(row.self for row in shown)
+                slack = 0.00101 * max(1, len(shown))
+                self.assertGreaterEqual(
+                    time, sum(least[n] for n in names) - slack, names
+                )
+                self.assertLessEqual(time, sum(most[n] for n in names) + slack, names)
+                self.assertEqual(
+                    sum(row.calls for row in shown), sum(calls[n] for n in names), names
+                )

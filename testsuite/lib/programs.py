@@ -1,0 +1,131 @@
+"""Programs to profile: compiled from source, or generated for a call graph."""
+
+import bisect
+import collections
+import fcntl
+import hashlib
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from . import gmon
+
+TESTSUITE = Path(__file__).resolve().parent.parent
+SOURCES = TESTSUITE / "programs"
+WORKLOADS = TESTSUITE.parent / "bench/workloads/src"
+
+# Every viewer finds lines in DWARF 4.
+FLAGS = ["-O1", "-fno-inline", "-gdwarf-4", "-pg"]
+
+
+def compile_to(exe, source, *flags, compiler="gcc"):
+    Path(exe).parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run([compiler, *FLAGS, "-o", exe, source, *flags], check=True)
+    return Path(exe)
+
+
+def run(exe, *args, **options):
+    """Run a program in its own folder, and return its gmon.out."""
+    subprocess.run(
+        [exe, *args], cwd=exe.parent, check=True, capture_output=True, **options
+    )
+    return exe.parent / "gmon.out"
+
+
+def profiled(source, *flags, compiler="gcc", args=()):
+    """Return (exe, gmon.out), made once for all tests.  Do not change them."""
+    key = hashlib.sha1(repr((source, flags, compiler, args)).encode()).hexdigest()
+    folder = Path(os.environ["GP_GMON_SCRATCH"]) / key
+    with open(folder.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "gmon.out").exists():
+            run(compile_to(folder / "exe", source, *flags, compiler=compiler), *args)
+    return folder / "exe", folder / "gmon.out"
+
+
+def example(*flags, **options):
+    """A quick C program: a shared leaf, recursion, a cycle, an indirect call."""
+    return profiled(WORKLOADS / "cross.c", *flags, args=("1500",), **options)
+
+
+class Symbols:
+    """A program's symbols as nm lists them; only those with sizes have extent."""
+
+    def __init__(self, listing):
+        self.address, self.size, self.functions = {}, {}, []
+        for line in listing.splitlines():
+            if match := re.fullmatch(r"(\w+) (?:(\w{8,}) )?(\w) (.*)", line):
+                start, size, name = (
+                    int(match[1], 16),
+                    int(match[2] or "0", 16),
+                    match[4],
+                )
+                self.address[name], self.size[name] = start, size
+                if size and match[3] in "TtWi":
+                    self.functions.append((start, start + size, name))
+        self.functions.sort()
+
+    def name_at(self, address):
+        index = bisect.bisect(self.functions, (address + 1,)) - 1
+        if index >= 0 and address < self.functions[index][1]:
+            return self.functions[index][2]
+        return None
+
+    def alias_groups(self):
+        """Sets of names that a viewer cannot tell apart, or may choose among."""
+        by_address, group_of = collections.defaultdict(set), {}
+        for start, _, name in self.functions:
+            by_address[start].add(name)
+        for names in by_address.values():
+            group = frozenset(names.union(*(group_of.get(name, ()) for name in names)))
+            group_of.update(dict.fromkeys(group, group))
+        return set(group_of.values())
+
+    def empty_profile(self, **fields):
+        """A profile over the range that glibc would choose."""
+        low, etext = self.address["__executable_start"], self.address["etext"]
+        return gmon.Profile(low, -(-etext // 4) * 4, **fields)
+
+
+def symbols(exe):
+    return Symbols(subprocess.check_output(["nm", "-S", exe], errors="surrogateescape"))
+
+
+def instructions(exe, function):
+    """[(address, text)] for one function."""
+    command = ["objdump", "--no-show-raw-insn", f"--disassemble={function}", exe]
+    found = re.findall(
+        r"^ *(\w+):\t(.*)", subprocess.check_output(command, text=True), re.M
+    )
+    return [(int(address, 16), text) for address, text in found]
+
+
+def from_graph(exe, calls, samples, rate=100):
+    """Make an x86-64 program with real call instructions, and its profile.
+
+    calls is {(caller, callee): count} and samples is {function: count}.
+    Return the gmon.Profile; the program is never run.
+    """
+    callees = {
+        name: [] for name in ["main", *samples, *(n for arc in calls for n in arc)]
+    }
+    for caller, callee in calls:
+        callees[caller].append(callee)
+    text = [".globl main", '.section .note.GNU-stack,"",@progbits', ".text"]
+    for name, targets in callees.items():
+        # Each call has a 16-byte bucket to itself.
+        text += [f".p2align 4\n.type {name},@function\n{name}: call mcount@PLT"]
+        text += [f".p2align 4\ncall {target}" for target in targets]
+        text += [f"ret\n.size {name},.-{name}"]
+    source = Path(exe).with_suffix(".s")
+    source.write_text("\n".join(text) + "\n")
+    table = symbols(compile_to(exe, source, "-g0"))
+    profile = table.empty_profile(rate=rate)
+    for name, targets in callees.items():
+        for slot, target in enumerate(targets, 1):
+            site = table.address[name] + 16 * slot + 5
+            profile.call(site, table.address[target] + 5, calls[name, target])
+    for name, count in samples.items():
+        profile.sample(table.address[name] + 2, count)
+    return profile
