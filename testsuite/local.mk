@@ -1,4 +1,5 @@
 check_PROGRAMS += testsuite/unit/test_base
+check_PROGRAMS += testsuite/unit/test_synth
 
 EXTRA_DIST += testsuite/run.py testsuite/unit/check.h testsuite/cli testsuite/lib
 

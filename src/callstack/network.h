@@ -1,0 +1,36 @@
+/* One metric as a flow without loops, and the stacks that carry it.  What
+   enters a junction equals what leaves it, except that everything starts at
+   the root and ends in samples.  */
+
+#ifndef GP_GMON_CALLSTACK_NETWORK_H
+#define GP_GMON_CALLSTACK_NETWORK_H
+
+#include "model/profile.h"
+
+/* The destination of a flow that becomes samples.  */
+#define JUNCTION_SAMPLE UINT32_MAX
+
+struct flow
+{
+  uint64_t amount; /* Not 0.  */
+  uint64_t site;   /* The frame that this step adds, or NO_ADDRESS.  */
+  uint64_t leaf;   /* The samples' address, if this step makes them.  */
+  uint32_t from, to;
+};
+
+struct network
+{
+  VECTOR (struct flow) flows;
+  uint32_t junction_count, root;
+
+  /* An amount too small to see.  Stacks are in proportion to the flows down
+     to this size, and below it as few as possible.  Not 0.  */
+  uint64_t grain;
+};
+
+/* Add samples like MODEL to PROFILE, so that each flow is carried exactly.
+   Stacks that would be too deep start again from STACK_TRUNCATED.  */
+void network_to_stacks (const struct network *network, struct sample model,
+                        struct profile *profile);
+
+#endif
