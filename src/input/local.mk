@@ -1,2 +1,10 @@
 libgpgmon_a_SOURCES += \
-  src/input/input.h
+  src/input/foreign.c \
+  src/input/foreign.h \
+  src/input/gmon_gnu.c \
+  src/input/histogram.c \
+  src/input/histogram.h \
+  src/input/input.c \
+  src/input/input.h \
+  src/input/reader.c \
+  src/input/reader.h

@@ -21,6 +21,7 @@ recording_deinit (struct recording *recording)
   free (recording->blocks.items);
   free (recording->process);
   text_list_deinit (&recording->notes);
+  text_list_deinit (&recording->warnings);
 }
 
 void

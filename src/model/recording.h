@@ -68,7 +68,8 @@ struct recording
   VECTOR (struct histogram) histograms;
   VECTOR (struct arc) arcs;
   VECTOR (struct block) blocks;
-  text_list notes; /* Sentences on what this kind of file cannot hold.  */
+  text_list notes;    /* Sentences on what this kind of file cannot hold.  */
+  text_list warnings; /* Sentences on what is amiss with this file.  */
 };
 
 typedef VECTOR (struct recording) recording_list;

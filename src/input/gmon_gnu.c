@@ -1,0 +1,333 @@
+/* GNU tagged records: glibc, gprof -s, OpenOCD and ESP-IDF.
+
+   The file does not state its word size, so its records are first stepped
+   over in each possible layout, which touches no bins, and then decoded in
+   the layout that fits best.  */
+
+#include "input/histogram.h"
+
+enum
+{
+  HEADER_SIZE = 20,
+  SPARE_OFFSET = 8,
+  BIN_BYTES = 2,
+  GLIBC_FULL_SCALE = 65536,
+  OPENOCD_MOST_BINS = 128 * 1024
+};
+
+enum tag
+{
+  TAG_HISTOGRAM,
+  TAG_ARC,
+  TAG_BLOCKS
+};
+
+/* A pass over the records in one layout.  */
+struct walk
+{
+  struct cursor in;
+  uint32_t version;
+  unsigned block_count_size; /* glibc writes a size_t, gprof 4 bytes.  */
+  struct reading *reading;   /* NULL to step over the records.  */
+  enum
+  {
+    WRITER_OTHER,
+    WRITER_OPENOCD,
+    WRITER_ESP_IDF
+  } writer;
+
+  /* What was seen.  */
+  bool sound;
+  bool odd; /* Legal, but more like a misreading than like a writer.  */
+  size_t histograms, openocd_histograms, arcs;
+  struct histogram first;
+};
+
+static bool
+has_glibc_shape (const struct histogram *histogram, unsigned word_size)
+{
+  return histogram_is_aligned (histogram)
+         && histogram->size * BIN_BYTES
+                == round_up (histogram_span (histogram) / 2, word_size);
+}
+
+static bool
+has_openocd_shape (const struct histogram *histogram)
+{
+  return histogram->size
+         == min_u64 (histogram_span (histogram) / 2, OPENOCD_MOST_BINS);
+}
+
+static bool
+has_esp_idf_shape (const struct histogram *histogram)
+{
+  return histogram->size == round_up (histogram_span (histogram) / 4, 2);
+}
+
+/* glibc works its scale out in single precision, and the file omits it.  */
+static struct bin_grid
+glibc_grid (const struct histogram *histogram)
+{
+  float ratio = (float)(histogram->size * BIN_BYTES)
+                / (float)histogram_span (histogram);
+  uint64_t scale
+      = ratio < 1 ? (uint64_t)(ratio * GLIBC_FULL_SCALE) : GLIBC_FULL_SCALE;
+  return (struct bin_grid){ 2, GLIBC_FULL_SCALE, scale };
+}
+
+static struct bin_grid
+choose_grid (const struct walk *walk, const struct histogram *histogram)
+{
+  if (walk->writer == WRITER_ESP_IDF)
+    return grid_of_width (4);
+  if (walk->writer == WRITER_OTHER && histogram->size > 0
+      && has_glibc_shape (histogram, walk->in.word_size))
+    return glibc_grid (histogram);
+  return grid_spread_evenly (histogram);
+}
+
+static bool
+is_plain_text (const char *text)
+{
+  for (const char *c = text; *c; c++)
+    if (*c < ' ' || *c > '~')
+      return false;
+  return *text;
+}
+
+static struct error *
+read_histogram (struct walk *walk)
+{
+  struct histogram header = histogram_read_header (&walk->in);
+  if (walk->in.overrun)
+    return NULL;
+  if (walk->histograms++ == 0)
+    {
+      walk->first = header;
+      walk->odd |= header.low > header.high
+                   || (header.low == header.high && header.size > 0)
+                   || !is_plain_text (header.dimension);
+    }
+  walk->openocd_histograms += has_openocd_shape (&header);
+
+  const unsigned char *bins
+      = cursor_bytes (&walk->in, header.size * BIN_BYTES);
+  if (!bins || !walk->reading)
+    return NULL;
+  struct counters counters
+      = { .data = bins,
+          .width = BIN_BYTES,
+          .big_endian = walk->in.big_endian && walk->writer != WRITER_OPENOCD,
+          .grid = choose_grid (walk, &header) };
+  return histogram_add (walk->reading, &header, &counters);
+}
+
+static void
+read_arc (struct walk *walk)
+{
+  struct arc arc = { 0 };
+  arc.from = cursor_word (&walk->in);
+  arc.self = cursor_word (&walk->in);
+  arc.count = cursor_u32 (&walk->in);
+  if (walk->in.overrun)
+    return;
+
+  /* Half of a 64-bit caller's address, taken for the callee's.  */
+  walk->odd |= !walk->histograms && !walk->arcs && !(arc.self && arc.from);
+  walk->arcs++;
+  if (walk->reading)
+    VECTOR_PUSH (&VECTOR_LAST (&walk->reading->recordings)->arcs, arc);
+}
+
+static struct error *
+read_blocks (struct walk *walk)
+{
+  struct cursor *in = &walk->in;
+  if (walk->version == 0)
+    return error_new ("the basic-block record at offset %zu is of version 0, "
+                      "which has no fixed layout",
+                      in->offset - 1);
+
+  uint64_t count = cursor_uint (in, walk->block_count_size);
+  struct cursor pairs = *in;
+  if (!cursor_has_items (in, count, 2 * in->word_size))
+    in->overrun = true;
+  if (!cursor_bytes (in, count * 2 * in->word_size) || count == 0)
+    return NULL;
+  if (!walk->reading)
+    {
+      /* Half of a wide count, taken for half of an address.  */
+      walk->odd |= in->word_size == 8 && (uint32_t)cursor_u64 (&pairs) == 0;
+      return NULL;
+    }
+
+  struct error *err = reading_count (walk->reading, count);
+  for (uint64_t i = 0; !err && i < count; i++)
+    {
+      struct block block = { .address = cursor_word (&pairs) };
+      block.count = cursor_word (&pairs);
+      VECTOR_PUSH (&VECTOR_LAST (&walk->reading->recordings)->blocks, block);
+    }
+  return err;
+}
+
+static struct error *
+read_records (struct walk *walk)
+{
+  static const char *const names[]
+      = { "histogram", "arc", "basic-block record" };
+  struct error *err = NULL;
+  while (!err && cursor_left (&walk->in))
+    {
+      size_t start = walk->in.offset;
+      uint8_t tag = cursor_u8 (&walk->in);
+      if (tag == TAG_HISTOGRAM)
+        err = read_histogram (walk);
+      else if (tag == TAG_ARC)
+        read_arc (walk);
+      else if (tag == TAG_BLOCKS)
+        err = read_blocks (walk);
+      else
+        return error_new ("the file is damaged: the record at offset %zu has "
+                          "the unknown tag %u",
+                          start, tag);
+      if (walk->in.overrun)
+        return cut_short (&walk->in, names[tag], start);
+    }
+  return err;
+}
+
+static struct walk
+start_walk (struct cursor in, bool big_endian, unsigned word_size,
+            unsigned block_count_size)
+{
+  in.big_endian = big_endian;
+  in.word_size = word_size;
+  cursor_seek (&in, 4);
+  uint32_t version = cursor_u32 (&in);
+  cursor_seek (&in, HEADER_SIZE);
+  return (struct walk){ .in = in,
+                        .version = version,
+                        .block_count_size = block_count_size };
+}
+
+/* A file that is cut short may by chance end at a record of the wrong layout,
+   so being plausible counts for more than being sound.  */
+static uint64_t
+merit (const struct walk *walk, const struct target *target)
+{
+  uint64_t rank = 2 * !walk->odd + walk->sound;
+  rank = rank * (2 * (uint64_t)UINT32_MAX) + walk->in.offset;
+  rank = rank * 2 + (walk->in.word_size == target->word_size);
+  return rank * 2 + (walk->in.big_endian == target->big_endian);
+}
+
+/* Step over the records in each layout, and return the best such walk.  If
+   the version is not known in either byte order, it is above 1.  */
+static struct walk
+survey (struct cursor file, const struct target *target)
+{
+  static const unsigned sizes[][2] = { { 8, 4 }, { 4, 4 }, { 8, 8 } };
+  struct walk best = start_walk (file, false, 8, 4);
+  uint64_t best_merit = 0;
+  for (size_t i = 0; i < 2 * ARRAY_SIZE (sizes); i++)
+    {
+      struct walk walk
+          = start_walk (file, i % 2, sizes[i / 2][0], sizes[i / 2][1]);
+      if (walk.version > 1
+          || (walk.block_count_size == 8 && best.sound && !best.odd))
+        continue;
+      struct error *err = read_records (&walk);
+      walk.sound = !err;
+      error_free (err);
+      if (merit (&walk, target) > best_merit)
+        {
+          best = walk;
+          best_merit = merit (&walk, target);
+        }
+    }
+  return best;
+}
+
+static bool
+looks_like_openocd (const struct walk *seen)
+{
+  return seen->in.word_size == 4 && !seen->arcs && seen->histograms
+         && seen->openocd_histograms == seen->histograms;
+}
+
+static bool
+looks_like_esp_idf (const struct walk *seen, const struct target *target)
+{
+  return seen->in.word_size == 4 && !seen->in.big_endian
+         && seen->histograms == 1 && has_esp_idf_shape (&seen->first)
+         && (!histogram_is_aligned (&seen->first)
+             || target->machine == EM_XTENSA);
+}
+
+/* gprof -s keeps the histogram of a BSD library too.  */
+static bool
+is_from_c_library (const struct walk *seen)
+{
+  const struct histogram *first = &seen->first;
+  return seen->histograms == 1 && histogram_is_aligned (first)
+         && (has_glibc_shape (first, seen->in.word_size)
+             || first->size == histogram_span (first) / 4);
+}
+
+/* gprof -s moves each caller's address off the grid, to the start of its line
+   or function.  Where instructions are aligned that looks like a finer grid,
+   but gprof also leaves the header's spare bytes unset.  */
+static void
+set_bucket (struct recording *recording, struct cursor file, uint64_t low)
+{
+  static const char zeros[HEADER_SIZE - SPARE_OFFSET];
+  uint64_t usual = 2 * recording->word_size;
+  cursor_seek (&file, SPARE_OFFSET);
+  arcs_set_bucket (recording, low,
+                   starts_with (file, zeros, sizeof zeros) ? 4 : usual, usual);
+}
+
+static struct error *
+read_gnu (struct cursor file, struct reading *reading)
+{
+  if (file.size < HEADER_SIZE)
+    return cut_short (&file, "header", 0);
+  struct walk seen = survey (file, &reading->hints.target);
+  if (seen.version > 1)
+    return error_new ("the file is damaged, or of an unknown version: its "
+                      "version word is %#x",
+                      seen.version);
+
+  struct walk walk = start_walk (file, seen.in.big_endian, seen.in.word_size,
+                                 seen.block_count_size);
+  if (!seen.sound)
+    return read_records (&walk);
+  walk.reading = reading;
+  if (reading_is_from (reading, "openocd", looks_like_openocd (&seen)))
+    walk.writer = WRITER_OPENOCD;
+  else if (reading_is_from (
+               reading, "esp-idf",
+               looks_like_esp_idf (&seen, &reading->hints.target)))
+    walk.writer = WRITER_ESP_IDF;
+
+  struct recording *recording
+      = reading_begin (reading, gnu_format.names[walk.writer], &walk.in);
+  struct error *err = reading_count (reading, seen.arcs);
+  if (err || (err = read_records (&walk)))
+    return err;
+  if (walk.writer == WRITER_OTHER && is_from_c_library (&seen))
+    recording->range_rule = RANGE_TO_ETEXT;
+  set_bucket (recording, file, seen.first.low);
+  return NULL;
+}
+
+static bool
+has_gnu_signature (struct cursor file)
+{
+  return starts_with (file, "gmon", 4);
+}
+
+const struct input_format gnu_format
+    = { (const char *const[]){ "gnu", "openocd", "esp-idf", NULL },
+        has_gnu_signature, read_gnu };

@@ -1,0 +1,110 @@
+#include "input/input.h"
+
+#include <fcntl.h>
+#include <zlib.h>
+
+#include "base/file.h"
+#include "input/foreign.h"
+
+/* The weakest signature comes last.  */
+static const struct input_format *const formats[] = { &gnu_format };
+
+static const struct input_format *
+format_named (const char *name)
+{
+  for (size_t i = 0; i < ARRAY_SIZE (formats); i++)
+    for (const char *const *each = formats[i]->names; *each; each++)
+      if (strcmp (*each, name) == 0)
+        return formats[i];
+  return NULL;
+}
+
+static const struct input_format *
+format_of (struct cursor file)
+{
+  for (size_t i = 0; i < ARRAY_SIZE (formats); i++)
+    if (formats[i]->has_signature (file))
+      return formats[i];
+  return NULL;
+}
+
+struct error *
+input_check_format (const char *name)
+{
+  if (format_named (name))
+    return NULL;
+  AUTO_FREE char *choices = xstrdup ("");
+  for (size_t i = 0; i < ARRAY_SIZE (formats); i++)
+    for (const char *const *each = formats[i]->names; *each; each++)
+      choices = reconcat (choices, choices, *choices ? ", " : "", *each, NULL);
+  return error_new ("unknown format '%s'; the formats are %s", name, choices);
+}
+
+static struct error *
+read_file (struct cursor file, struct reading *reading)
+{
+  const char *forced = reading->hints.format;
+  const struct input_format *found = format_of (file);
+  const struct input_format *format = forced ? format_named (forced) : found;
+  if (format && format->has_signature (file))
+    return format->read (file, reading);
+  if (!found)
+    return foreign_explain (file);
+  return error_new ("not in the format '%s'; it looks like '%s'", forced,
+                    found->names[0]);
+}
+
+struct error *
+input_parse (const unsigned char *data, size_t size,
+             const struct input_hints *hints, recording_list *recordings)
+{
+  struct reading reading = { .hints = *hints };
+  struct error *err
+      = read_file ((struct cursor){ .data = data, .size = size }, &reading);
+  VECTOR_FOR_EACH (recording, &reading.recordings)
+    if (!err && !(err = recording_check (recording)))
+      recording_normalise (recording);
+  if (!err)
+    {
+      VECTOR_APPEND (recordings, &reading.recordings);
+      reading.recordings.count = 0;
+    }
+  recording_list_deinit (&reading.recordings);
+  return err;
+}
+
+struct error *
+input_read (const char *path, const struct input_hints *hints,
+            recording_list *recordings)
+{
+  CLEANUP (bytebuf_deinit) struct bytebuf content = { 0 };
+  struct stat status;
+  struct error *err = file_read (path, &content, &status);
+  if (err)
+    return err;
+
+  size_t first = recordings->count;
+  err = input_parse (content.data, content.size, hints, recordings);
+  for (size_t i = first; i < recordings->count; i++)
+    if (!recordings->items[i].date && S_ISREG (status.st_mode))
+      recordings->items[i].date = status.st_mtime;
+  return error_wrap (err, "%s", path);
+}
+
+bool
+input_is_profile (const char *path)
+{
+  int fd = open (path, O_RDONLY | O_NONBLOCK);
+  gzFile in = fd < 0 ? NULL : gzdopen (fd, "rb");
+  if (!in)
+    {
+      cleanup_close (&fd);
+      return false;
+    }
+  unsigned char bytes[SIGNATURE_SIZE];
+  gzbuffer (in, SIGNATURE_SIZE * 8);
+  struct cursor head
+      = { .data = bytes, .size = gzfread (bytes, 1, sizeof bytes, in) };
+  gzclose (in);
+  return format_of (head) || foreign_is_apple_profile (head);
+}

@@ -1,0 +1,67 @@
+/* What the readers have in common.  Only this folder includes it.  */
+
+#ifndef GP_GMON_INPUT_READER_H
+#define GP_GMON_INPUT_READER_H
+
+#include "base/cursor.h"
+#include "input/input.h"
+
+enum
+{
+  /* A signature lies within this many bytes of the start of its file.  */
+  SIGNATURE_SIZE = 64,
+
+  /* The most non-empty bins, arcs, blocks or samples in one file.  */
+  RECORD_LIMIT = 1 << 23,
+  HISTOGRAM_LIMIT = 1 << 20
+};
+
+/* One reading of one file.  */
+struct reading
+{
+  struct input_hints hints;
+  recording_list recordings;
+  uint64_t records; /* Counted towards RECORD_LIMIT.  */
+};
+
+struct input_format
+{
+  /* Its names for --format, ending with NULL.  All but the first name a
+     writer whose files cannot always be told from the others.  */
+  const char *const *names;
+
+  /* Whether FILE starts as this format does.  Only the first SIGNATURE_SIZE
+     bytes are looked at.  */
+  bool (*has_signature) (struct cursor file);
+
+  /* Add the recordings of FILE, which has the signature.  */
+  struct error *(*read) (struct cursor file, struct reading *reading);
+};
+
+extern const struct input_format gnu_format;
+
+/* Append an empty recording with the layout of IN.  The result is valid until
+   the next call.  */
+struct recording *reading_begin (struct reading *reading, const char *format,
+                                 const struct cursor *in);
+
+/* Count RECORDS more, before making room for them.  */
+struct error *reading_count (struct reading *reading, uint64_t records);
+
+/* Whether the file is from the writer called NAME: as --format says or,
+   without it, as LOOKS_LIKE does.  */
+bool reading_is_from (const struct reading *reading, const char *name,
+                      bool looks_like);
+
+/* The error for a file that ends inside WHAT, which starts at START.  */
+struct error *cut_short (const struct cursor *in, const char *what,
+                         size_t start);
+
+static inline bool
+starts_with (struct cursor in, const char *bytes, size_t size)
+{
+  const unsigned char *found = cursor_bytes (&in, size);
+  return found && memcmp (found, bytes, size) == 0;
+}
+
+#endif
