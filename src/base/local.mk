@@ -11,5 +11,6 @@ libgpgmon_a_SOURCES += \
   src/base/sort.h \
   src/base/text.c \
   src/base/text.h \
+  src/base/util.c \
   src/base/util.h \
   src/base/vector.h
