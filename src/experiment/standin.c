@@ -1,0 +1,156 @@
+#include "experiment/standin.h"
+
+#include "experiment/standin_elf.h"
+
+enum
+{
+  /* Code that is not at hand gets offsets from here on, past the end of the
+     file, so that no other bytes are disassembled in its place.  */
+  ABSENT_CODE_OFFSET = 1 << 30,
+  /* gprofng keeps offsets and sizes in 32 bits, some of them signed.  */
+  CODE_LIMIT = (1 << 30) - (1 << 20),
+  SECTION_LIMIT = SHN_LORESERVE - 16
+};
+
+struct standin
+{
+  const struct image *image;
+  unsigned kinds;
+  placement_list sections;
+  uint64_t code_end; /* The offset after the last section.  */
+  struct elf_writer elf;
+};
+
+static void
+standin_deinit (struct standin *standin)
+{
+  free (standin->sections.items);
+  elf_writer_deinit (&standin->elf);
+}
+
+static bool
+is_chosen (const struct standin *standin, const struct function *function)
+{
+  return standin->kinds & KIND_SET (function->kind);
+}
+
+/* List the stretches of chosen code, none of which crosses a section.  */
+static void
+find_runs (const struct standin *standin, placement_list *runs)
+{
+  const struct image *image = standin->image;
+  if (standin->kinds == ALL_KINDS)
+    {
+      VECTOR_APPEND (runs, &image->sections);
+      return;
+    }
+  VECTOR_FOR_EACH (function, &image->functions)
+    {
+      if (!is_chosen (standin, function))
+        continue;
+      struct section run = *image_section_at (image, function->start);
+      if (runs->count && VECTOR_LAST (runs)->end == function->start
+          && run.start != function->start)
+        {
+          VECTOR_LAST (runs)->end = function->end;
+          continue;
+        }
+      if (run.file_offset != NO_ADDRESS)
+        run.file_offset += function->start - run.start;
+      run.start = function->start;
+      run.end = function->end;
+      VECTOR_PUSH (runs, run);
+    }
+}
+
+static struct error *
+check_limits (const struct standin *standin)
+{
+  uint64_t size = 0;
+  VECTOR_FOR_EACH (section, &standin->sections)
+    size += section->end - section->start;
+  if (size > CODE_LIMIT || standin->sections.count > SECTION_LIMIT)
+    return error_new ("%s: more code than gprofng can show (1 GiB, in 65,000 "
+                      "sections)",
+                      standin->image->path);
+  return NULL;
+}
+
+/* Write the sections, and change their offsets to those in the new file.  */
+static struct error *
+write_code (struct standin *standin)
+{
+  struct bytebuf *out = standin->elf.out;
+  uint64_t absent_end = ABSENT_CODE_OFFSET;
+  standin->code_end = out->size;
+  VECTOR_FOR_EACH (section, &standin->sections)
+    {
+      bool absent = section->file_offset == NO_ADDRESS;
+      uint64_t size = section->end - section->start;
+      section->file_offset = absent ? absent_end : out->size;
+      section->number = standin->elf.section_count;
+      standin->code_end
+          = max_u64 (standin->code_end, section->file_offset + size);
+      elf_add_header (&standin->elf, ".text",
+                      (struct section_header){
+                          absent ? SHT_NOBITS : SHT_PROGBITS,
+                          .flags = SHF_ALLOC | SHF_EXECINSTR, section->start,
+                          section->file_offset, size });
+      if (absent)
+        absent_end += size;
+      else if (!image_read_code (standin->image, section->start,
+                                 bytebuf_extend (out, size), size))
+        return error_errno ("%s: cannot read its code", standin->image->path);
+    }
+  return NULL;
+}
+
+static void
+write_symbols (struct standin *standin)
+{
+  const struct section *section = standin->sections.items;
+  VECTOR_FOR_EACH (function, &standin->image->functions)
+    if (is_chosen (standin, function))
+      {
+        while (function->start >= section->end)
+          section++;
+        elf_add_function (&standin->elf, function->name, section->number,
+                          function->start, function->end - function->start);
+      }
+}
+
+/* Give each of RUNS its offset in the new file.  */
+static void
+place_runs (const struct standin *standin, placement_list *runs)
+{
+  const struct section *section = standin->sections.items;
+  VECTOR_FOR_EACH (run, runs)
+    {
+      while (run->start >= section->end)
+        section++;
+      run->file_offset = section->file_offset + (run->start - section->start);
+      run->number = section->number;
+    }
+}
+
+struct error *
+standin_build (const struct image *image, unsigned kinds, struct bytebuf *out,
+               placement_list *places)
+{
+  CLEANUP (standin_deinit)
+  struct standin standin = { .image = image, .kinds = kinds };
+  elf_writer_init (&standin.elf, &image->target, out);
+  find_runs (&standin, places);
+  if (places->count <= SECTION_LIMIT)
+    VECTOR_APPEND (&standin.sections, places);
+  else
+    VECTOR_APPEND (&standin.sections, &image->sections);
+
+  struct error *err;
+  if ((err = check_limits (&standin)) || (err = write_code (&standin)))
+    return err;
+  write_symbols (&standin);
+  place_runs (&standin, places);
+  elf_finish (&standin.elf, standin.code_end);
+  return NULL;
+}

@@ -1,0 +1,37 @@
+/* ELF symbol tables.  They are read here because libbfd's installed headers
+   give no way to ask for a symbol's size.  */
+
+#ifndef GP_GMON_SYMBOLS_ELF_SYMBOLS_H
+#define GP_GMON_SYMBOLS_ELF_SYMBOLS_H
+
+#include "symbols/labels.h"
+#include "symbols/object.h"
+
+struct elf_symbol
+{
+  uint32_t name; /* An offset into the table's strings.  */
+  uint8_t info;
+  uint16_t section;
+  uint64_t value, size;
+};
+
+static inline size_t
+elf_symbol_size (const struct cursor *table)
+{
+  return table->word_size == 8 ? sizeof (Elf64_Sym) : sizeof (Elf32_Sym);
+}
+
+struct elf_symbol elf_symbol_read (struct cursor *table);
+
+/* Add the labels of SOURCE's table of the given TYPE, SHT_SYMTAB or
+   SHT_DYNSYM, and mix that table into IMAGE's identity.  PROGRAM is SOURCE, or
+   the file that SOURCE was split from.  */
+struct error *elf_read_labels (const struct object *source,
+                               const struct object *program, unsigned type,
+                               struct image *image, label_list *labels);
+
+/* Set IMAGE's base from PROGRAM's segments.  */
+struct error *elf_read_base (const struct object *program,
+                             struct image *image);
+
+#endif

@@ -1,0 +1,147 @@
+#include "symbols/labels.h"
+
+#include <libiberty/objalloc.h>
+
+#include "base/sort.h"
+
+char *
+names_alloc (struct image *image, size_t size)
+{
+  if (!image->names)
+    image->names = objalloc_create ();
+  char *bytes = image->names ? objalloc_alloc (image->names, size) : NULL;
+  if (!bytes)
+    xmalloc_failed (size);
+  return bytes;
+}
+
+const char *
+names_join (struct image *image, const char *name, const char *suffix)
+{
+  char *copy = names_alloc (image, strlen (name) + strlen (suffix) + 1);
+  stpcpy (stpcpy (copy, name), suffix);
+  return copy;
+}
+
+static const char *
+without_underscores (const char *name)
+{
+  while (*name == '_')
+    name++;
+  return name;
+}
+
+void
+label_note_landmark (const struct label *label, struct image *image)
+{
+  struct landmarks *marks = &image->landmarks;
+  if (label->size)
+    return;
+  const char *stem = without_underscores (label->name);
+  if (strcmp (stem, "etext") == 0
+      && (stem == label->name || marks->etext == NO_ADDRESS))
+    marks->etext = label->address;
+  else if (strcmp (stem, "eprol") == 0)
+    marks->startup_end = label->address;
+  else if (strcmp (stem, "executable_start") == 0)
+    marks->base = label->address;
+}
+
+bool
+label_is_marker (const struct label *label)
+{
+  static const char *const stems[]
+      = { "stext",     "text",         "ftext",      "executable_start",
+          "sinittext", "einittext",    "ehdr_start", "text_start",
+          "text_end",  "text_start__", "text_end__" };
+  static const char *const prefixes[]
+      = { "$", ".L", "__start_", "__stop_", "gcc2_compiled" };
+  if (label->size)
+    return false;
+  const char *stem = without_underscores (label->name);
+  if (!*label->name || strcmp (stem, "etext") == 0
+      || strcmp (stem, "eprol") == 0)
+    return true;
+  for (size_t i = 0; stem != label->name && i < ARRAY_SIZE (stems); i++)
+    if (strcmp (stem, stems[i]) == 0)
+      return true;
+  for (size_t i = 0; i < ARRAY_SIZE (prefixes); i++)
+    if (has_prefix (label->name, prefixes[i]))
+      return true;
+  return false;
+}
+
+/* gprofng shows the shortest alias, and of those the first in byte order.  */
+static bool
+is_better_name (const char *name, const char *other)
+{
+  size_t length = strlen (other), own = strnlen (name, length + 1);
+  return own != length ? own < length : strcmp (name, other) < 0;
+}
+
+/* Merge the labels at the address of **NEXT, and step over them.  */
+static struct label
+merge_aliases (const struct label **next, const struct label *end)
+{
+  struct label best = *(*next)++;
+  for (; *next < end && (*next)->address == best.address; ++*next)
+    {
+      const struct label *alias = *next;
+      uint64_t size = max_u64 (best.size, alias->size);
+      if (alias->rank > best.rank)
+        best = *alias;
+      else if (alias->rank == best.rank)
+        {
+          if (is_better_name (alias->name, best.name))
+            best = *alias;
+          best.size = size;
+        }
+    }
+  return best;
+}
+
+static enum function_kind
+kind_of (const struct label *label)
+{
+  return label->rank == LABEL_STUB       ? FUNCTION_STUB
+         : label->rank == LABEL_DECLARED ? FUNCTION_DECLARED
+                                         : FUNCTION_INFERRED;
+}
+
+/* Whether LABEL is only a place within the function that OUTER starts.  */
+static bool
+is_inside (const struct label *label, const struct label *outer)
+{
+  return label->address - outer->address < outer->size
+         && (label->rank < LABEL_DECLARED || label->rank < outer->rank);
+}
+
+void
+labels_to_functions (label_list *labels, struct image *image)
+{
+  if (!labels->count)
+    return;
+  VECTOR_SORT (labels, address);
+  VECTOR_RESERVE (&image->functions, labels->count);
+  const struct label *next = labels->items, *end = next + labels->count;
+  struct label last = { 0 };
+  while (next < end)
+    {
+      struct label label = merge_aliases (&next, end);
+      const struct section *section = image_section_at (image, label.address);
+      if (!section || is_inside (&label, &last))
+        continue;
+      if (image->functions.count)
+        {
+          struct function *before = VECTOR_LAST (&image->functions);
+          before->end = min_u64 (before->end, label.address);
+        }
+      uint64_t room = section->end - label.address;
+      label.size = min_u64 (label.size, room);
+      struct function function
+          = { label.address, label.address + (label.size ? label.size : room),
+              label.name, kind_of (&label), label.unit };
+      VECTOR_PUSH (&image->functions, function);
+      last = label;
+    }
+}

@@ -1,0 +1,215 @@
+#include "symbols/object.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+
+#include "base/file.h"
+#include "base/sort.h"
+
+struct error *
+open_regular (const char *path, int *fd, struct stat *status)
+{
+  *fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (*fd < 0 || fstat (*fd, status) != 0)
+    return error_errno ("%s", path);
+  if (S_ISDIR (status->st_mode))
+    return error_new ("%s: this is a directory, not a program", path);
+  if (!S_ISREG (status->st_mode))
+    return error_new ("%s: a program must be a regular file", path);
+  return NULL;
+}
+
+/* libbfd reads through these, so it neither maps the file nor opens it
+   again.  */
+
+static void *
+stream_open (bfd *abfd ATTRIBUTE_UNUSED, void *object)
+{
+  return object;
+}
+
+static file_ptr
+stream_read (bfd *abfd ATTRIBUTE_UNUSED, void *stream, void *buffer,
+             file_ptr size, file_ptr offset)
+{
+  const struct object *object = stream;
+  uint64_t start = min_u64 ((uint64_t)offset, object->size);
+  uint64_t count = min_u64 ((uint64_t)size, object->size - start);
+  return file_read_at (object->fd, start, buffer, count) ? (file_ptr)count
+                                                         : -1;
+}
+
+static int
+stream_stat (bfd *abfd ATTRIBUTE_UNUSED, void *stream, struct stat *status)
+{
+  const struct object *object = stream;
+  *status
+      = (struct stat){ .st_mode = S_IFREG, .st_size = (off_t)object->size };
+  return 0;
+}
+
+static void
+ignore_message (const char *format ATTRIBUTE_UNUSED,
+                va_list arguments ATTRIBUTE_UNUSED)
+{
+}
+
+/* Checked first because libbfd calls a cut file one of unknown format.  */
+static struct error *
+check_section_table (const struct object *object)
+{
+  const struct header_table *table = &object->header.sections;
+  if (!table->offset)
+    return error_new ("%s: this ELF file has no section headers",
+                      object->path);
+  if (!object_holds (object, table->offset,
+                     max_u64 (table->count, 1) * table->entry_size))
+    return error_new ("%s: file is cut short before the end of its section "
+                      "headers",
+                      object->path);
+  return NULL;
+}
+
+struct error *
+object_init (struct object *object, const char *path, int fd,
+             const struct stat *status)
+{
+  *object = (struct object){ path, fd, .size = (uint64_t)status->st_size };
+  const char *problem = header_read (fd, &object->header);
+  if (problem)
+    return error_new ("%s: %s", path, problem);
+  struct error *err
+      = object->header.is_elf ? check_section_table (object) : NULL;
+  if (err)
+    return err;
+
+  bfd_init ();
+  bfd_set_error_handler (ignore_message);
+  const char *format = object->header.bfd_target;
+  object->bfd = bfd_openr_iovec (path, format, stream_open, object,
+                                 stream_read, NULL, stream_stat);
+  if (!object->bfd)
+    return error_new ("%s: this build of libbfd cannot read %s files", path,
+                      format);
+  object->bfd->flags |= BFD_DECOMPRESS;
+  if (!bfd_check_format (object->bfd, bfd_object))
+    return error_new ("%s: file is damaged or cut short (%s)", path,
+                      bfd_errmsg (bfd_get_error ()));
+  return NULL;
+}
+
+void
+object_deinit (struct object *object)
+{
+  if (object->bfd)
+    bfd_close (object->bfd);
+}
+
+static struct cursor
+object_cursor (const struct object *object, const unsigned char *data,
+               size_t size)
+{
+  return (struct cursor){ data, size,
+                          .big_endian = object->header.target.big_endian,
+                          .word_size = object->header.target.word_size };
+}
+
+struct error *
+object_read (const struct object *object, uint64_t offset, uint64_t size,
+             const char *what, struct cursor *content)
+{
+  if (!object_holds (object, offset, size))
+    return error_new ("%s: file is cut short before the end of its %s",
+                      object->path, what);
+  unsigned char *data = xmalloc (size);
+  *content = object_cursor (object, data, size);
+  if (!file_read_at (object->fd, offset, data, size))
+    return error_errno ("%s: cannot read its %s", object->path, what);
+  return NULL;
+}
+
+static asection *
+find_section (const struct object *object, const char *name)
+{
+  asection *section = bfd_get_section_by_name (object->bfd, name);
+  if (!section && has_prefix (name, ".debug"))
+    {
+      /* The old way to mark a compressed section.  */
+      AUTO_FREE char *compressed = concat (".z", name + 1, NULL);
+      section = bfd_get_section_by_name (object->bfd, compressed);
+    }
+  return section && section->flags & SEC_HAS_CONTENTS ? section : NULL;
+}
+
+struct error *
+object_read_section (const struct object *object, const char *name,
+                     struct cursor *content)
+{
+  asection *section = find_section (object, name);
+  bfd_byte *data = NULL;
+  if (section && !bfd_malloc_and_get_section (object->bfd, section, &data))
+    return error_new ("%s: cannot read its section %s (%s)", object->path,
+                      name, bfd_errmsg (bfd_get_error ()));
+  *content
+      = object_cursor (object, data, data ? bfd_section_size (section) : 0);
+  return NULL;
+}
+
+bool
+object_has_lines (const struct object *object)
+{
+  return find_section (object, ".debug_line") != NULL;
+}
+
+/* Overlays share addresses, and a profile cannot tell them apart.  */
+static void
+drop_overlaps (struct image *image)
+{
+  size_t kept = 0;
+  VECTOR_SORT (&image->sections, start);
+  VECTOR_FOR_EACH (section, &image->sections)
+    if (!kept || section->start >= image->sections.items[kept - 1].end)
+      image->sections.items[kept++] = *section;
+  image->sections.count = kept;
+}
+
+struct error *
+object_describe (const struct object *object, struct image *image)
+{
+  uint64_t code_size = 0;
+  uint64_t limit
+      = object->header.target.word_size == 8 ? UINT64_MAX : (uint64_t)1 << 32;
+  for (asection *each = object->bfd->sections; each; each = each->next)
+    {
+      if (!(each->flags & SEC_CODE) || !(each->flags & SEC_ALLOC)
+          || !each->size)
+        continue;
+      struct section section
+          = { each->vma, each->vma + each->size, NO_ADDRESS, each->index + 1 };
+      if (each->flags & SEC_HAS_CONTENTS)
+        {
+          section.file_offset = (uint64_t)each->filepos;
+          code_size += each->size;
+          if (!object_holds (object, section.file_offset, each->size)
+              || code_size > object->size)
+            return error_new ("%s: file is cut short before the end of its "
+                              "section %s",
+                              object->path, each->name);
+        }
+      if (section.end < section.start || section.end > limit)
+        return error_new ("%s: section %s runs past the highest address",
+                          object->path, each->name);
+      VECTOR_PUSH (&image->sections, section);
+    }
+  if (!image->sections.count)
+    return error_new ("%s: this file has no code", object->path);
+  drop_overlaps (image);
+
+  image->target = object->header.target;
+  image->is_elf = object->header.is_elf;
+  image->has_code = code_size > 0;
+  image->landmarks.entry = target_code_address (
+      &image->target, bfd_get_start_address (object->bfd));
+  return NULL;
+}

@@ -1,0 +1,59 @@
+/* ELF and PE programs, opened through libbfd.  The caller holds the lock that
+   keeps other threads out of libbfd.  */
+
+#ifndef GP_GMON_SYMBOLS_OBJECT_H
+#define GP_GMON_SYMBOLS_OBJECT_H
+
+#include <bfd.h>
+
+#include "symbols/header.h"
+
+struct object
+{
+  const char *path;
+  int fd;
+  uint64_t size;
+  struct header header;
+  bfd *bfd;
+};
+
+/* Open PATH for reading.  It must be a regular file; this never blocks.  */
+struct error *open_regular (const char *path, int *fd, struct stat *status);
+
+/* Fill the zeroed OBJECT, which must then stay where it is.  PATH and FD are
+   borrowed.  */
+struct error *object_init (struct object *object, const char *path, int fd,
+                           const struct stat *status);
+void object_deinit (struct object *object);
+
+/* Whether the file holds SIZE bytes at OFFSET.  */
+static inline bool
+object_holds (const struct object *object, uint64_t offset, uint64_t size)
+{
+  return offset <= object->size && size <= object->size - offset;
+}
+
+/* Set *CONTENT to the SIZE bytes at OFFSET, which the caller releases with
+   contents_deinit.  WHAT names them in an error.  */
+struct error *object_read (const struct object *object, uint64_t offset,
+                           uint64_t size, const char *what,
+                           struct cursor *content);
+
+/* Likewise for the section called NAME, decompressed.  One that is absent is
+   empty.  */
+struct error *object_read_section (const struct object *object,
+                                   const char *name, struct cursor *content);
+
+static inline void
+contents_deinit (struct cursor *content)
+{
+  free ((void *)content->data);
+}
+
+bool object_has_lines (const struct object *object);
+
+/* Give IMAGE the object's target, entry point and sections of code.  */
+struct error *object_describe (const struct object *object,
+                               struct image *image);
+
+#endif
