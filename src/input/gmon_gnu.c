@@ -12,7 +12,9 @@ enum
   SPARE_OFFSET = 8,
   BIN_BYTES = 2,
   GLIBC_FULL_SCALE = 65536,
-  OPENOCD_MOST_BINS = 128 * 1024
+  OPENOCD_MOST_BINS = 128 * 1024,
+  ESP32_CODE_START = 0x40000000,
+  ESP32_CODE_END = 0x50000000
 };
 
 enum tag
@@ -61,7 +63,7 @@ has_openocd_shape (const struct histogram *histogram)
 static bool
 has_esp_idf_shape (const struct histogram *histogram)
 {
-  return histogram->size == round_up (histogram_span (histogram) / 4, 2);
+  return histogram->size == round_up (histogram_span (histogram), 8) / 4;
 }
 
 /* glibc works its scale out in single precision, and the file omits it.  */
@@ -256,13 +258,19 @@ looks_like_openocd (const struct walk *seen)
          && seen->openocd_histograms == seen->histograms;
 }
 
+/* An aligned range has glibc's shape too, but ESP32 code has an address that
+   a Linux program for the same processors does not.  */
 static bool
 looks_like_esp_idf (const struct walk *seen, const struct target *target)
 {
+  const struct histogram *first = &seen->first;
+  bool on_esp32 = first->low >= ESP32_CODE_START
+                  && first->high <= ESP32_CODE_END
+                  && (!target->machine || target->machine == EM_XTENSA
+                      || target->machine == EM_RISCV);
   return seen->in.word_size == 4 && !seen->in.big_endian
-         && seen->histograms == 1 && has_esp_idf_shape (&seen->first)
-         && (!histogram_is_aligned (&seen->first)
-             || target->machine == EM_XTENSA);
+         && seen->histograms == 1 && has_esp_idf_shape (first)
+         && (on_esp32 || !histogram_is_aligned (first));
 }
 
 /* gprof -s keeps the histogram of a BSD library too.  */
@@ -328,6 +336,8 @@ has_gnu_signature (struct cursor file)
   return starts_with (file, "gmon", 4);
 }
 
-const struct input_format gnu_format
-    = { (const char *const[]){ "gnu", "openocd", "esp-idf", NULL },
-        has_gnu_signature, read_gnu };
+const struct input_format gnu_format = {
+  .names = (const char *const[]){ "gnu", "openocd", "esp-idf", NULL },
+  .has_signature = has_gnu_signature,
+  .read = read_gnu,
+};

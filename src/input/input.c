@@ -6,8 +6,15 @@
 #include "base/file.h"
 #include "input/foreign.h"
 
-/* The weakest signature comes last.  */
-static const struct input_format *const formats[] = { &gnu_format };
+enum
+{
+  PEEK_SIZE = 512
+};
+
+/* A stricter signature comes before one that it overlaps.  */
+static const struct input_format *const formats[]
+    = { &ld_profile_format, &gnu_format, &ktrace_format, &bsd_format,
+        &old_bsd_format };
 
 static const struct input_format *
 format_named (const char *name)
@@ -46,7 +53,7 @@ read_file (struct cursor file, struct reading *reading)
   const char *forced = reading->hints.format;
   const struct input_format *found = format_of (file);
   const struct input_format *format = forced ? format_named (forced) : found;
-  if (format && format->has_signature (file))
+  if (format && (format == found || (format->lacks_magic && file.size)))
     return format->read (file, reading);
   if (!found)
     return foreign_explain (file);
@@ -91,20 +98,38 @@ input_read (const char *path, const struct input_hints *hints,
   return error_wrap (err, "%s", path);
 }
 
-bool
-input_is_profile (const char *path)
+/* Read the first SIZE bytes, or as many as there are, undoing gzip.  */
+static struct cursor
+read_start (const char *path, unsigned char *bytes, unsigned size)
 {
+  struct cursor start = { .data = bytes };
   int fd = open (path, O_RDONLY | O_NONBLOCK);
   gzFile in = fd < 0 ? NULL : gzdopen (fd, "rb");
   if (!in)
     {
       cleanup_close (&fd);
-      return false;
+      return start;
     }
-  unsigned char bytes[SIGNATURE_SIZE];
-  gzbuffer (in, SIGNATURE_SIZE * 8);
-  struct cursor head
-      = { .data = bytes, .size = gzfread (bytes, 1, sizeof bytes, in) };
+  gzbuffer (in, PEEK_SIZE);
+  start.size = gzfread (bytes, 1, size, in);
   gzclose (in);
-  return format_of (head) || foreign_is_apple_profile (head);
+  return start;
+}
+
+bool
+input_is_profile (const char *path)
+{
+  unsigned char bytes[SIGNATURE_SIZE];
+  struct cursor start = read_start (path, bytes, sizeof bytes);
+  const struct input_format *format = format_of (start);
+  if (!format || !format->holds_profile)
+    return format || foreign_is_apple_profile (start);
+
+  /* What was read before a fault still counts.  */
+  CLEANUP (bytebuf_deinit) struct bytebuf content = { 0 };
+  struct stat status;
+  error_free (file_read (path, &content, &status));
+  return content.size
+         && format->holds_profile (
+             (struct cursor){ .data = content.data, .size = content.size });
 }

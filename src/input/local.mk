@@ -1,10 +1,15 @@
 libgpgmon_a_SOURCES += \
   src/input/foreign.c \
   src/input/foreign.h \
+  src/input/gmon_bsd.c \
   src/input/gmon_gnu.c \
   src/input/histogram.c \
   src/input/histogram.h \
   src/input/input.c \
   src/input/input.h \
+  src/input/ktrace.c \
+  src/input/ktrace_records.c \
+  src/input/ktrace_records.h \
+  src/input/ld_profile.c \
   src/input/reader.c \
   src/input/reader.h

@@ -34,11 +34,19 @@ struct input_format
      bytes are looked at.  */
   bool (*has_signature) (struct cursor file);
 
-  /* Add the recordings of FILE, which has the signature.  */
+  /* If other files can have the signature too: whether the whole of FILE
+     bears it out.  Otherwise NULL.  */
+  bool (*holds_profile) (struct cursor file);
+
+  /* Whether the signature is a guess, which --format can overrule.  */
+  bool lacks_magic;
+
+  /* Add the recordings of FILE, which has the signature or lacks magic.  */
   struct error *(*read) (struct cursor file, struct reading *reading);
 };
 
-extern const struct input_format gnu_format;
+extern const struct input_format gnu_format, ld_profile_format, bsd_format,
+    old_bsd_format, ktrace_format;
 
 /* Append an empty recording with the layout of IN.  The result is valid until
    the next call.  */
