@@ -5,7 +5,7 @@
 
 enum
 {
-  VERSION = 0x0001ffff,
+  LD_VERSION = 0x0001ffff,
   HISTOGRAM_OFFSET = 24,
   BIN_WIDTH = 4,
   TAG_ARCS = 1,
@@ -24,8 +24,8 @@ read_signature (struct cursor *in)
     return false;
   cursor_bytes (in, 4);
   uint32_t version = cursor_u32 (in);
-  in->big_endian = version != VERSION;
-  return version == VERSION || version == __builtin_bswap32 (VERSION);
+  in->big_endian = version != LD_VERSION;
+  return version == LD_VERSION || version == __builtin_bswap32 (LD_VERSION);
 }
 
 static bool
