@@ -218,7 +218,7 @@ start_walk (struct cursor in, bool big_endian, unsigned word_size,
 static uint64_t
 merit (const struct walk *walk, const struct target *target)
 {
-  uint64_t rank = 2 * !walk->odd + walk->sound;
+  uint64_t rank = (walk->odd ? 0U : 2U) + walk->sound;
   rank = rank * (2 * (uint64_t)UINT32_MAX) + walk->in.offset;
   rank = rank * 2 + (walk->in.word_size == target->word_size);
   return rank * 2 + (walk->in.big_endian == target->big_endian);

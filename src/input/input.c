@@ -13,8 +13,8 @@ enum
 
 /* A stricter signature comes before one that it overlaps.  */
 static const struct input_format *const formats[]
-    = { &ld_profile_format, &gnu_format, &ktrace_format, &bsd_format,
-        &old_bsd_format };
+    = { &ld_profile_format, &gnu_format, &ktrace_format,
+        &watcom_format,     &bsd_format, &old_bsd_format };
 
 static const struct input_format *
 format_named (const char *name)

@@ -12,4 +12,7 @@ libgpgmon_a_SOURCES += \
   src/input/ktrace_records.h \
   src/input/ld_profile.c \
   src/input/reader.c \
-  src/input/reader.h
+  src/input/reader.h \
+  src/input/watcom_clock.c \
+  src/input/watcom_clock.h \
+  src/input/watcom_smp.c

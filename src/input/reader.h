@@ -46,7 +46,7 @@ struct input_format
 };
 
 extern const struct input_format gnu_format, ld_profile_format, bsd_format,
-    old_bsd_format, ktrace_format;
+    old_bsd_format, ktrace_format, watcom_format;
 
 /* Append an empty recording with the layout of IN.  The result is valid until
    the next call.  */

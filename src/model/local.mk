@@ -7,5 +7,7 @@ libgpgmon_a_SOURCES += \
   src/model/recording.h \
   src/model/target.c \
   src/model/target.h \
+  src/model/trace.c \
+  src/model/trace.h \
   src/model/uid_table.c \
   src/model/uid_table.h

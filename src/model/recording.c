@@ -19,6 +19,7 @@ recording_deinit (struct recording *recording)
   free (recording->histograms.items);
   free (recording->arcs.items);
   free (recording->blocks.items);
+  trace_deinit (&recording->trace);
   free (recording->process);
   text_list_deinit (&recording->notes);
   text_list_deinit (&recording->warnings);
@@ -42,7 +43,10 @@ accumulate (uint64_t *sum, uint64_t count)
 struct totals
 recording_totals (const struct recording *recording)
 {
-  struct totals totals = { 0 };
+  const struct trace *trace = &recording->trace;
+  struct totals totals
+      = { .samples = trace->samples.count,
+          .seconds = (double)trace->samples.count * trace->period / 1e6 };
   VECTOR_FOR_EACH (histogram, &recording->histograms)
     {
       uint64_t samples = 0;
@@ -66,7 +70,9 @@ recording_check (const struct recording *recording)
   if (max_u64 (totals.samples, max_u64 (totals.calls, totals.block_runs))
       >= COUNT_LIMIT)
     return error_new ("the counts add up to more than the limit of 2^62");
-  if (totals.seconds > (double)YEAR_LIMIT * SECONDS_PER_YEAR)
+  double most_seconds = (double)YEAR_LIMIT * SECONDS_PER_YEAR;
+  if (totals.seconds > most_seconds
+      || trace_duration (&recording->trace) > most_seconds)
     return error_new ("the samples add up to more than the limit of %d years",
                       YEAR_LIMIT);
   return NULL;

@@ -5,6 +5,7 @@
 #define GP_GMON_MODEL_RECORDING_H
 
 #include "base/text.h"
+#include "model/trace.h"
 
 /* COUNT samples fell on instructions that start in [START, END).  */
 struct bin
@@ -68,6 +69,7 @@ struct recording
   VECTOR (struct histogram) histograms;
   VECTOR (struct arc) arcs;
   VECTOR (struct block) blocks;
+  struct trace trace; /* If present, there are no other records.  */
   text_list notes;    /* Sentences on what this kind of file cannot hold.  */
   text_list warnings; /* Sentences on what is amiss with this file.  */
 };
@@ -98,7 +100,8 @@ struct error *recording_check (const struct recording *recording);
    and blocks with no count.  Then their order in the file does not matter.  */
 void recording_normalise (struct recording *recording);
 
-/* Add the normalised PART to SUM, which is zeroed or normalised.  */
+/* Add the normalised PART to SUM, which is zeroed or normalised.  Traces
+   are left out.  */
 struct error *recording_add (struct recording *sum,
                              const struct recording *part);
 

@@ -1,0 +1,66 @@
+/* Samples as a sampler took them: in order, by thread, and with their true
+   stacks, at run-time addresses in any number of modules.  */
+
+#ifndef GP_GMON_MODEL_TRACE_H
+#define GP_GMON_MODEL_TRACE_H
+
+#include "model/uid_table.h"
+
+/* An address has its segment selector above a 32-bit offset.  */
+static inline uint32_t
+trace_offset (uint64_t address)
+{
+  return (uint32_t)address;
+}
+
+/* Where a part of a module was loaded.  The parts of a PE file are its
+   sections, numbered from 1; an ELF file is one part, which starts at its
+   link-time address 0.  */
+struct trace_part
+{
+  unsigned number;
+  uint64_t address;
+};
+
+struct trace_module
+{
+  char *path;   /* As the sampler's system spells it.  */
+  int64_t date; /* When the file was last modified.  */
+  bool is_main;
+  VECTOR (struct trace_part) parts;
+};
+
+struct trace_sample
+{
+  uint64_t round; /* How many periods had passed.  */
+  uint64_t address;
+
+  /* Return addresses.  The innermost is in the sampled function itself if
+     that keeps track of its calls, and otherwise in the nearest caller that
+     does.  */
+  stack_uid stack;
+  uint32_t thread; /* An index into the trace's threads.  */
+};
+
+/* A zeroed trace is none.  */
+struct trace
+{
+  uint32_t period;                      /* In microseconds.  */
+  VECTOR (struct trace_module) modules; /* In the order of loading.  */
+  VECTOR (uint32_t) threads;            /* The system's ids.  */
+  VECTOR (struct trace_sample) samples; /* In the order of time.  */
+  struct uid_table stacks;              /* Every frame's module is 0.  */
+};
+
+void trace_deinit (struct trace *trace);
+
+static inline bool
+trace_is_present (const struct trace *trace)
+{
+  return trace->period != 0;
+}
+
+/* The seconds from the start to the end of the last sample.  */
+double trace_duration (const struct trace *trace);
+
+#endif
