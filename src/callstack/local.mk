@@ -1,5 +1,14 @@
 libgpgmon_a_SOURCES += \
+  src/callstack/activity.c \
+  src/callstack/activity.h \
+  src/callstack/attribute.c \
+  src/callstack/attribute.h \
+  src/callstack/call_sites.c \
+  src/callstack/call_sites.h \
+  src/callstack/graph.c \
   src/callstack/graph.h \
+  src/callstack/parts.c \
+  src/callstack/parts.h \
   src/callstack/synth.h
 
 libgpgmon_a_SOURCES += \

@@ -1,0 +1,13 @@
+/* Histogram bins and block counts, put on instructions.  */
+
+#ifndef GP_GMON_CALLSTACK_ATTRIBUTE_H
+#define GP_GMON_CALLSTACK_ATTRIBUTE_H
+
+#include "callstack/graph.h"
+
+/* Fill GRAPH's weights, except for their nodes, losing nothing: time is
+   rounded so that its sum is right to the microsecond.  */
+struct error *attribute_weights (const struct recording *recording, const struct image *image,
+                                 struct profile *profile, struct graph *graph);
+
+#endif

@@ -1,0 +1,82 @@
+#include "callstack/graph.h"
+
+#include "base/sort.h"
+#include "callstack/attribute.h"
+#include "callstack/parts.h"
+
+static void
+add_node (struct graph *graph, const struct image *image, uint64_t address)
+{
+  const struct span *last = graph->nodes.count ? VECTOR_LAST (&graph->nodes) : NULL;
+  if (!last || address < last->start || address >= last->end)
+    VECTOR_PUSH (&graph->nodes, image_span_at (image, address));
+}
+
+static uint32_t
+node_at (const struct graph *graph, uint64_t address)
+{
+  return (uint32_t) VECTOR_RANK (&graph->nodes, start, address) - 1;
+}
+
+/* Both lists are sorted, so they are merged.  */
+static void
+add_nodes (struct graph *graph, const struct activity *activity, const link_list *links)
+{
+  size_t next = 0;
+  VECTOR_FOR_EACH (link, links)
+    if (link->site != ARC_FROM_OUTSIDE)
+      {
+        for (; next < activity->spans.count && activity->spans.items[next].start <= link->site; next++)
+          add_node (graph, activity->image, activity->spans.items[next].start);
+        add_node (graph, activity->image, link->site);
+      }
+  for (; next < activity->spans.count; next++)
+    add_node (graph, activity->image, activity->spans.items[next].start);
+}
+
+static void
+add_edges (struct graph *graph, const link_list *links)
+{
+  VECTOR_RESERVE (&graph->edges, links->count);
+  VECTOR_FOR_EACH (link, links)
+    {
+      if (link == links->items || link->site != link[-1].site || link->callee != link[-1].callee)
+        VECTOR_PUSH (&graph->edges, (struct edge){ .site = link->site,
+            .caller = link->site == ARC_FROM_OUTSIDE ? NODE_OUTSIDE : node_at (graph, link->site),
+            .callee = node_at (graph, link->callee) });
+      VECTOR_LAST (&graph->edges)->calls += link->calls;
+      VECTOR_LAST (&graph->edges)->share += link->share;
+    }
+}
+
+struct error *
+graph_init (struct graph *graph, const struct recording *recording, const struct image *image, struct profile *profile)
+{
+  struct error *err = attribute_weights (recording, image, profile, graph);
+  if (err)
+    return err;
+
+  CLEANUP (activity_deinit) struct activity activity = { 0 };
+  AUTO_VECTOR link_list links = { 0 };
+  activity_init (&activity, recording, image, graph);
+  call_sites_resolve (recording, &activity, &links);
+  parts_link (&activity, &links);
+  VECTOR_SORT (&links, callee);
+  VECTOR_SORT (&links, site);
+
+  add_nodes (graph, &activity, &links);
+  add_edges (graph, &links);
+  for (size_t metric = 0; metric < METRIC_LIMIT; metric++)
+    VECTOR_FOR_EACH (weight, &graph->weights[metric])
+      weight->node = node_at (graph, weight->address);
+  return NULL;
+}
+
+void
+graph_deinit (struct graph *graph)
+{
+  free (graph->nodes.items);
+  free (graph->edges.items);
+  for (size_t metric = 0; metric < METRIC_LIMIT; metric++)
+    free (graph->weights[metric].items);
+}

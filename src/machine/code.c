@@ -1,0 +1,137 @@
+#include "machine/code.h"
+
+struct instruction_set
+{
+  uint16_t machine;
+  unsigned step; /* 0 if lengths vary too much to start in mid-function.  */
+  decoder *decode;
+};
+
+static const struct instruction_set instruction_sets[] = {
+  { EM_X86_64, 0, decode_x86 },
+  { EM_386, 0, decode_x86 },
+  { EM_AARCH64, 4, decode_aarch64 },
+  { EM_ARM, 2, decode_arm },
+  { EM_RISCV, 2, decode_riscv },
+  { EM_MIPS, 4, decode_mips },
+  { EM_PPC, 4, decode_powerpc },
+  { EM_PPC64, 4, decode_powerpc },
+  { EM_S390, 2, decode_s390 },
+};
+
+enum { LONGEST_CALL = 9 };
+
+void
+code_reader_init (struct code_reader *code, const struct image *image)
+{
+  memset (code, 0, offsetof (struct code_reader, window));
+  code->image = image;
+  for (size_t i = 0; i < ARRAY_SIZE (instruction_sets); i++)
+    if (image->has_code && instruction_sets[i].machine == image->target.machine)
+      code->set = &instruction_sets[i];
+}
+
+void
+code_select (struct code_reader *code, uint64_t start, uint64_t end)
+{
+  if (start < code->span.start || start >= code->span.end)
+    code->span = image_span_at (code->image, start);
+  code->start = start;
+  code->end = code->set ? end : 0;
+  if (code->set && code->set->step)
+    code->next = round_down (start, code->set->step);
+  else if (code->boundary >= code->span.start && code->boundary <= start)
+    code->next = code->boundary;
+  else
+    code->next = code->span.start;
+}
+
+/* Make the window hold the instruction at NEXT.  */
+static bool
+load_window (struct code_reader *code)
+{
+  if (code->next >= code->window_start && code->next < code->window_end)
+    return true;
+  const struct section *section = image_section_at (code->image, code->next);
+  if (!section)
+    return false;
+  /* A little of what comes before, as selections overlap.  */
+  uint64_t start = code->next - min_u64 (code->next - section->start, 2 * DECODER_LOOKAHEAD);
+  size_t size = min_u64 (section->end - start, CODE_WINDOW_SIZE + DECODER_LOOKAHEAD);
+  code->window_end = 0;
+  if (!image_read_code (code->image, start, code->window, size))
+    return false;
+  memset (code->window + size, 0, DECODER_LOOKAHEAD);
+  code->window_start = start;
+  code->window_end = start + min_u64 (size, CODE_WINDOW_SIZE);
+  return true;
+}
+
+static struct instruction
+decode_next (struct code_reader *code)
+{
+  const struct target *target = &code->image->target;
+  struct cursor in = { .data = code->window + (code->next - code->window_start),
+                       .size = DECODER_LOOKAHEAD,
+                       .big_endian = target->big_endian,
+                       .word_size = target->machine == EM_X86_64 ? 8 : target->word_size };
+  struct instruction found = code->set->decode (&in, code->next);
+  if (target->word_size == 4)
+    found.target &= UINT32_MAX;
+  return found;
+}
+
+bool
+code_next (struct code_reader *code, struct instruction *instruction)
+{
+  while (code->next < code->end)
+    {
+      /* Padding may decode into an instruction that overlaps a function.  */
+      if (code->next >= code->span.end)
+        {
+          code->next = code->span.end;
+          code->span = image_span_at (code->image, code->next);
+          continue;
+        }
+      if (!load_window (code))
+        {
+          code->next = code->span.end;
+          continue;
+        }
+      *instruction = decode_next (code);
+      if (code->next <= code->start)
+        code->boundary = code->next;
+      code->next = code->set->step ? code->next + code->set->step : instruction->end;
+      if (code->next < instruction->address) /* The end of the address space.  */
+        code->next = code->end;
+      if (instruction->address >= code->start)
+        return true;
+    }
+  return false;
+}
+
+void
+code_select_calls (struct code_reader *code, uint64_t start, uint64_t end)
+{
+  code_select (code, start - min_u64 (start, LONGEST_CALL), end);
+  code->first_return = start;
+}
+
+bool
+code_next_call (struct code_reader *code, struct instruction *call)
+{
+  while (code_next (code, call))
+    if (instruction_is_call (call) && call->end >= code->first_return && call->end < code->end)
+      return true;
+  return false;
+}
+
+bool
+code_call_before (struct code_reader *code, uint64_t address, struct instruction *call)
+{
+  /* Staying inside the function saves decoding the one before it.  */
+  uint64_t first = image_span_at (code->image, address - 1).start;
+  code_select (code, max_u64 (first, address - min_u64 (address, LONGEST_CALL)), address + 1);
+  code->first_return = address;
+  return code_next_call (code, call);
+}

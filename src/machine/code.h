@@ -1,0 +1,41 @@
+/* The instructions of an image, read from its file as they are needed.  */
+
+#ifndef GP_GMON_MACHINE_CODE_H
+#define GP_GMON_MACHINE_CODE_H
+
+#include "machine/instruction.h"
+#include "model/image.h"
+
+enum { CODE_WINDOW_SIZE = 8192 };
+
+struct code_reader
+{
+  const struct image *image;
+  const struct instruction_set *set; /* NULL if the code cannot be decoded.  */
+  struct span span;                  /* Holds NEXT.  */
+  uint64_t next, start, end;
+  uint64_t first_return;
+  uint64_t boundary; /* The latest instruction known to start by START.  */
+  uint64_t window_start, window_end;
+  unsigned char window[CODE_WINDOW_SIZE + 2 * DECODER_LOOKAHEAD];
+};
+
+void code_reader_init (struct code_reader *code, const struct image *image);
+
+/* Choose the instructions that start in [START, END).  x86 code is decoded
+   from the start of its function, so ask in ascending order to decode it
+   only once.  */
+void code_select (struct code_reader *code, uint64_t start, uint64_t end);
+
+/* Give the next of the chosen instructions.  Except on x86, this is whatever
+   decodes at each aligned address.  */
+bool code_next (struct code_reader *code, struct instruction *instruction);
+
+/* Choose the calls whose return address is in [START, END), and give each.  */
+void code_select_calls (struct code_reader *code, uint64_t start, uint64_t end);
+bool code_next_call (struct code_reader *code, struct instruction *call);
+
+/* Find the call that returns to ADDRESS.  */
+bool code_call_before (struct code_reader *code, uint64_t address, struct instruction *call);
+
+#endif
