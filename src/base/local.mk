@@ -9,6 +9,8 @@ libgpgmon_a_SOURCES += \
   src/base/file.h \
   src/base/sort.c \
   src/base/sort.h \
+  src/base/staging.c \
+  src/base/staging.h \
   src/base/text.c \
   src/base/text.h \
   src/base/util.c \

@@ -71,6 +71,15 @@ text_list_add (text_list *list, const char *format, ...)
   va_end (args);
 }
 
+bool
+text_list_has (const text_list *list, const char *text)
+{
+  VECTOR_FOR_EACH (item, list)
+    if (strcmp (*item, text) == 0)
+      return true;
+  return false;
+}
+
 void
 text_list_deinit (text_list *list)
 {

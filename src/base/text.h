@@ -14,6 +14,7 @@ char *text_printable (const char *bytes);
 typedef VECTOR (char *) text_list;
 
 void text_list_add (text_list *list, const char *format, ...) PRINTF_LIKE (2);
+bool text_list_has (const text_list *list, const char *text);
 void text_list_deinit (text_list *list);
 
 #endif

@@ -5,3 +5,25 @@ libgpgmon_a_SOURCES += \
   src/experiment/standin.c \
   src/experiment/standin_elf.c \
   src/experiment/standin_elf.h
+  src/experiment/archive.c \
+  src/experiment/archive.h \
+  src/experiment/dialect.c \
+  src/experiment/dialect.h \
+  src/experiment/disposable.c \
+  src/experiment/experiment.c \
+  src/experiment/experiment.h \
+  src/experiment/frameinfo.c \
+  src/experiment/frameinfo.h \
+  src/experiment/log_xml.c \
+  src/experiment/log_xml.h \
+  src/experiment/map_xml.c \
+  src/experiment/map_xml.h \
+  src/experiment/objects.c \
+  src/experiment/objects.h \
+  src/experiment/overview.c \
+  src/experiment/overview.h \
+  src/experiment/packets.c \
+  src/experiment/packets.h \
+  src/experiment/standin.h \
+  src/experiment/xml.c \
+  src/experiment/xml.h

@@ -20,6 +20,12 @@ image_deinit (struct image *image)
   text_list_deinit (&image->lines.files);
 }
 
+struct error *
+image_check_unchanged (const struct image *image)
+{
+  return image->is_open ? file_check_unchanged (image->fd, image->path, &image->status) : NULL;
+}
+
 const struct section *
 image_section_at (const struct image *image, uint64_t address)
 {

@@ -93,6 +93,16 @@ struct span
 
 void image_deinit (struct image *image);
 
+/* The file by which users know the image.  */
+static inline const char *
+image_name (const struct image *image)
+{
+  return image->path ? image->path : image->symbols_path;
+}
+
+/* Fail if the file has changed since it was opened.  */
+struct error *image_check_unchanged (const struct image *image);
+
 /* Return the section or function that holds ADDRESS, or NULL.  */
 const struct section *image_section_at (const struct image *image,
                                         uint64_t address);

@@ -46,6 +46,19 @@ void profile_deinit (struct profile *profile);
 /* Return the metric for the counter TITLE, adding it if it is new.  */
 uint32_t profile_counter (struct profile *profile, const char *title);
 
+static inline uint32_t
+profile_metric_count (const struct profile *profile)
+{
+  return METRIC_FIRST_COUNTER + (uint32_t) profile->counters.count;
+}
+
+/* The title of a metric other than time.  */
+static inline const char *
+profile_metric_title (const struct profile *profile, uint32_t metric)
+{
+  return metric == METRIC_CALLS ? "Calls" : profile->counters.items[metric - METRIC_FIRST_COUNTER];
+}
+
 uint64_t profile_total (const struct profile *profile, uint32_t metric);
 
 /* In microseconds: the end of the timeline or, without one, the time of the

@@ -1,0 +1,36 @@
+/* Outputs are made under a temporary name beside their target and renamed
+   into place, so that the target is always whole.  The temporary name is
+   hidden and does not end in .er.  */
+
+#ifndef GP_GMON_BASE_STAGING_H
+#define GP_GMON_BASE_STAGING_H
+
+#include "base/error.h"
+#include "base/util.h"
+
+#define STAGING_PREFIX ".gp-gmon-tmp-"
+
+struct staging
+{
+  char *path; /* NULL until there is something to remove.  */
+};
+
+/* Create an empty directory, or a file open for writing, beside TARGET.  */
+struct error *staging_directory (struct staging *staging, const char *target, int *fd);
+struct error *staging_file (struct staging *staging, const char *target, int *fd);
+
+/* Each of these returns false with errno set if it fails.  */
+
+/* Rename to TARGET, unless that exists (EEXIST).  */
+bool staging_commit_new (struct staging *staging, const char *target);
+
+/* Rename a file over TARGET.  */
+bool staging_commit_over (struct staging *staging, const char *target);
+
+/* Trade places with TARGET, which is then there to be discarded.  */
+bool staging_exchange (struct staging *staging, const char *target);
+
+/* Remove whatever has the temporary name, without following links.  */
+bool staging_discard (struct staging *staging);
+
+#endif
