@@ -24,6 +24,7 @@ include src/callstack/local.mk
 include src/experiment/local.mk
 include src/export/local.mk
 include src/convert/local.mk
+include src/batch/local.mk
 include src/local.mk
 include testsuite/local.mk
 include bench/local.mk

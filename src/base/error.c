@@ -47,6 +47,14 @@ error_wrap (struct error *err, const char *format, ...)
   return err;
 }
 
+struct error *
+error_append (struct error *err, const char *text)
+{
+  if (err)
+    err->message = reconcat (err->message, err->message, text, NULL);
+  return err;
+}
+
 void
 error_free (struct error *err)
 {

@@ -26,6 +26,9 @@ struct error *error_errno (const char *format, ...) PRINTF_LIKE (1)
 struct error *error_wrap (struct error *err, const char *format, ...)
     PRINTF_LIKE (2);
 
+/* Put TEXT after ERR's message.  Return ERR, which may be NULL.  */
+struct error *error_append (struct error *err, const char *text);
+
 void error_free (struct error *err);
 
 #endif

@@ -101,8 +101,8 @@ file_check_unchanged (int fd, const char *path, const struct stat *before)
   return NULL;
 }
 
-bool
-file_write_all (int fd, const struct bytebuf *content)
+static bool
+write_all (int fd, const struct bytebuf *content)
 {
   for (size_t done = 0; done < content->size;)
     {
@@ -141,10 +141,17 @@ close_written (int fd, bool written, const char *name)
 }
 
 struct error *
+file_write_and_close (int fd, const char *name, const struct bytebuf *content)
+{
+  return close_written (fd, fd >= 0 && write_all (fd, content), name);
+}
+
+struct error *
 file_create (int dir, const char *name, const struct bytebuf *content)
 {
-  int fd = openat (dir, name, O_WRONLY | O_CREAT | O_EXCL, DEFFILEMODE);
-  return close_written (fd, fd >= 0 && file_write_all (fd, content), name);
+  return file_write_and_close (
+      openat (dir, name, O_WRONLY | O_CREAT | O_EXCL, DEFFILEMODE), name,
+      content);
 }
 
 /* Unless everyone may read the original, its group bits mean something else
@@ -168,7 +175,7 @@ file_create_from (int dir, const char *name, const struct bytebuf *content,
   int fd = openat (dir, name, O_WRONLY | O_CREAT | O_EXCL,
                    original->st_mode & DEFFILEMODE);
   bool written = fd >= 0 && restrict_to_group (fd, original)
-                 && (content ? file_write_all (fd, content)
+                 && (content ? write_all (fd, content)
                              : copy_all (fd, source, original->st_size));
   return close_written (fd, written, name);
 }

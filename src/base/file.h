@@ -24,8 +24,10 @@ bool file_read_at (int fd, uint64_t offset, void *buffer, size_t size);
 struct error *file_check_unchanged (int fd, const char *path,
                                     const struct stat *before);
 
-/* Write all of CONTENT to FD.  On failure errno says why.  */
-bool file_write_all (int fd, const struct bytebuf *content);
+/* Write CONTENT to FD, which is -1 if NAME could not be opened, and close it.
+ */
+struct error *file_write_and_close (int fd, const char *name,
+                                    const struct bytebuf *content);
 
 /* Create NAME in the directory DIR, with CONTENT.  */
 struct error *file_create (int dir, const char *name,

@@ -7,6 +7,10 @@ libgpgmon_a_SOURCES += \
   src/base/error.h \
   src/base/file.c \
   src/base/file.h \
+  src/base/gzip.c \
+  src/base/gzip.h \
+  src/base/path.c \
+  src/base/path.h \
   src/base/sort.c \
   src/base/sort.h \
   src/base/staging.c \

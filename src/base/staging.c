@@ -7,7 +7,10 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-enum { OPEN_DIRECTORY_LIMIT = 8 };
+enum
+{
+  OPEN_DIRECTORY_LIMIT = 8
+};
 
 /* mkdtemp and mkstemp would ignore the umask and the folder's default ACL.  */
 static char *
@@ -15,8 +18,9 @@ temporary_sibling (const char *target)
 {
   uint64_t unique;
   if (getrandom (&unique, sizeof unique, 0) < 0)
-    unique = (uint64_t) gettid ();
-  return xasprintf ("%.*s" STAGING_PREFIX "%016" PRIx64, (int) (lbasename (target) - target), target, unique);
+    unique = (uint64_t)gettid ();
+  return xasprintf ("%.*s" OWN_PREFIX "tmp-%016" PRIx64,
+                    (int)(lbasename (target) - target), target, unique);
 }
 
 struct error *
@@ -65,7 +69,8 @@ flags_unsupported (void)
 bool
 staging_commit_new (struct staging *staging, const char *target)
 {
-  if (renameat2 (AT_FDCWD, staging->path, AT_FDCWD, target, RENAME_NOREPLACE) == 0)
+  if (renameat2 (AT_FDCWD, staging->path, AT_FDCWD, target, RENAME_NOREPLACE)
+      == 0)
     return forget (staging);
   /* A plain rename of a directory replaces only an empty directory.  */
   if (flags_unsupported () && staging_commit_over (staging, target))
@@ -78,7 +83,8 @@ staging_commit_new (struct staging *staging, const char *target)
 bool
 staging_exchange (struct staging *staging, const char *target)
 {
-  if (renameat2 (AT_FDCWD, staging->path, AT_FDCWD, target, RENAME_EXCHANGE) == 0)
+  if (renameat2 (AT_FDCWD, staging->path, AT_FDCWD, target, RENAME_EXCHANGE)
+      == 0)
     return true;
   if (!flags_unsupported ())
     return false;
@@ -98,9 +104,10 @@ staging_exchange (struct staging *staging, const char *target)
 }
 
 static int
-remove_entry (const char *path, const struct stat *status, int type, struct FTW *place)
+remove_entry (const char *path, const struct stat *status, int type,
+              struct FTW *place)
 {
-  (void) status, (void) type, (void) place;
+  (void)status, (void)type, (void)place;
   return remove (path);
 }
 
@@ -108,6 +115,8 @@ bool
 staging_discard (struct staging *staging)
 {
   bool removed = !staging->path || rmdir (staging->path) == 0
-                 || nftw (staging->path, remove_entry, OPEN_DIRECTORY_LIMIT, FTW_DEPTH | FTW_PHYS) == 0;
+                 || nftw (staging->path, remove_entry, OPEN_DIRECTORY_LIMIT,
+                          FTW_DEPTH | FTW_PHYS)
+                        == 0;
   return forget (staging) && removed;
 }

@@ -8,7 +8,8 @@
 #include "base/error.h"
 #include "base/util.h"
 
-#define STAGING_PREFIX ".gp-gmon-tmp-"
+/* Starts the name of all that gp-gmon keeps for itself.  */
+#define OWN_PREFIX ".gp-gmon-"
 
 struct staging
 {
@@ -16,8 +17,10 @@ struct staging
 };
 
 /* Create an empty directory, or a file open for writing, beside TARGET.  */
-struct error *staging_directory (struct staging *staging, const char *target, int *fd);
-struct error *staging_file (struct staging *staging, const char *target, int *fd);
+struct error *staging_directory (struct staging *staging, const char *target,
+                                 int *fd);
+struct error *staging_file (struct staging *staging, const char *target,
+                            int *fd);
 
 /* Each of these returns false with errno set if it fails.  */
 

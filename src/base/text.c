@@ -36,8 +36,8 @@ is_plain_ascii (const char *text)
   return *text == '\0';
 }
 
-char *
-text_printable (const char *bytes)
+static char *
+escape_bytes (const char *bytes, bool keep_controls)
 {
   /* Loading a locale costs as much as a small conversion's whole output.  */
   if (is_plain_ascii (bytes))
@@ -48,7 +48,9 @@ text_printable (const char *bytes)
   struct bytebuf out = { 0 };
   while (*bytes)
     {
-      size_t length = printable_length (bytes);
+      size_t length = keep_controls && (unsigned char)*bytes < ' '
+                          ? 1
+                          : printable_length (bytes);
       char escape[sizeof "\\xff"];
       snprintf (escape, sizeof escape, "\\x%02x", (unsigned char)*bytes);
       bytebuf_bytes (&out, length ? bytes : escape,
@@ -62,6 +64,18 @@ text_printable (const char *bytes)
   return (char *)out.data;
 }
 
+char *
+text_printable (const char *bytes)
+{
+  return escape_bytes (bytes, false);
+}
+
+char *
+text_unicode (const char *bytes)
+{
+  return escape_bytes (bytes, true);
+}
+
 void
 text_list_add (text_list *list, const char *format, ...)
 {
@@ -69,6 +83,33 @@ text_list_add (text_list *list, const char *format, ...)
   va_start (args, format);
   VECTOR_PUSH (list, xvasprintf (format, args));
   va_end (args);
+}
+
+void
+text_list_extend (text_list *list, const text_list *other)
+{
+  VECTOR_FOR_EACH (text, other)
+    VECTOR_PUSH (list, xstrdup (*text));
+}
+
+static int
+compare_texts (const void *a, const void *b)
+{
+  return strcmp (*(char *const *)a, *(char *const *)b);
+}
+
+void
+text_list_sort_unique (text_list *list)
+{
+  size_t kept = 0;
+  if (list->count)
+    qsort (list->items, list->count, sizeof *list->items, compare_texts);
+  VECTOR_FOR_EACH (text, list)
+    if (kept && strcmp (*text, list->items[kept - 1]) == 0)
+      free (*text);
+    else
+      list->items[kept++] = *text;
+  list->count = kept;
 }
 
 bool
@@ -86,4 +127,17 @@ text_list_deinit (text_list *list)
   VECTOR_FOR_EACH (text, list)
     free (*text);
   free (list->items);
+}
+
+char *
+text_list_join (const text_list *list, const char *separator)
+{
+  struct bytebuf out = { 0 };
+  VECTOR_FOR_EACH (text, list)
+    {
+      bytebuf_text (&out, text == list->items ? "" : separator);
+      bytebuf_text (&out, *text);
+    }
+  bytebuf_string (&out, "");
+  return (char *)out.data;
 }

@@ -10,11 +10,19 @@
    every other byte is written as \xNN.  The caller frees it.  */
 char *text_printable (const char *bytes);
 
+/* The same, but keeping the control characters that JSON can escape.  */
+char *text_unicode (const char *bytes);
+
 /* A list that owns its strings.  */
 typedef VECTOR (char *) text_list;
 
 void text_list_add (text_list *list, const char *format, ...) PRINTF_LIKE (2);
+void text_list_extend (text_list *list, const text_list *other);
+void text_list_sort_unique (text_list *list);
 bool text_list_has (const text_list *list, const char *text);
 void text_list_deinit (text_list *list);
+
+/* The caller frees the result.  */
+char *text_list_join (const text_list *list, const char *separator);
 
 #endif

@@ -23,7 +23,8 @@ activity_init (struct activity *activity, const struct recording *recording,
   VECTOR_FOR_EACH (arc, &recording->arcs)
     {
       struct span caller = image_span_at (image, arc->from);
-      if (arc->from != ARC_FROM_OUTSIDE && arc->bucket <= caller.end - arc->from)
+      if (arc->from != ARC_FROM_OUTSIDE
+          && arc->bucket <= caller.end - arc->from)
         note (activity, caller.start, 0);
     }
   VECTOR_FOR_EACH (arc, &recording->arcs)
@@ -33,7 +34,8 @@ activity_init (struct activity *activity, const struct recording *recording,
   size_t count = activity->spans.count;
   activity->spans.count = 0;
   for (size_t i = 0; i < count; i++)
-    note (activity, activity->spans.items[i].start, activity->spans.items[i].calls);
+    note (activity, activity->spans.items[i].start,
+          activity->spans.items[i].calls);
 }
 
 void
@@ -47,6 +49,7 @@ activity_at (const struct activity *activity, uint64_t address)
 {
   uint64_t start = image_span_at (activity->image, address).start;
   size_t rank = VECTOR_RANK (&activity->spans, start, start);
-  const struct active_span *span = rank ? &activity->spans.items[rank - 1] : NULL;
+  const struct active_span *span
+      = rank ? &activity->spans.items[rank - 1] : NULL;
   return span && span->start == start ? max_u64 (span->calls, 1) : 0;
 }

@@ -18,7 +18,8 @@ struct activity
   VECTOR (struct active_span) spans;
 };
 
-void activity_init (struct activity *activity, const struct recording *recording,
+void activity_init (struct activity *activity,
+                    const struct recording *recording,
                     const struct image *image, const struct graph *graph);
 void activity_deinit (struct activity *activity);
 

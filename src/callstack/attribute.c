@@ -15,7 +15,12 @@ enum
 };
 
 /* How likely it is that a stretch was sampled.  */
-enum likelihood { NOT_CODE, INSIDE_INSTRUCTION, HAS_INSTRUCTION };
+enum likelihood
+{
+  NOT_CODE,
+  INSIDE_INSTRUCTION,
+  HAS_INSTRUCTION
+};
 
 /* The part of a bin that lies in one span.  */
 struct piece
@@ -36,7 +41,8 @@ static bool
 is_unnamed_code (const struct image *image, const struct span *span)
 {
   uint64_t alignment = min_u64 (span->end & -span->end, LONGEST_PADDING);
-  return image_section_at (image, span->start) && span->end - span->start >= alignment;
+  return image_section_at (image, span->start)
+         && span->end - span->start >= alignment;
 }
 
 static struct piece
@@ -50,7 +56,9 @@ first_piece (struct code_reader *code, uint64_t start, uint64_t end)
   /* Viewers show a sample beside an instruction only at its first byte.  */
   struct instruction first = { .address = start };
   code_select (code, start, start + piece.size);
-  piece.likelihood = !code->set || code_next (code, &first) ? HAS_INSTRUCTION : INSIDE_INSTRUCTION;
+  piece.likelihood = !code->set || code_next (code, &first)
+                         ? HAS_INSTRUCTION
+                         : INSIDE_INSTRUCTION;
   if (piece.likelihood == HAS_INSTRUCTION)
     piece.address = first.address;
   return piece;
@@ -58,11 +66,13 @@ first_piece (struct code_reader *code, uint64_t start, uint64_t end)
 
 /* Share VALUE by overlap among the likeliest pieces of BIN.  */
 static void
-attribute_bin (struct attribution *state, const struct bin *bin, uint64_t value, weight_list *out)
+attribute_bin (struct attribution *state, const struct bin *bin,
+               uint64_t value, weight_list *out)
 {
   struct apportion split = { .amount = value };
   enum likelihood best = NOT_CODE;
-  uint64_t start = min_u64 (bin->start, NO_ADDRESS - 1), end = max_u64 (bin->end, start + 1);
+  uint64_t start = min_u64 (bin->start, NO_ADDRESS - 1),
+           end = max_u64 (bin->end, start + 1);
   state->pieces.count = 0;
   for (; start < end; start += VECTOR_LAST (&state->pieces)->size)
     {
@@ -76,9 +86,12 @@ attribute_bin (struct attribution *state, const struct bin *bin, uint64_t value,
     split.total_weight += piece->likelihood == best ? piece->size : 0;
   VECTOR_FOR_EACH (piece, &state->pieces)
     {
-      uint64_t part = piece->likelihood == best ? apportion_next (&split, piece->size) : 0;
+      uint64_t part = piece->likelihood == best
+                          ? apportion_next (&split, piece->size)
+                          : 0;
       if (part)
-        VECTOR_PUSH (out, (struct weight){ .address = piece->address, .value = part });
+        VECTOR_PUSH (
+            out, (struct weight){ .address = piece->address, .value = part });
     }
 }
 
@@ -91,7 +104,9 @@ metric_of (const struct histogram *histogram, struct profile *profile)
   const char *unit = histogram->dimension;
   if (!*unit || strcmp (unit, "seconds") == 0)
     unit = "samples";
-  AUTO_FREE char *title = histogram->rate > 1 ? xasprintf ("%s/%" PRIu32, unit, histogram->rate) : xstrdup (unit);
+  AUTO_FREE char *title
+      = histogram->rate > 1 ? xasprintf ("%s/%" PRIu32, unit, histogram->rate)
+                            : xstrdup (unit);
   return profile_counter (profile, title);
 }
 
@@ -109,18 +124,22 @@ clock_advance (struct clock *clock, uint32_t rate, uint64_t samples)
     *clock = (struct clock){ .rate = rate };
   uint64_t before = clock->microseconds;
   clock->samples += samples;
-  clock->microseconds = (scale_u64 (clock->samples, 2 * MICROSECONDS_PER_SECOND, rate) + 1) / 2;
+  clock->microseconds
+      = (scale_u64 (clock->samples, 2 * MICROSECONDS_PER_SECOND, rate) + 1)
+        / 2;
   return clock->microseconds - before;
 }
 
 static struct error *
 too_many_counters (void)
 {
-  return error_new ("more than the limit of %d different counters", METRIC_LIMIT - METRIC_FIRST_COUNTER);
+  return error_new ("more than the limit of %d different counters",
+                    METRIC_LIMIT - METRIC_FIRST_COUNTER);
 }
 
 static struct error *
-attribute_histograms (struct attribution *state, const struct recording *recording,
+attribute_histograms (struct attribution *state,
+                      const struct recording *recording,
                       struct profile *profile, struct graph *graph)
 {
   struct clock clock = { 0 };
@@ -131,17 +150,23 @@ attribute_histograms (struct attribution *state, const struct recording *recordi
         return too_many_counters ();
       VECTOR_FOR_EACH (bin, &histogram->bins)
         {
-          uint64_t value = metric == METRIC_TIME ? clock_advance (&clock, histogram->rate, bin->count) : bin->count;
+          uint64_t value
+              = metric == METRIC_TIME
+                    ? clock_advance (&clock, histogram->rate, bin->count)
+                    : bin->count;
           attribute_bin (state, bin, value, &graph->weights[metric]);
           if (state->pieces_seen > PIECE_LIMIT)
-            return error_new ("the bins cross more than the limit of %d function boundaries", PIECE_LIMIT);
+            return error_new (
+                "the bins cross more than the limit of %d function boundaries",
+                PIECE_LIMIT);
         }
     }
   return NULL;
 }
 
 static struct error *
-attribute_blocks (const struct recording *recording, struct profile *profile, struct graph *graph)
+attribute_blocks (const struct recording *recording, struct profile *profile,
+                  struct graph *graph)
 {
   if (recording->blocks.count == 0)
     return NULL;
@@ -149,13 +174,16 @@ attribute_blocks (const struct recording *recording, struct profile *profile, st
   if (metric >= METRIC_LIMIT)
     return too_many_counters ();
   VECTOR_FOR_EACH (block, &recording->blocks)
-    VECTOR_PUSH (&graph->weights[metric], (struct weight){ .address = block->address, .value = block->count });
+    VECTOR_PUSH (
+        &graph->weights[metric],
+        (struct weight){ .address = block->address, .value = block->count });
   return NULL;
 }
 
 struct error *
-attribute_weights (const struct recording *recording, const struct image *image,
-                   struct profile *profile, struct graph *graph)
+attribute_weights (const struct recording *recording,
+                   const struct image *image, struct profile *profile,
+                   struct graph *graph)
 {
   struct attribution state = { 0 };
   code_reader_init (&state.code, image);

@@ -7,7 +7,8 @@
 
 /* Fill GRAPH's weights, except for their nodes, losing nothing: time is
    rounded so that its sum is right to the microsecond.  */
-struct error *attribute_weights (const struct recording *recording, const struct image *image,
+struct error *attribute_weights (const struct recording *recording,
+                                 const struct image *image,
                                  struct profile *profile, struct graph *graph);
 
 #endif

@@ -44,22 +44,27 @@ holds (const struct span *span, uint64_t address)
 }
 
 static void
-read_bucket (struct resolver *resolver, const struct arc *arc, struct bucket *bucket)
+read_bucket (struct resolver *resolver, const struct arc *arc,
+             struct bucket *bucket)
 {
   const struct instruction *counting = &resolver->counting_call;
   struct instruction call;
   bucket->from = arc->from;
   bucket->size = arc->bucket;
   bucket->count = 0;
-  code_select_calls (&resolver->code, arc->from, arc->from + min_u64 (arc->bucket, BUCKET_LIMIT));
-  while (bucket->count < CANDIDATE_LIMIT && code_next_call (&resolver->code, &call))
-    if (!counting->target || call.flow != counting->flow || call.target != counting->target)
+  code_select_calls (&resolver->code, arc->from,
+                     arc->from + min_u64 (arc->bucket, BUCKET_LIMIT));
+  while (bucket->count < CANDIDATE_LIMIT
+         && code_next_call (&resolver->code, &call))
+    if (!counting->target || call.flow != counting->flow
+        || call.target != counting->target)
       bucket->calls[bucket->count++] = call;
 }
 
 /* Find a FLOW into CALLEE, from START on but within START's function.  */
 static bool
-find_branch (struct code_reader *code, uint64_t start, enum flow flow, const struct span *callee, struct instruction *branch)
+find_branch (struct code_reader *code, uint64_t start, enum flow flow,
+             const struct span *callee, struct instruction *branch)
 {
   uint64_t left = image_span_at (code->image, start).end - start;
   code_select (code, start, start + min_u64 (left, SEARCH_BYTES));
@@ -76,17 +81,23 @@ calls_directly (const struct instruction *call, const struct span *callee)
 }
 
 static enum match
-match_indirectly (struct resolver *resolver, const struct instruction *call, const struct span *callee)
+match_indirectly (struct resolver *resolver, const struct instruction *call,
+                  const struct span *callee)
 {
   struct instruction jump;
   if (call->flow == FLOW_INDIRECT_CALL)
     return MATCH_INDIRECT;
-  const struct function *target = image_function_at (resolver->code.image, call->target);
+  const struct function *target
+      = image_function_at (resolver->code.image, call->target);
   if (!target)
     return MATCH_NONE;
-  if (find_branch (&resolver->elsewhere, target->start, FLOW_JUMP, callee, &jump))
+  if (find_branch (&resolver->elsewhere, target->start, FLOW_JUMP, callee,
+                   &jump))
     return MATCH_TAIL_CALL;
-  return target->kind == FUNCTION_STUB || activity_at (resolver->activity, call->target) ? MATCH_OTHER_CALLEE : MATCH_NONE;
+  return target->kind == FUNCTION_STUB
+                 || activity_at (resolver->activity, call->target)
+             ? MATCH_OTHER_CALLEE
+             : MATCH_NONE;
 }
 
 /* With no call to go by, take the first function in the bucket that ran, or
@@ -98,7 +109,8 @@ likeliest_address (const struct resolver *resolver, const struct arc *arc)
      caller's entry.  */
   if (arc->bucket == 1)
     return arc->from - (arc->from != 0);
-  uint64_t best = NO_ADDRESS, last = arc->from + min_u64 (arc->bucket, BUCKET_LIMIT) - 1;
+  uint64_t best = NO_ADDRESS,
+           last = arc->from + min_u64 (arc->bucket, BUCKET_LIMIT) - 1;
   for (uint64_t address = arc->from; address < last;)
     {
       struct span span = image_span_at (resolver->code.image, address);
@@ -112,7 +124,8 @@ likeliest_address (const struct resolver *resolver, const struct arc *arc)
 }
 
 static uint64_t
-likeliest_site (struct resolver *resolver, const struct bucket *bucket, const struct arc *arc, const struct span *callee)
+likeliest_site (struct resolver *resolver, const struct bucket *bucket,
+                const struct arc *arc, const struct span *callee)
 {
   uint64_t site = NO_ADDRESS;
   unsigned best = 0;
@@ -129,16 +142,19 @@ likeliest_site (struct resolver *resolver, const struct bucket *bucket, const st
 }
 
 static void
-add_link (struct resolver *resolver, uint64_t site, const struct span *callee, uint64_t calls)
+add_link (struct resolver *resolver, uint64_t site, const struct span *callee,
+          uint64_t calls)
 {
   if (calls)
-    VECTOR_PUSH (resolver->links, (struct link){ site, callee->start, calls, calls });
+    VECTOR_PUSH (resolver->links,
+                 (struct link){ site, callee->start, calls, calls });
 }
 
 /* The profile merges the calls of one bucket to one callee.  Part them again
    by how often each one's function ran.  */
 static bool
-share_direct_calls (struct resolver *resolver, const struct bucket *bucket, const struct span *callee, uint64_t calls)
+share_direct_calls (struct resolver *resolver, const struct bucket *bucket,
+                    const struct span *callee, uint64_t calls)
 {
   uint64_t sites[CANDIDATE_LIMIT], weights[CANDIDATE_LIMIT];
   struct apportion split = { .amount = calls };
@@ -148,19 +164,24 @@ share_direct_calls (struct resolver *resolver, const struct bucket *bucket, cons
       sites[count++] = bucket->calls[i].address;
   for (size_t i = 0; i < count; i++)
     {
-      weights[i] = count == 1 ? 1 : min_u64 (activity_at (resolver->activity, sites[i]), UINT64_MAX / CANDIDATE_LIMIT);
+      weights[i] = count == 1
+                       ? 1
+                       : min_u64 (activity_at (resolver->activity, sites[i]),
+                                  UINT64_MAX / CANDIDATE_LIMIT);
       split.total_weight += weights[i];
     }
   bool evenly = split.total_weight == 0;
   if (evenly)
     split.total_weight = count;
   for (size_t i = 0; i < count; i++)
-    add_link (resolver, sites[i], callee, apportion_next (&split, evenly ? 1 : weights[i]));
+    add_link (resolver, sites[i], callee,
+              apportion_next (&split, evenly ? 1 : weights[i]));
   return count > 0;
 }
 
 static void
-resolve_arc (struct resolver *resolver, struct bucket *bucket, const struct arc *arc)
+resolve_arc (struct resolver *resolver, struct bucket *bucket,
+             const struct arc *arc)
 {
   struct span callee = image_span_at (resolver->code.image, arc->self);
   struct instruction call;
@@ -168,36 +189,43 @@ resolve_arc (struct resolver *resolver, struct bucket *bucket, const struct arc 
     add_link (resolver, ARC_FROM_OUTSIDE, &callee, arc->count);
   else if (arc->bucket == 0)
     {
-      bool found = find_branch (&resolver->code, arc->from, FLOW_CALL, &callee, &call);
-      add_link (resolver, found ? call.address : arc->from, &callee, arc->count);
+      bool found = find_branch (&resolver->code, arc->from, FLOW_CALL, &callee,
+                                &call);
+      add_link (resolver, found ? call.address : arc->from, &callee,
+                arc->count);
     }
   else
     {
       if (bucket->from != arc->from || bucket->size != arc->bucket)
         read_bucket (resolver, arc, bucket);
       if (!share_direct_calls (resolver, bucket, &callee, arc->count))
-        add_link (resolver, likeliest_site (resolver, bucket, arc, &callee), &callee, arc->count);
+        add_link (resolver, likeliest_site (resolver, bucket, arc, &callee),
+                  &callee, arc->count);
     }
 }
 
 /* An arc's SELF is the return address of a call to mcount.  */
 static void
-find_counting_call (struct resolver *resolver, const struct recording *recording)
+find_counting_call (struct resolver *resolver,
+                    const struct recording *recording)
 {
   struct instruction call;
   VECTOR_FOR_EACH (arc, &recording->arcs)
     {
-      const struct function *callee = image_function_at (resolver->code.image, arc->self);
+      const struct function *callee
+          = image_function_at (resolver->code.image, arc->self);
       if (!callee)
         continue;
-      if (arc->self != callee->start && code_call_before (&resolver->elsewhere, arc->self, &call))
+      if (arc->self != callee->start
+          && code_call_before (&resolver->elsewhere, arc->self, &call))
         resolver->counting_call = call;
       return;
     }
 }
 
 void
-call_sites_resolve (const struct recording *recording, const struct activity *activity, link_list *links)
+call_sites_resolve (const struct recording *recording,
+                    const struct activity *activity, link_list *links)
 {
   struct resolver resolver = { .activity = activity, .links = links };
   struct bucket bucket = { 0 };

@@ -1,4 +1,4 @@
-/* From arcs, whose return addresses are rounded, to real call instructions.  */
+/* From arcs, whose return addresses are rounded, to real call instructions. */
 
 #ifndef GP_GMON_CALLSTACK_CALL_SITES_H
 #define GP_GMON_CALLSTACK_CALL_SITES_H
@@ -8,7 +8,7 @@
 /* An edge whose ends are still addresses.  */
 struct link
 {
-  uint64_t site; /* Or ARC_FROM_OUTSIDE.  */
+  uint64_t site;   /* Or ARC_FROM_OUTSIDE.  */
   uint64_t callee; /* The start of its span.  */
   uint64_t calls, share;
 };
@@ -16,6 +16,7 @@ struct link
 typedef VECTOR (struct link) link_list;
 
 /* Append links that hold every call of RECORDING.  */
-void call_sites_resolve (const struct recording *recording, const struct activity *activity, link_list *links);
+void call_sites_resolve (const struct recording *recording,
+                         const struct activity *activity, link_list *links);
 
 #endif

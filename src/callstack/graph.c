@@ -7,7 +7,8 @@
 static void
 add_node (struct graph *graph, const struct image *image, uint64_t address)
 {
-  const struct span *last = graph->nodes.count ? VECTOR_LAST (&graph->nodes) : NULL;
+  const struct span *last
+      = graph->nodes.count ? VECTOR_LAST (&graph->nodes) : NULL;
   if (!last || address < last->start || address >= last->end)
     VECTOR_PUSH (&graph->nodes, image_span_at (image, address));
 }
@@ -15,18 +16,21 @@ add_node (struct graph *graph, const struct image *image, uint64_t address)
 static uint32_t
 node_at (const struct graph *graph, uint64_t address)
 {
-  return (uint32_t) VECTOR_RANK (&graph->nodes, start, address) - 1;
+  return (uint32_t)VECTOR_RANK (&graph->nodes, start, address) - 1;
 }
 
 /* Both lists are sorted, so they are merged.  */
 static void
-add_nodes (struct graph *graph, const struct activity *activity, const link_list *links)
+add_nodes (struct graph *graph, const struct activity *activity,
+           const link_list *links)
 {
   size_t next = 0;
   VECTOR_FOR_EACH (link, links)
     if (link->site != ARC_FROM_OUTSIDE)
       {
-        for (; next < activity->spans.count && activity->spans.items[next].start <= link->site; next++)
+        for (; next < activity->spans.count
+               && activity->spans.items[next].start <= link->site;
+             next++)
           add_node (graph, activity->image, activity->spans.items[next].start);
         add_node (graph, activity->image, link->site);
       }
@@ -40,17 +44,23 @@ add_edges (struct graph *graph, const link_list *links)
   VECTOR_RESERVE (&graph->edges, links->count);
   VECTOR_FOR_EACH (link, links)
     {
-      if (link == links->items || link->site != link[-1].site || link->callee != link[-1].callee)
-        VECTOR_PUSH (&graph->edges, (struct edge){ .site = link->site,
-            .caller = link->site == ARC_FROM_OUTSIDE ? NODE_OUTSIDE : node_at (graph, link->site),
-            .callee = node_at (graph, link->callee) });
+      if (link == links->items || link->site != link[-1].site
+          || link->callee != link[-1].callee)
+        VECTOR_PUSH (
+            &graph->edges,
+            (struct edge){ .site = link->site,
+                           .caller = link->site == ARC_FROM_OUTSIDE
+                                         ? NODE_OUTSIDE
+                                         : node_at (graph, link->site),
+                           .callee = node_at (graph, link->callee) });
       VECTOR_LAST (&graph->edges)->calls += link->calls;
       VECTOR_LAST (&graph->edges)->share += link->share;
     }
 }
 
 struct error *
-graph_init (struct graph *graph, const struct recording *recording, const struct image *image, struct profile *profile)
+graph_init (struct graph *graph, const struct recording *recording,
+            const struct image *image, struct profile *profile)
 {
   struct error *err = attribute_weights (recording, image, profile, graph);
   if (err)

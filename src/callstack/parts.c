@@ -19,7 +19,7 @@ struct part
 {
   uint64_t start;
   const struct function *function;
-  size_t name_length; /* Of the parent's name, with which the part's starts.  */
+  size_t name_length; /* Of the parent's name, with which the part's starts. */
   bool is_parallel;
   unsigned evidence;
   uint64_t site;
@@ -49,10 +49,16 @@ static void
 add_if_part (struct search *search, const struct function *function)
 {
   const char *cold = strstr (function->name, ".cold");
-  const char *suffix = cold && (cold[5] == '\0' || cold[5] == '.') ? cold : strstr (function->name, "._omp_fn.");
+  const char *suffix = cold && (cold[5] == '\0' || cold[5] == '.')
+                           ? cold
+                           : strstr (function->name, "._omp_fn.");
   if (suffix)
-    VECTOR_PUSH (&search->parts, (struct part){ .start = function->start, .function = function,
-                 .name_length = (size_t) (suffix - function->name), .is_parallel = suffix != cold });
+    VECTOR_PUSH (
+        &search->parts,
+        (struct part){ .start = function->start,
+                       .function = function,
+                       .name_length = (size_t)(suffix - function->name),
+                       .is_parallel = suffix != cold });
 }
 
 static struct part *
@@ -66,14 +72,17 @@ part_at (const struct search *search, uint64_t address)
 static bool
 is_named_after (const struct part *part, const struct function *parent)
 {
-  return strncmp (part->function->name, parent->name, part->name_length) == 0 && parent->name[part->name_length] == '\0';
+  return strncmp (part->function->name, parent->name, part->name_length) == 0
+         && parent->name[part->name_length] == '\0';
 }
 
 static void
-consider (const struct search *search, struct part *part, const struct function *parent, uint64_t site, unsigned evidence)
+consider (const struct search *search, struct part *part,
+          const struct function *parent, uint64_t site, unsigned evidence)
 {
   if (is_named_after (part, parent))
-    evidence |= SAME_NAME | (parent->unit == part->function->unit ? SAME_UNIT : 0);
+    evidence
+        |= SAME_NAME | (parent->unit == part->function->unit ? SAME_UNIT : 0);
   else if (!part->is_parallel)
     return;
   /* A local function of another source file only shares the name.  */
@@ -93,7 +102,8 @@ find_references (struct search *search, const struct function *parent)
   code_select (&search->code, parent->start, parent->end);
   while (code_next (&search->code, &instruction))
     {
-      struct part *part = instruction.target ? part_at (search, instruction.target) : NULL;
+      struct part *part
+          = instruction.target ? part_at (search, instruction.target) : NULL;
       if (part && (!part->is_parallel || instruction.target == part->start))
         consider (search, part, parent, instruction.address, REFERS_TO_PART);
     }
@@ -104,7 +114,9 @@ search_by_name (struct search *search)
 {
   AUTO_VECTOR VECTOR (struct part_name) names = { 0 };
   VECTOR_FOR_EACH (part, &search->parts)
-    VECTOR_PUSH (&names, (struct part_name){ hash_name (part->function->name, part->name_length), part });
+    VECTOR_PUSH (&names, (struct part_name){ hash_name (part->function->name,
+                                                        part->name_length),
+                                             part });
   VECTOR_SORT (&names, hash);
 
   VECTOR_FOR_EACH (function, &search->code.image->functions)
@@ -113,7 +125,8 @@ search_by_name (struct search *search)
       size_t last = VECTOR_RANK (&names, hash, hash), rank = last;
       for (; rank > 0 && names.items[rank - 1].hash == hash; rank--)
         if (is_named_after (names.items[rank - 1].part, function))
-          consider (search, names.items[rank - 1].part, function, function->start, 0);
+          consider (search, names.items[rank - 1].part, function,
+                    function->start, 0);
       if (rank != last)
         find_references (search, function);
     }
@@ -137,7 +150,8 @@ parts_link (const struct activity *activity, link_list *links)
   code_reader_init (&search.code, activity->image);
   VECTOR_FOR_EACH (span, &activity->spans)
     {
-      const struct function *function = image_function_at (activity->image, span->start);
+      const struct function *function
+          = image_function_at (activity->image, span->start);
       if (function)
         add_if_part (&search, function);
     }

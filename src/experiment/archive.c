@@ -5,9 +5,15 @@
 
 #include "base/file.h"
 
-enum { HASH_DIGITS = 11, DIGIT_BITS = 6, CRC_POLYNOMIAL = 0x807 };
+enum
+{
+  HASH_DIGITS = 11,
+  DIGIT_BITS = 6,
+  CRC_POLYNOMIAL = 0x807
+};
 
-static const char hash_alphabet[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_";
+static const char hash_alphabet[]
+    = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_";
 
 char *
 archive_name (const char *path)
@@ -16,7 +22,7 @@ archive_name (const char *path)
   uint64_t crc = 0;
   for (const char *c = path; c < base; c++)
     {
-      crc ^= (uint64_t) (unsigned char) *c << 56;
+      crc ^= (uint64_t)(unsigned char)*c << 56;
       for (int bit = 0; bit < 8; bit++)
         crc = crc << 1 ^ (crc >> 63) * CRC_POLYNOMIAL;
     }
@@ -33,10 +39,13 @@ archive_is_name (const char *name)
 {
   static const char *const suffixes[] = { "", "_debug", "_alt", "_debug_alt" };
   for (size_t i = 0; i < ARRAY_SIZE (suffixes); i++)
-    if (has_suffix (name, suffixes[i]) && strlen (name) > strlen (suffixes[i]) + HASH_DIGITS)
+    if (has_suffix (name, suffixes[i])
+        && strlen (name) > strlen (suffixes[i]) + HASH_DIGITS)
       {
-        const char *hash = name + strlen (name) - strlen (suffixes[i]) - HASH_DIGITS;
-        if (hash[-1] == '_' && strspn (hash, hash_alphabet) >= HASH_DIGITS && memchr (hash_alphabet, hash[HASH_DIGITS - 1], 16))
+        const char *hash
+            = name + strlen (name) - strlen (suffixes[i]) - HASH_DIGITS;
+        if (hash[-1] == '_' && strspn (hash, hash_alphabet) >= HASH_DIGITS
+            && memchr (hash_alphabet, hash[HASH_DIGITS - 1], 16))
           return true;
       }
   return false;
@@ -50,17 +59,20 @@ most_private_source (const struct image *image)
   if (image->path && image->symbols_path)
     {
       status.st_mode &= image->symbols_status.st_mode | S_IRWXU;
-      if (status.st_gid != image->symbols_status.st_gid && !(status.st_mode & S_IROTH))
+      if (status.st_gid != image->symbols_status.st_gid
+          && !(status.st_mode & S_IROTH))
         status.st_mode &= S_IRWXU;
     }
   return status;
 }
 
 static struct error *
-write_object (int dir, const char *path, const struct object *object, const struct stat *source)
+write_object (int dir, const char *path, const struct object *object,
+              const struct stat *source)
 {
   const struct image *image = object->image;
-  struct error *err = file_create_from (dir, path, object->kinds ? &object->content : NULL, image->fd, source);
+  struct error *err = file_create_from (
+      dir, path, object->kinds ? &object->content : NULL, image->fd, source);
 
   /* Code is read on demand, so this vouches for the whole conversion.  */
   struct error *changed = image_check_unchanged (image);
@@ -84,7 +96,8 @@ archive_add (int dir, const struct object *object, int store)
     return write_object (dir, path, object, &source);
 
   /* Only copies with the same readers are shared.  */
-  AUTO_FREE char *stored = xasprintf ("%s.%o.%u", name, source.st_mode & DEFFILEMODE, source.st_gid);
+  AUTO_FREE char *stored = xasprintf (
+      "%s.%o.%u", name, source.st_mode & DEFFILEMODE, source.st_gid);
   if (linkat (store, stored, dir, path, 0) == 0)
     return image_check_unchanged (object->image);
   if (errno == EMLINK)
@@ -95,7 +108,8 @@ archive_add (int dir, const struct object *object, int store)
 
   /* Another writer was first: use its copy if that can be done.  */
   AUTO_FREE char *shared = concat (path, ".shared", NULL);
-  if (linkat (store, stored, dir, shared, 0) == 0 && renameat (dir, shared, dir, path) != 0)
+  if (linkat (store, stored, dir, shared, 0) == 0
+      && renameat (dir, shared, dir, path) != 0)
     return error_errno ("cannot write %s", path);
   return NULL;
 }

@@ -1,4 +1,5 @@
-/* The folder archives/: the objects, under the names that the viewer expects.  */
+/* The folder archives/: the objects, under the names that the viewer expects.
+ */
 
 #ifndef GP_GMON_EXPERIMENT_ARCHIVE_H
 #define GP_GMON_EXPERIMENT_ARCHIVE_H

@@ -7,13 +7,16 @@
 #include "model/profile.h"
 
 /* The time stamp of the start, in nanoseconds; 0 would mean "none".  */
-enum { START_TIME = 1 };
+enum
+{
+  START_TIME = 1
+};
 
 struct dialect
 {
   const char *architecture;
   unsigned word_size;
-  bool big_endian;  /* Of the binary files.  */
+  bool big_endian; /* Of the binary files.  */
   bool steps_back; /* Recent viewers subtract 1 from each PC in a stack.  */
 };
 

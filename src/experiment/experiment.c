@@ -9,20 +9,20 @@
 #include "experiment/packets.h"
 
 static const char *const member_names[MEMBER_COUNT] = {
-  [MEMBER_MAP] = MAP_FILE,
-  [MEMBER_FRAMES] = FRAMEINFO_FILE,
-  [MEMBER_CLOCK] = CLOCK_FILE,
-  [MEMBER_COUNTERS] = COUNTER_FILE,
-  [MEMBER_OVERVIEW] = OVERVIEW_FILE,
-  [MEMBER_LOG] = LOG_FILE,
+  [MEMBER_MAP] = MAP_FILE,           [MEMBER_FRAMES] = FRAMEINFO_FILE,
+  [MEMBER_CLOCK] = CLOCK_FILE,       [MEMBER_COUNTERS] = COUNTER_FILE,
+  [MEMBER_OVERVIEW] = OVERVIEW_FILE, [MEMBER_LOG] = LOG_FILE,
 };
 
 struct error *
-experiment_init (struct experiment *experiment, const struct profile *profile, struct object_cache *cache)
+experiment_init (struct experiment *experiment, const struct profile *profile,
+                 struct object_cache *cache)
 {
   struct bytebuf *members = experiment->members;
   struct dialect dialect = dialect_for (profile);
-  CLEANUP (address_space_deinit) struct address_space space = { .profile = profile, .dialect = &dialect, .cache = cache };
+  CLEANUP (address_space_deinit)
+  struct address_space space
+      = { .profile = profile, .dialect = &dialect, .cache = cache };
   for (size_t i = 0; i < MEMBER_COUNT; i++)
     members[i].big_endian = dialect.big_endian;
 
@@ -33,7 +33,9 @@ experiment_init (struct experiment *experiment, const struct profile *profile, s
   VECTOR_FOR_EACH (mapping, &space.mappings)
     VECTOR_PUSH (&experiment->objects, mapping->object);
 
-  struct error *err = space.error ? space.error : map_xml_write (&space, &members[MEMBER_MAP]);
+  struct error *err = space.error
+                          ? space.error
+                          : map_xml_write (&space, &members[MEMBER_MAP]);
   return err ? err : log_xml_write (profile, &dialect, &members[MEMBER_LOG]);
 }
 

@@ -1,4 +1,4 @@
-/* gprofng experiments; doc/experiment.md describes what is written and why.  */
+/* gprofng experiments; doc/experiment.md describes what is written and why. */
 
 #ifndef GP_GMON_EXPERIMENT_EXPERIMENT_H
 #define GP_GMON_EXPERIMENT_EXPERIMENT_H
@@ -10,7 +10,16 @@
 /* In an experiment of a batch: what it was made from.  */
 #define ORIGIN_FILE "gp-gmon.origin"
 
-enum member { MEMBER_MAP, MEMBER_FRAMES, MEMBER_CLOCK, MEMBER_COUNTERS, MEMBER_OVERVIEW, MEMBER_LOG, MEMBER_COUNT };
+enum member
+{
+  MEMBER_MAP,
+  MEMBER_FRAMES,
+  MEMBER_CLOCK,
+  MEMBER_COUNTERS,
+  MEMBER_OVERVIEW,
+  MEMBER_LOG,
+  MEMBER_COUNT
+};
 
 /* An experiment in memory.  It is whole before any file is created, so that
    running out of memory leaves nothing behind.  */
@@ -21,11 +30,14 @@ struct experiment
 };
 
 /* Fill the zeroed EXPERIMENT.  It refers to CACHE and to PROFILE's images.  */
-struct error *experiment_init (struct experiment *experiment, const struct profile *profile, struct object_cache *cache);
+struct error *experiment_init (struct experiment *experiment,
+                               const struct profile *profile,
+                               struct object_cache *cache);
 void experiment_deinit (struct experiment *experiment);
 
 /* Write the files into the empty directory DIR.  For STORE see archive.h.  */
-struct error *experiment_write (const struct experiment *experiment, int dir, int store);
+struct error *experiment_write (const struct experiment *experiment, int dir,
+                                int store);
 
 /* Fail unless the directory PATH is an experiment, ours or gprofng's, that
    holds nothing else and can be removed.  */

@@ -13,7 +13,12 @@ enum
 
 static const uint32_t HAS_LINK = 1U << 31;
 
-enum use { UNUSED, LINKED, SAMPLED };
+enum use
+{
+  UNUSED,
+  LINKED,
+  SAMPLED
+};
 
 static void
 write_frame_header (struct bytebuf *out, stack_uid stack, unsigned stack_size)
@@ -25,7 +30,8 @@ write_frame_header (struct bytebuf *out, stack_uid stack, unsigned stack_size)
 }
 
 static void
-write_stack (struct bytebuf *out, unsigned word_size, stack_uid stack, enum use use, uint64_t pc, stack_uid parent)
+write_stack (struct bytebuf *out, unsigned word_size, stack_uid stack,
+             enum use use, uint64_t pc, stack_uid parent)
 {
   uint32_t link_flag = parent == STACK_EMPTY ? 0 : HAS_LINK;
   unsigned size = STACK_HEADER_SIZE + word_size + (link_flag ? LINK_SIZE : 0);
@@ -45,7 +51,8 @@ write_stack (struct bytebuf *out, unsigned word_size, stack_uid stack, enum use 
   bytebuf_uint (out, pc, word_size);
   if (link_flag)
     {
-      uint64_t link = htole64 (frameinfo_uid (parent)); /* In any byte order.  */
+      uint64_t link
+          = htole64 (frameinfo_uid (parent)); /* In any byte order.  */
       bytebuf_bytes (out, &link, LINK_SIZE);
     }
 }
@@ -75,11 +82,13 @@ frameinfo_write (struct address_space *space, struct bytebuf *out)
   if (uses[STACK_EMPTY] == SAMPLED)
     write_frame_header (out, STACK_EMPTY, 0);
   if (uses[STACK_TRUNCATED] != UNUSED)
-    write_stack (out, word_size, STACK_TRUNCATED, uses[STACK_TRUNCATED], (uint64_t) TRUNCATION_MARKER, STACK_EMPTY);
+    write_stack (out, word_size, STACK_TRUNCATED, uses[STACK_TRUNCATED],
+                 (uint64_t)TRUNCATION_MARKER, STACK_EMPTY);
   for (stack_uid stack = STACK_FIRST; stack < uid_table_end (stacks); stack++)
     if (uses[stack] != UNUSED)
       {
         const struct frame *frame = uid_table_frame (stacks, stack);
-        write_stack (out, word_size, stack, uses[stack], address_space_caller (space, frame), frame->parent);
+        write_stack (out, word_size, stack, uses[stack],
+                     address_space_caller (space, frame), frame->parent);
       }
 }

@@ -11,7 +11,7 @@
 static inline uint64_t
 frameinfo_uid (stack_uid stack)
 {
-  return ((uint64_t) stack + 1) << 4;
+  return ((uint64_t)stack + 1) << 4;
 }
 
 void frameinfo_write (struct address_space *space, struct bytebuf *out);

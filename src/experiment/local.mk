@@ -1,10 +1,4 @@
 libgpgmon_a_SOURCES += \
-  src/experiment/standin.h
-
-libgpgmon_a_SOURCES += \
-  src/experiment/standin.c \
-  src/experiment/standin_elf.c \
-  src/experiment/standin_elf.h
   src/experiment/archive.c \
   src/experiment/archive.h \
   src/experiment/dialect.c \
@@ -24,6 +18,9 @@ libgpgmon_a_SOURCES += \
   src/experiment/overview.h \
   src/experiment/packets.c \
   src/experiment/packets.h \
+  src/experiment/standin.c \
   src/experiment/standin.h \
+  src/experiment/standin_elf.c \
+  src/experiment/standin_elf.h \
   src/experiment/xml.c \
   src/experiment/xml.h

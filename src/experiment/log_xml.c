@@ -6,7 +6,11 @@
 #include "experiment/packets.h"
 
 /* Makes the viewer trust VIRTPC; clock packets borrow it from tag 0.  */
-enum { PRECISE_EVENTS = 0x203, PAGE_BYTES = 4096 };
+enum
+{
+  PRECISE_EVENTS = 0x203,
+  PAGE_BYTES = 4096
+};
 
 /* The viewer prints what it is given, so it is given only printable text.  */
 static void
@@ -19,7 +23,8 @@ write_text_element (struct xml *xml, const char *element, const char *text)
 }
 
 static void
-write_target (struct xml *xml, const struct profile *profile, const struct dialect *dialect)
+write_target (struct xml *xml, const struct profile *profile,
+              const struct dialect *dialect)
 {
   write_text_element (xml, "collector", PACKAGE_STRING);
   xml_open (xml, "system");
@@ -36,7 +41,8 @@ write_target (struct xml *xml, const struct profile *profile, const struct diale
   xml_attribute (xml, "wsize", "%u", 8 * dialect->word_size);
   xml_close (xml);
   if (profile->modules.count)
-    write_text_element (xml, "process", image_name (profile->modules.items[0]));
+    write_text_element (xml, "process",
+                        image_name (profile->modules.items[0]));
   if (!profile->has_timeline)
     {
       xml_open (xml, "setting");
@@ -51,12 +57,13 @@ metric_word (const char *title)
 {
   char *word = concat (ISALPHA (*title) ? "" : "n", title, NULL);
   for (char *c = word; *c; c++)
-    *c = ISALNUM (*c) ? (char) TOLOWER (*c) : '_';
+    *c = ISALNUM (*c) ? (char)TOLOWER (*c) : '_';
   return word;
 }
 
 static void
-write_counter (struct xml *xml, uint32_t metric, const char *word, const char *title)
+write_counter (struct xml *xml, uint32_t metric, const char *word,
+               const char *title)
 {
   AUTO_FREE char *printable = text_printable (title);
   xml_open (xml, "profile");
@@ -77,11 +84,13 @@ write_counter (struct xml *xml, uint32_t metric, const char *word, const char *t
 static void
 write_counters (struct xml *xml, const struct profile *profile)
 {
-  static const char *const reserved[] = { "totalcpu", "total", "name", "size", "address" };
+  static const char *const reserved[]
+      = { "totalcpu", "total", "name", "size", "address" };
   CLEANUP (text_list_deinit) text_list words = { 0 };
   for (size_t i = 0; i < ARRAY_SIZE (reserved); i++)
     text_list_add (&words, "%s", reserved[i]);
-  for (uint32_t metric = METRIC_CALLS; metric < profile_metric_count (profile); metric++)
+  for (uint32_t metric = METRIC_CALLS; metric < profile_metric_count (profile);
+       metric++)
     {
       const char *title = profile_metric_title (profile, metric);
       char *word = metric_word (title);
@@ -114,12 +123,14 @@ open_event (struct xml *xml, const char *kind, uint64_t nanoseconds)
   const uint64_t second = 1000000000;
   xml_open (xml, "event");
   xml_attribute (xml, "kind", "%s", kind);
-  xml_attribute (xml, "tstamp", "%" PRIu64 ".%09" PRIu64, nanoseconds / second, nanoseconds % second);
+  xml_attribute (xml, "tstamp", "%" PRIu64 ".%09" PRIu64, nanoseconds / second,
+                 nanoseconds % second);
 }
 
 /* These name the records of the overview file.  */
 static void
-write_overview_point (struct xml *xml, int id, const char *label, uint64_t nanoseconds)
+write_overview_point (struct xml *xml, int id, const char *label,
+                      uint64_t nanoseconds)
 {
   open_event (xml, "sample", nanoseconds);
   xml_attribute (xml, "id", "%d", id);
@@ -149,7 +160,8 @@ write_events (struct xml *xml, const struct profile *profile)
 }
 
 struct error *
-log_xml_write (const struct profile *profile, const struct dialect *dialect, struct bytebuf *out)
+log_xml_write (const struct profile *profile, const struct dialect *dialect,
+               struct bytebuf *out)
 {
   struct xml *xml = xml_begin (out);
   write_target (xml, profile, dialect);

@@ -8,6 +8,8 @@
 
 #define LOG_FILE "log.xml"
 
-struct error *log_xml_write (const struct profile *profile, const struct dialect *dialect, struct bytebuf *out);
+struct error *log_xml_write (const struct profile *profile,
+                             const struct dialect *dialect,
+                             struct bytebuf *out);
 
 #endif

@@ -7,6 +7,7 @@
 
 #define MAP_FILE "map.xml"
 
-struct error *map_xml_write (const struct address_space *space, struct bytebuf *out);
+struct error *map_xml_write (const struct address_space *space,
+                             struct bytebuf *out);
 
 #endif

@@ -19,8 +19,10 @@ enum
 static bool
 viewer_reads (const struct image *image)
 {
-  return image->is_elf && image->has_code && !image->symbols_path && !image->stripped
-         && (target_is_x86 (&image->target) || image->target.machine == EM_AARCH64);
+  return image->is_elf && image->has_code && !image->symbols_path
+         && !image->stripped
+         && (target_is_x86 (&image->target)
+             || image->target.machine == EM_AARCH64);
 }
 
 /* The viewer takes objects with equal paths for the same build, and compares
@@ -30,37 +32,50 @@ archived_name (const struct object *object)
 {
   const struct image *image = object->image;
   const char *suffix = object->kinds == KIND_SET (FUNCTION_STUB) ? ".plt"
-                       : object->kinds == KIND_SET (FUNCTION_INFERRED) ? ".labels" : "";
-  uint64_t identity = image->identity ^ crc32_z (0, object->content.data, object->content.size);
-  char *name = xasprintf ("/gp-gmon/%016" PRIx64 "/%.*s%s", identity, BASE_NAME_LIMIT,
-                          lbasename (image_name (image)), suffix);
+                       : object->kinds == KIND_SET (FUNCTION_INFERRED)
+                           ? ".labels"
+                           : "";
+  uint64_t identity
+      = image->identity
+        ^ crc32_z (0, object->content.data, object->content.size);
+  char *name
+      = xasprintf ("/gp-gmon/%016" PRIx64 "/%.*s%s", identity, BASE_NAME_LIMIT,
+                   lbasename (image_name (image)), suffix);
   for (char *quote = name; (quote = strchr (quote, '`'));)
     *quote = '\'';
   return name;
 }
 
 static struct error *
-fill_object (struct object_cache *cache, struct image *image, struct object *object)
+fill_object (struct object_cache *cache, struct image *image,
+             struct object *object)
 {
   if (object->kinds)
     {
-      struct error *err = object->kinds == KIND_SET (FUNCTION_STUB) ? NULL : cache->load_lines (image);
-      if (err || (err = standin_build (image, object->kinds, &object->content, &object->places)))
+      struct error *err = object->kinds == KIND_SET (FUNCTION_STUB)
+                              ? NULL
+                              : cache->load_lines (image);
+      if (err
+          || (err = standin_build (image, object->kinds, &object->content,
+                                   &object->places)))
         return err;
     }
   else
     VECTOR_APPEND (&object->places, &image->sections);
 
-  AUTO_FREE char *in_place = object->kinds || cache->archive ? NULL : realpath (image->path, NULL);
+  AUTO_FREE char *in_place
+      = object->kinds || cache->archive ? NULL : realpath (image->path, NULL);
   object->is_archived = !in_place || strchr (in_place, '`');
-  object->name = object->is_archived ? archived_name (object) : xstrdup (in_place);
+  object->name
+      = object->is_archived ? archived_name (object) : xstrdup (in_place);
 
   uint64_t end = 0;
   object->first_offset = NO_ADDRESS;
   VECTOR_FOR_EACH (place, &object->places)
     if (place->file_offset != NO_ADDRESS)
       {
-        object->first_offset = min_u64 (object->first_offset, place->file_offset);
+        object->first_offset
+            = min_u64 (object->first_offset, place->file_offset);
         end = max_u64 (end, place->file_offset + (place->end - place->start));
       }
   object->first_offset = min_u64 (object->first_offset, end);
@@ -78,7 +93,8 @@ object_free (struct object *object)
 }
 
 static struct error *
-find_or_make (struct object_cache *cache, struct image *image, unsigned kinds, const struct object **found)
+find_or_make (struct object_cache *cache, struct image *image, unsigned kinds,
+              const struct object **found)
 {
   VECTOR_FOR_EACH (object, &cache->objects)
     if ((*object)->image == image && (*object)->kinds == kinds)
@@ -117,15 +133,18 @@ add_mapping (struct address_space *space, struct image *image, unsigned kinds)
   if (space->mappings.count)
     {
       const struct mapping *last = VECTOR_LAST (&space->mappings);
-      mapping.first_pc = round_up (last->first_pc + last->object->size + 1, OBJECT_SPACING);
+      mapping.first_pc
+          = round_up (last->first_pc + last->object->size + 1, OBJECT_SPACING);
     }
   pthread_mutex_lock (&space->cache->lock);
   space->error = find_or_make (space->cache, image, kinds, &mapping.object);
   pthread_mutex_unlock (&space->cache->lock);
 
   /* The viewer reads a mapping's size as an int.  */
-  if (!space->error && mapping.object->size > INT_MAX - min_u64 (mapping.first_pc, INT_MAX))
-    space->error = error_new ("%s: more code than the limit of 2 GiB", image_name (image));
+  if (!space->error
+      && mapping.object->size > INT_MAX - min_u64 (mapping.first_pc, INT_MAX))
+    space->error = error_new ("%s: more code than the limit of 2 GiB",
+                              image_name (image));
   if (space->error)
     return NULL;
   VECTOR_PUSH (&space->mappings, mapping);
@@ -134,10 +153,13 @@ add_mapping (struct address_space *space, struct image *image, unsigned kinds)
 
 /* Return the mapping that names FUNCTION, or the code between functions.  */
 static const struct mapping *
-mapping_for (struct address_space *space, struct image *image, const struct function *function)
+mapping_for (struct address_space *space, struct image *image,
+             const struct function *function)
 {
   unsigned kinds = !viewer_reads (image) ? ALL_KINDS
-                   : function && function->kind != FUNCTION_DECLARED ? KIND_SET (function->kind) : 0;
+                   : function && function->kind != FUNCTION_DECLARED
+                       ? KIND_SET (function->kind)
+                       : 0;
   VECTOR_FOR_EACH (mapping, &space->mappings)
     if (mapping->object->image == image && mapping->object->kinds == kinds)
       return mapping;
@@ -152,31 +174,38 @@ address_space_add_program (struct address_space *space)
 }
 
 static uint64_t
-pc_for (struct address_space *space, uint32_t module, uint64_t address, bool step_inside)
+pc_for (struct address_space *space, uint32_t module, uint64_t address,
+        bool step_inside)
 {
   if (module == NO_MODULE)
     return UNKNOWN_PC;
   struct image *image = space->profile->modules.items[module];
   struct span span = image_span_at (image, address);
   const struct mapping *mapping = mapping_for (space, image, span.function);
-  size_t rank = mapping ? VECTOR_RANK (&mapping->object->places, start, address) : 0;
-  const struct section *place = rank ? &mapping->object->places.items[rank - 1] : NULL;
+  size_t rank
+      = mapping ? VECTOR_RANK (&mapping->object->places, start, address) : 0;
+  const struct section *place
+      = rank ? &mapping->object->places.items[rank - 1] : NULL;
   if (!place || address >= place->end || place->file_offset == NO_ADDRESS)
     return UNKNOWN_PC;
   if (step_inside && address != span.start && address + 1 < span.end)
     address++;
-  return mapping->first_pc + (place->file_offset - mapping->object->first_offset) + (address - place->start);
+  return mapping->first_pc
+         + (place->file_offset - mapping->object->first_offset)
+         + (address - place->start);
 }
 
 uint64_t
-address_space_leaf (struct address_space *space, uint32_t module, uint64_t address)
+address_space_leaf (struct address_space *space, uint32_t module,
+                    uint64_t address)
 {
   return pc_for (space, module, address, false);
 }
 
-/* A call's second byte is in the call whether or not the viewer steps back.  */
+/* A call's second byte is in the call whether or not the viewer steps back. */
 uint64_t
 address_space_caller (struct address_space *space, const struct frame *frame)
 {
-  return pc_for (space, frame->module, frame->address, space->dialect->steps_back);
+  return pc_for (space, frame->module, frame->address,
+                 space->dialect->steps_back);
 }

@@ -16,8 +16,8 @@
 struct object
 {
   const struct image *image;
-  unsigned kinds;         /* 0 for the image's own file.  */
-  char *name;             /* The path by which the viewer knows it.  */
+  unsigned kinds; /* 0 for the image's own file.  */
+  char *name;     /* The path by which the viewer knows it.  */
   bool is_archived;
   struct bytebuf content; /* A stand-in's bytes.  */
   placement_list places;
@@ -58,7 +58,9 @@ void address_space_deinit (struct address_space *space);
 void address_space_add_program (struct address_space *space);
 
 /* Return the PC for a leaf, or for a frame that stands for a call.  */
-uint64_t address_space_leaf (struct address_space *space, uint32_t module, uint64_t address);
-uint64_t address_space_caller (struct address_space *space, const struct frame *frame);
+uint64_t address_space_leaf (struct address_space *space, uint32_t module,
+                             uint64_t address);
+uint64_t address_space_caller (struct address_space *space,
+                               const struct frame *frame);
 
 #endif

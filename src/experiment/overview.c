@@ -12,10 +12,13 @@ enum
 };
 
 static void
-write_usage (struct bytebuf *out, unsigned word_size, uint64_t elapsed, uint64_t cpu_time)
+write_usage (struct bytebuf *out, unsigned word_size, uint64_t elapsed,
+             uint64_t cpu_time)
 {
   uint64_t nanoseconds[TIME_FIELDS] = {
-    [TIME_STAMP] = time_stamp (elapsed), [ELAPSED_TIME] = 1000 * elapsed, [USER_TIME] = 1000 * cpu_time,
+    [TIME_STAMP] = time_stamp (elapsed),
+    [ELAPSED_TIME] = 1000 * elapsed,
+    [USER_TIME] = 1000 * cpu_time,
   };
   bytebuf_zeros (out, 2 * sizeof (uint32_t));
   for (size_t i = 0; i < TIME_FIELDS; i++)
@@ -27,8 +30,10 @@ write_usage (struct bytebuf *out, unsigned word_size, uint64_t elapsed, uint64_t
 }
 
 void
-overview_write (const struct profile *profile, const struct dialect *dialect, struct bytebuf *out)
+overview_write (const struct profile *profile, const struct dialect *dialect,
+                struct bytebuf *out)
 {
   write_usage (out, dialect->word_size, 0, 0);
-  write_usage (out, dialect->word_size, profile_duration (profile), profile_total (profile, METRIC_TIME));
+  write_usage (out, dialect->word_size, profile_duration (profile),
+               profile_total (profile, METRIC_TIME));
 }

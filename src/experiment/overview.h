@@ -9,6 +9,7 @@
 
 #define OVERVIEW_FILE "overview"
 
-void overview_write (const struct profile *profile, const struct dialect *dialect, struct bytebuf *out);
+void overview_write (const struct profile *profile,
+                     const struct dialect *dialect, struct bytebuf *out);
 
 #endif

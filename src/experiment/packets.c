@@ -11,7 +11,17 @@ enum
   TICK_LIMIT = INT32_MAX
 };
 
-enum value { THREAD, TIME, LEAF, STACK, CPU, AMOUNT, CLASS, VALUE_COUNT };
+enum value
+{
+  THREAD,
+  TIME,
+  LEAF,
+  STACK,
+  CPU,
+  AMOUNT,
+  CLASS,
+  VALUE_COUNT
+};
 
 /* A value may have two names.  One table serves the bytes and log.xml.  */
 struct field
@@ -23,16 +33,27 @@ struct field
 
 /* VIRTPC is the PC of a precise counter event.  The viewer puts it in place of
    the leaf, so that no version moves the leaf off its instruction.  */
-#define COMMON_FIELDS \
-  { THREAD, 4, { "THRID", "LWPID" } }, { TIME, 8, { "TSTAMP" } }, \
-  { LEAF, 8, { "LEAFPC", "VIRTPC" } }, { STACK, 8, { "FRINFO" } }
+#define COMMON_FIELDS                                                         \
+  { THREAD, 4, { "THRID", "LWPID" } }, { TIME, 8, { "TSTAMP" } },             \
+      { LEAF, 8, { "LEAFPC", "VIRTPC" } },                                    \
+  {                                                                           \
+    STACK, 8, { "FRINFO" }                                                    \
+  }
 
 static const struct field clock_fields[] = {
-  COMMON_FIELDS, { AMOUNT, 4, { "NTICK" } }, { CLASS, 4, { "MSTATE" } }, { CPU, 4, { "CPUID" } }, { 0 },
+  COMMON_FIELDS,
+  { AMOUNT, 4, { "NTICK" } },
+  { CLASS, 4, { "MSTATE" } },
+  { CPU, 4, { "CPUID" } },
+  { 0 },
 };
 
 static const struct field counter_fields[] = {
-  COMMON_FIELDS, { AMOUNT, 8, { "HWCINT" } }, { CLASS, 4, { "HWCTAG" } }, { CPU, 4, { "CPUID" } }, { 0 },
+  COMMON_FIELDS,
+  { AMOUNT, 8, { "HWCINT" } },
+  { CLASS, 4, { "HWCTAG" } },
+  { CPU, 4, { "CPUID" } },
+  { 0 },
 };
 
 static const struct field *
@@ -42,7 +63,8 @@ fields_of (enum packet_kind kind)
 }
 
 static void
-write_packet (struct bytebuf *out, enum packet_kind kind, const uint64_t *values)
+write_packet (struct bytebuf *out, enum packet_kind kind,
+              const uint64_t *values)
 {
   size_t start = out->size;
   bytebuf_uint (out, 0, 2);
@@ -56,7 +78,8 @@ write_packet (struct bytebuf *out, enum packet_kind kind, const uint64_t *values
 }
 
 void
-packets_write (struct address_space *space, struct bytebuf *clock, struct bytebuf *counters)
+packets_write (struct address_space *space, struct bytebuf *clock,
+               struct bytebuf *counters)
 {
   const struct profile *profile = space->profile;
   uint64_t end = profile_duration (profile);
@@ -71,11 +94,16 @@ packets_write (struct address_space *space, struct bytebuf *clock, struct bytebu
       };
       for (uint64_t written = 0; written < sample->value;)
         {
-          values[AMOUNT] = is_time ? min_u64 (sample->value - written, TICK_LIMIT) : sample->value;
+          values[AMOUNT] = is_time
+                               ? min_u64 (sample->value - written, TICK_LIMIT)
+                               : sample->value;
           written += values[AMOUNT];
           /* A packet is stamped with the end of its ticks.  */
-          values[TIME] = time_stamp (!profile->has_timeline ? end : sample->time + (is_time ? written : 0));
-          write_packet (is_time ? clock : counters, is_time ? PACKET_CLOCK : PACKET_COUNTER, values);
+          values[TIME] = time_stamp (
+              !profile->has_timeline ? end
+                                     : sample->time + (is_time ? written : 0));
+          write_packet (is_time ? clock : counters,
+                        is_time ? PACKET_CLOCK : PACKET_COUNTER, values);
         }
     }
 }
@@ -84,12 +112,14 @@ void
 packets_describe (struct xml *xml, enum packet_kind kind)
 {
   xml_open (xml, "profdata");
-  xml_attribute (xml, "fname", kind == PACKET_CLOCK ? CLOCK_FILE : COUNTER_FILE);
+  xml_attribute (xml, "fname",
+                 kind == PACKET_CLOCK ? CLOCK_FILE : COUNTER_FILE);
   xml_close (xml);
   xml_open (xml, "profpckt");
   xml_attribute (xml, "kind", "%d", kind);
   unsigned offset = HEADER_SIZE;
-  for (const struct field *field = fields_of (kind); field->size; offset += field++->size)
+  for (const struct field *field = fields_of (kind); field->size;
+       offset += field++->size)
     for (size_t i = 0; i < ARRAY_SIZE (field->names) && field->names[i]; i++)
       {
         xml_open (xml, "field");

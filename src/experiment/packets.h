@@ -22,7 +22,8 @@ counter_tag (uint32_t metric)
   return metric - METRIC_CALLS;
 }
 
-void packets_write (struct address_space *space, struct bytebuf *clock, struct bytebuf *counters);
+void packets_write (struct address_space *space, struct bytebuf *clock,
+                    struct bytebuf *counters);
 
 /* Write the file name and layout of a KIND of packet, for log.xml.  */
 void packets_describe (struct xml *xml, enum packet_kind kind);

@@ -15,7 +15,7 @@ struct xml
 static int
 append (void *out, const char *bytes, int size)
 {
-  bytebuf_bytes (out, bytes, (size_t) size);
+  bytebuf_bytes (out, bytes, (size_t)size);
   return size;
 }
 
@@ -37,7 +37,7 @@ escape (const char *text)
     else
       {
         char code[sizeof "%ff%"];
-        snprintf (code, sizeof code, "%%%02x%%", (unsigned char) *text);
+        snprintf (code, sizeof code, "%%%02x%%", (unsigned char)*text);
         bytebuf_text (&out, code);
       }
   bytebuf_string (&out, "");
@@ -51,7 +51,8 @@ xml_begin (struct bytebuf *out)
   pthread_once (&once, xmlInitParser);
 
   struct xml *xml = XCNEW (struct xml);
-  xml->writer = xmlNewTextWriter (xmlOutputBufferCreateIO (append, NULL, out, NULL));
+  xml->writer
+      = xmlNewTextWriter (xmlOutputBufferCreateIO (append, NULL, out, NULL));
   check (xml, xmlTextWriterSetIndent (xml->writer, 1));
   check (xml, xmlTextWriterStartDocument (xml->writer, NULL, NULL, NULL));
   xml_open (xml, "experiment");
@@ -64,7 +65,8 @@ xml_end (struct xml *xml)
 {
   check (xml, xmlTextWriterEndDocument (xml->writer));
   xmlFreeTextWriter (xml->writer);
-  struct error *err = xml->failed ? error_new ("out of memory while writing XML") : NULL;
+  struct error *err
+      = xml->failed ? error_new ("out of memory while writing XML") : NULL;
   free (xml);
   return err;
 }
@@ -72,7 +74,8 @@ xml_end (struct xml *xml)
 void
 xml_open (struct xml *xml, const char *element)
 {
-  check (xml, xmlTextWriterStartElement (xml->writer, (const xmlChar *) element));
+  check (xml,
+         xmlTextWriterStartElement (xml->writer, (const xmlChar *)element));
 }
 
 void
@@ -83,7 +86,8 @@ xml_attribute (struct xml *xml, const char *name, const char *format, ...)
   AUTO_FREE char *value = xvasprintf (format, args);
   va_end (args);
   AUTO_FREE xmlChar *escaped = escape (value);
-  check (xml, xmlTextWriterWriteAttribute (xml->writer, (const xmlChar *) name, escaped));
+  check (xml, xmlTextWriterWriteAttribute (xml->writer, (const xmlChar *)name,
+                                           escaped));
 }
 
 void

@@ -16,7 +16,8 @@ struct xml *xml_begin (struct bytebuf *out);
 struct error *xml_end (struct xml *xml);
 
 void xml_open (struct xml *xml, const char *element);
-void xml_attribute (struct xml *xml, const char *name, const char *format, ...) PRINTF_LIKE (3);
+void xml_attribute (struct xml *xml, const char *name, const char *format, ...)
+    PRINTF_LIKE (3);
 void xml_text (struct xml *xml, const char *text);
 void xml_close (struct xml *xml);
 

@@ -8,18 +8,17 @@ struct instruction_set
 };
 
 static const struct instruction_set instruction_sets[] = {
-  { EM_X86_64, 0, decode_x86 },
-  { EM_386, 0, decode_x86 },
-  { EM_AARCH64, 4, decode_aarch64 },
-  { EM_ARM, 2, decode_arm },
-  { EM_RISCV, 2, decode_riscv },
-  { EM_MIPS, 4, decode_mips },
-  { EM_PPC, 4, decode_powerpc },
-  { EM_PPC64, 4, decode_powerpc },
+  { EM_X86_64, 0, decode_x86 },      { EM_386, 0, decode_x86 },
+  { EM_AARCH64, 4, decode_aarch64 }, { EM_ARM, 2, decode_arm },
+  { EM_RISCV, 2, decode_riscv },     { EM_MIPS, 4, decode_mips },
+  { EM_PPC, 4, decode_powerpc },     { EM_PPC64, 4, decode_powerpc },
   { EM_S390, 2, decode_s390 },
 };
 
-enum { LONGEST_CALL = 9 };
+enum
+{
+  LONGEST_CALL = 9
+};
 
 void
 code_reader_init (struct code_reader *code, const struct image *image)
@@ -27,7 +26,8 @@ code_reader_init (struct code_reader *code, const struct image *image)
   memset (code, 0, offsetof (struct code_reader, window));
   code->image = image;
   for (size_t i = 0; i < ARRAY_SIZE (instruction_sets); i++)
-    if (image->has_code && instruction_sets[i].machine == image->target.machine)
+    if (image->has_code
+        && instruction_sets[i].machine == image->target.machine)
       code->set = &instruction_sets[i];
 }
 
@@ -56,8 +56,11 @@ load_window (struct code_reader *code)
   if (!section)
     return false;
   /* A little of what comes before, as selections overlap.  */
-  uint64_t start = code->next - min_u64 (code->next - section->start, 2 * DECODER_LOOKAHEAD);
-  size_t size = min_u64 (section->end - start, CODE_WINDOW_SIZE + DECODER_LOOKAHEAD);
+  uint64_t start
+      = code->next
+        - min_u64 (code->next - section->start, 2 * DECODER_LOOKAHEAD);
+  size_t size
+      = min_u64 (section->end - start, CODE_WINDOW_SIZE + DECODER_LOOKAHEAD);
   code->window_end = 0;
   if (!image_read_code (code->image, start, code->window, size))
     return false;
@@ -71,10 +74,11 @@ static struct instruction
 decode_next (struct code_reader *code)
 {
   const struct target *target = &code->image->target;
-  struct cursor in = { .data = code->window + (code->next - code->window_start),
-                       .size = DECODER_LOOKAHEAD,
-                       .big_endian = target->big_endian,
-                       .word_size = target->machine == EM_X86_64 ? 8 : target->word_size };
+  struct cursor in
+      = { .data = code->window + (code->next - code->window_start),
+          .size = DECODER_LOOKAHEAD,
+          .big_endian = target->big_endian,
+          .word_size = target->machine == EM_X86_64 ? 8 : target->word_size };
   struct instruction found = code->set->decode (&in, code->next);
   if (target->word_size == 4)
     found.target &= UINT32_MAX;
@@ -101,8 +105,10 @@ code_next (struct code_reader *code, struct instruction *instruction)
       *instruction = decode_next (code);
       if (code->next <= code->start)
         code->boundary = code->next;
-      code->next = code->set->step ? code->next + code->set->step : instruction->end;
-      if (code->next < instruction->address) /* The end of the address space.  */
+      code->next
+          = code->set->step ? code->next + code->set->step : instruction->end;
+      if (code->next
+          < instruction->address) /* The end of the address space.  */
         code->next = code->end;
       if (instruction->address >= code->start)
         return true;
@@ -121,17 +127,21 @@ bool
 code_next_call (struct code_reader *code, struct instruction *call)
 {
   while (code_next (code, call))
-    if (instruction_is_call (call) && call->end >= code->first_return && call->end < code->end)
+    if (instruction_is_call (call) && call->end >= code->first_return
+        && call->end < code->end)
       return true;
   return false;
 }
 
 bool
-code_call_before (struct code_reader *code, uint64_t address, struct instruction *call)
+code_call_before (struct code_reader *code, uint64_t address,
+                  struct instruction *call)
 {
   /* Staying inside the function saves decoding the one before it.  */
   uint64_t first = image_span_at (code->image, address - 1).start;
-  code_select (code, max_u64 (first, address - min_u64 (address, LONGEST_CALL)), address + 1);
+  code_select (code,
+               max_u64 (first, address - min_u64 (address, LONGEST_CALL)),
+               address + 1);
   code->first_return = address;
   return code_next_call (code, call);
 }

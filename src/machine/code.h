@@ -6,7 +6,10 @@
 #include "machine/instruction.h"
 #include "model/image.h"
 
-enum { CODE_WINDOW_SIZE = 8192 };
+enum
+{
+  CODE_WINDOW_SIZE = 8192
+};
 
 struct code_reader
 {
@@ -32,10 +35,12 @@ void code_select (struct code_reader *code, uint64_t start, uint64_t end);
 bool code_next (struct code_reader *code, struct instruction *instruction);
 
 /* Choose the calls whose return address is in [START, END), and give each.  */
-void code_select_calls (struct code_reader *code, uint64_t start, uint64_t end);
+void code_select_calls (struct code_reader *code, uint64_t start,
+                        uint64_t end);
 bool code_next_call (struct code_reader *code, struct instruction *call);
 
 /* Find the call that returns to ADDRESS.  */
-bool code_call_before (struct code_reader *code, uint64_t address, struct instruction *call);
+bool code_call_before (struct code_reader *code, uint64_t address,
+                       struct instruction *call);
 
 #endif

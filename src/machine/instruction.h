@@ -7,8 +7,11 @@
 
 #include "base/cursor.h"
 
-/* A decoder may look at this many bytes, whatever the instruction's length.  */
-enum { DECODER_LOOKAHEAD = 32 };
+/* A decoder may look at this many bytes, whatever the instruction's length. */
+enum
+{
+  DECODER_LOOKAHEAD = 32
+};
 
 enum flow
 {
@@ -30,19 +33,21 @@ struct instruction
 /* Decode what is at ADDRESS; IN has the target's word size and byte order.  */
 typedef struct instruction decoder (struct cursor *in, uint64_t address);
 
-decoder decode_x86, decode_aarch64, decode_arm, decode_riscv, decode_mips, decode_powerpc, decode_s390;
+decoder decode_x86, decode_aarch64, decode_arm, decode_riscv, decode_mips,
+    decode_powerpc, decode_s390;
 
 static inline bool
 instruction_is_call (const struct instruction *instruction)
 {
-  return instruction->flow == FLOW_CALL || instruction->flow == FLOW_INDIRECT_CALL;
+  return instruction->flow == FLOW_CALL
+         || instruction->flow == FLOW_INDIRECT_CALL;
 }
 
 /* Widen the low BITS of VALUE as a signed number.  */
 static inline uint64_t
 sign_extend (uint64_t value, unsigned bits)
 {
-  uint64_t sign = (uint64_t) 1 << (bits - 1);
+  uint64_t sign = (uint64_t)1 << (bits - 1);
   return ((value & (2 * sign - 1)) ^ sign) - sign;
 }
 

@@ -9,41 +9,39 @@
      z  16 or 32 bits       g  ModRM, b for TEST  a  an address
      v  16, 32 or 64 bits   G  ModRM, z for TEST  f  a far pointer
      e  w and b (ENTER)  */
-static const char one_byte_forms[] =
-  "mmmmbz..mmmmbz.."  /* 00 */
-  "mmmmbz..mmmmbz.."  /* 10 */
-  "mmmmbzp.mmmmbzp."  /* 20 */
-  "mmmmbzp.mmmmbzp."  /* 30 */
-  "................"  /* 40 */
-  "................"  /* 50 */
-  "..mmppppzZbB...."  /* 60 */
-  "jjjjjjjjjjjjjjjj"  /* 70 */
-  "BZBBmmmmmmmmmmmm"  /* 80 */
-  "..........f....."  /* 90 */
-  "aaaa....bz......"  /* a0 */
-  "bbbbbbbbvvvvvvvv"  /* b0 */
-  "BBw.mmBZe.w..b.."  /* c0 */
-  "mmmmbb..mmmmmmmm"  /* d0 */
-  "jjjjbbbbJJfj...."  /* e0 */
-  "p.pp..gG......mm"; /* f0 */
+static const char one_byte_forms[] = "mmmmbz..mmmmbz.."  /* 00 */
+                                     "mmmmbz..mmmmbz.."  /* 10 */
+                                     "mmmmbzp.mmmmbzp."  /* 20 */
+                                     "mmmmbzp.mmmmbzp."  /* 30 */
+                                     "................"  /* 40 */
+                                     "................"  /* 50 */
+                                     "..mmppppzZbB...."  /* 60 */
+                                     "jjjjjjjjjjjjjjjj"  /* 70 */
+                                     "BZBBmmmmmmmmmmmm"  /* 80 */
+                                     "..........f....."  /* 90 */
+                                     "aaaa....bz......"  /* a0 */
+                                     "bbbbbbbbvvvvvvvv"  /* b0 */
+                                     "BBw.mmBZe.w..b.."  /* c0 */
+                                     "mmmmbb..mmmmmmmm"  /* d0 */
+                                     "jjjjbbbbJJfj...."  /* e0 */
+                                     "p.pp..gG......mm"; /* f0 */
 
-static const char two_byte_forms[] =
-  "mmmm.........m.B"  /* 0f 00 */
-  "mmmmmmmmmmmmmmmm"  /* 0f 10 */
-  "mmmm....mmmmmmmm"  /* 0f 20 */
-  "................"  /* 0f 30 */
-  "mmmmmmmmmmmmmmmm"  /* 0f 40 */
-  "mmmmmmmmmmmmmmmm"  /* 0f 50 */
-  "mmmmmmmmmmmmmmmm"  /* 0f 60 */
-  "BBBBmmm.mmmmmmmm"  /* 0f 70 */
-  "JJJJJJJJJJJJJJJJ"  /* 0f 80 */
-  "mmmmmmmmmmmmmmmm"  /* 0f 90 */
-  "...mBmmm...mBmmm"  /* 0f a0 */
-  "mmmmmmmmmmBmmmmm"  /* 0f b0 */
-  "mmBmBBBm........"  /* 0f c0 */
-  "mmmmmmmmmmmmmmmm"  /* 0f d0 */
-  "mmmmmmmmmmmmmmmm"  /* 0f e0 */
-  "mmmmmmmmmmmmmmmm"; /* 0f f0 */
+static const char two_byte_forms[] = "mmmm.........m.B"  /* 0f 00 */
+                                     "mmmmmmmmmmmmmmmm"  /* 0f 10 */
+                                     "mmmm....mmmmmmmm"  /* 0f 20 */
+                                     "................"  /* 0f 30 */
+                                     "mmmmmmmmmmmmmmmm"  /* 0f 40 */
+                                     "mmmmmmmmmmmmmmmm"  /* 0f 50 */
+                                     "mmmmmmmmmmmmmmmm"  /* 0f 60 */
+                                     "BBBBmmm.mmmmmmmm"  /* 0f 70 */
+                                     "JJJJJJJJJJJJJJJJ"  /* 0f 80 */
+                                     "mmmmmmmmmmmmmmmm"  /* 0f 90 */
+                                     "...mBmmm...mBmmm"  /* 0f a0 */
+                                     "mmmmmmmmmmBmmmmm"  /* 0f b0 */
+                                     "mmBmBBBm........"  /* 0f c0 */
+                                     "mmmmmmmmmmmmmmmm"  /* 0f d0 */
+                                     "mmmmmmmmmmmmmmmm"  /* 0f e0 */
+                                     "mmmmmmmmmmmmmmmm"; /* 0f f0 */
 
 enum
 {
@@ -61,7 +59,15 @@ enum
 };
 
 /* The opcode maps, numbered as VEX and XOP number them.  */
-enum { MAP_ONE_BYTE, MAP_0F, MAP_0F38, MAP_0F3A, MAP_XOP_BYTE = 8, MAP_XOP_WORD = 10 };
+enum
+{
+  MAP_ONE_BYTE,
+  MAP_0F,
+  MAP_0F38,
+  MAP_0F3A,
+  MAP_XOP_BYTE = 8,
+  MAP_XOP_WORD = 10
+};
 
 struct parse
 {
@@ -107,12 +113,15 @@ take_opcode (struct parse *parse)
   bool may_be_vector = parse->long_mode || second >= 0xc0;
   if (first == ESCAPE)
     {
-      parse->map = second == 0x38 ? MAP_0F38 : second == 0x3a ? MAP_0F3A : MAP_0F;
+      parse->map = second == 0x38   ? MAP_0F38
+                   : second == 0x3a ? MAP_0F3A
+                                    : MAP_0F;
       skipped = parse->map == MAP_0F ? 1 : 2;
     }
   else if (first == VEX2 && may_be_vector)
     parse->map = MAP_0F, skipped = 2;
-  else if ((first == VEX3 && may_be_vector) || (first == XOP && (second & 31) >= MAP_XOP_BYTE))
+  else if ((first == VEX3 && may_be_vector)
+           || (first == XOP && (second & 31) >= MAP_XOP_BYTE))
     parse->map = second & 31, skipped = 3;
   else if (first == EVEX && may_be_vector)
     parse->map = second & 7, skipped = 4;
@@ -125,12 +134,17 @@ form_of (const struct parse *parse)
 {
   switch (parse->map)
     {
-    case MAP_ONE_BYTE: return one_byte_forms[parse->opcode];
-    case MAP_0F: return two_byte_forms[parse->opcode];
+    case MAP_ONE_BYTE:
+      return one_byte_forms[parse->opcode];
+    case MAP_0F:
+      return two_byte_forms[parse->opcode];
     case MAP_0F3A:
-    case MAP_XOP_BYTE: return 'B';
-    case MAP_XOP_WORD: return 'Z';
-    default: return 'm';
+    case MAP_XOP_BYTE:
+      return 'B';
+    case MAP_XOP_WORD:
+      return 'Z';
+    default:
+      return 'm';
     }
 }
 
@@ -156,17 +170,31 @@ immediate_size (const struct parse *parse, int form)
   bool is_test = parse->extension < 2;
   switch (form)
     {
-    case 'b': case 'B': case 'j': return 1;
-    case 'w': return 2;
-    case 'e': return 3;
-    case 'z': case 'Z': return word;
-    case 'J': return parse->long_mode ? 4 : word;
-    case 'v': return parse->wide ? 8 : word;
-    case 'f': return word + 2;
-    case 'a': return (parse->long_mode ? 8U : 4U) >> parse->short_address;
-    case 'g': return is_test;
-    case 'G': return is_test ? word : 0;
-    default: return 0;
+    case 'b':
+    case 'B':
+    case 'j':
+      return 1;
+    case 'w':
+      return 2;
+    case 'e':
+      return 3;
+    case 'z':
+    case 'Z':
+      return word;
+    case 'J':
+      return parse->long_mode ? 4 : word;
+    case 'v':
+      return parse->wide ? 8 : word;
+    case 'f':
+      return word + 2;
+    case 'a':
+      return (parse->long_mode ? 8U : 4U) >> parse->short_address;
+    case 'g':
+      return is_test;
+    case 'G':
+      return is_test ? word : 0;
+    default:
+      return 0;
     }
 }
 
@@ -182,14 +210,18 @@ decode_x86 (struct cursor *in, uint64_t address)
     take_modrm (&parse);
   uint64_t immediate = take_signed (&parse, immediate_size (&parse, form));
 
-  struct instruction found = { address, address + (uint64_t) (parse.at - first), 0, FLOW_OTHER };
-  found.target = form == 'v' ? immediate : parse.displacement + (parse.rip_relative ? found.end : 0);
+  struct instruction found
+      = { address, address + (uint64_t)(parse.at - first), 0, FLOW_OTHER };
+  found.target = form == 'v' ? immediate
+                             : parse.displacement
+                                   + (parse.rip_relative ? found.end : 0);
   if (form == 'j' || form == 'J')
     {
       found.flow = parse.opcode == CALL_DIRECT ? FLOW_CALL : FLOW_JUMP;
       found.target = found.end + immediate;
     }
-  else if (parse.map == MAP_ONE_BYTE && parse.opcode == GROUP_5 && parse.extension == GROUP_5_CALL)
+  else if (parse.map == MAP_ONE_BYTE && parse.opcode == GROUP_5
+           && parse.extension == GROUP_5_CALL)
     found.flow = FLOW_INDIRECT_CALL;
   return found;
 }

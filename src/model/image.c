@@ -23,7 +23,9 @@ image_deinit (struct image *image)
 struct error *
 image_check_unchanged (const struct image *image)
 {
-  return image->is_open ? file_check_unchanged (image->fd, image->path, &image->status) : NULL;
+  return image->is_open
+             ? file_check_unchanged (image->fd, image->path, &image->status)
+             : NULL;
 }
 
 const struct section *

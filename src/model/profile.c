@@ -50,3 +50,11 @@ profile_duration (const struct profile *profile)
       }
   return duration;
 }
+
+uint32_t
+profile_main_metric (const struct profile *profile)
+{
+  return profile->counters.count && profile_total (profile, METRIC_TIME) == 0
+             ? METRIC_FIRST_COUNTER
+             : METRIC_TIME;
+}

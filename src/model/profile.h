@@ -49,14 +49,16 @@ uint32_t profile_counter (struct profile *profile, const char *title);
 static inline uint32_t
 profile_metric_count (const struct profile *profile)
 {
-  return METRIC_FIRST_COUNTER + (uint32_t) profile->counters.count;
+  return METRIC_FIRST_COUNTER + (uint32_t)profile->counters.count;
 }
 
 /* The title of a metric other than time.  */
 static inline const char *
 profile_metric_title (const struct profile *profile, uint32_t metric)
 {
-  return metric == METRIC_CALLS ? "Calls" : profile->counters.items[metric - METRIC_FIRST_COUNTER];
+  return metric == METRIC_CALLS
+             ? "Calls"
+             : profile->counters.items[metric - METRIC_FIRST_COUNTER];
 }
 
 uint64_t profile_total (const struct profile *profile, uint32_t metric);
@@ -64,5 +66,8 @@ uint64_t profile_total (const struct profile *profile, uint32_t metric);
 /* In microseconds: the end of the timeline or, without one, the time of the
    busiest thread.  */
 uint64_t profile_duration (const struct profile *profile);
+
+/* The metric to show first: time, unless there is only a counter.  */
+uint32_t profile_main_metric (const struct profile *profile);
 
 #endif

@@ -64,18 +64,28 @@ recording_totals (const struct recording *recording)
 }
 
 struct error *
-recording_check (const struct recording *recording)
+totals_add (struct totals *totals, const struct recording *recording)
 {
-  struct totals totals = recording_totals (recording);
-  if (max_u64 (totals.samples, max_u64 (totals.calls, totals.block_runs))
+  struct totals more = recording_totals (recording);
+  accumulate (&totals->samples, more.samples);
+  accumulate (&totals->calls, more.calls);
+  accumulate (&totals->block_runs, more.block_runs);
+  totals->seconds += more.seconds;
+  if (max_u64 (totals->samples, max_u64 (totals->calls, totals->block_runs))
       >= COUNT_LIMIT)
     return error_new ("the counts add up to more than the limit of 2^62");
   double most_seconds = (double)YEAR_LIMIT * SECONDS_PER_YEAR;
-  if (totals.seconds > most_seconds
+  if (totals->seconds > most_seconds
       || trace_duration (&recording->trace) > most_seconds)
     return error_new ("the samples add up to more than the limit of %d years",
                       YEAR_LIMIT);
   return NULL;
+}
+
+struct error *
+recording_check (const struct recording *recording)
+{
+  return totals_add (&(struct totals){ 0 }, recording);
 }
 
 /* Add up the neighbours in VECTOR that are equal but for their counts, and
@@ -165,7 +175,7 @@ recording_normalise (struct recording *recording)
   MERGE_NEIGHBOURS (&recording->blocks);
 }
 
-struct error *
+void
 recording_add (struct recording *sum, const struct recording *part)
 {
   VECTOR_FOR_EACH (histogram, &part->histograms)
@@ -177,10 +187,7 @@ recording_add (struct recording *sum, const struct recording *part)
     }
   VECTOR_APPEND (&sum->arcs, &part->arcs);
   VECTOR_APPEND (&sum->blocks, &part->blocks);
-  struct error *err = recording_check (sum);
-  if (!err)
-    recording_normalise (sum);
-  return err;
+  recording_normalise (sum);
 }
 
 void

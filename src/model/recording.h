@@ -100,14 +100,17 @@ struct error *recording_check (const struct recording *recording);
    and blocks with no count.  Then their order in the file does not matter.  */
 void recording_normalise (struct recording *recording);
 
-/* Add the normalised PART to SUM, which is zeroed or normalised.  Traces
-   are left out.  */
-struct error *recording_add (struct recording *sum,
-                             const struct recording *part);
+/* Add PART, but not its trace, to SUM and normalise that.  Both have passed
+   totals_add.  */
+void recording_add (struct recording *sum, const struct recording *part);
 
 /* Subtract BIAS from every address.  */
 void recording_rebase (struct recording *recording, uint64_t bias);
 
 struct totals recording_totals (const struct recording *recording);
+
+/* Add RECORDING to TOTALS, and fail as recording_check would for the sum.  */
+struct error *totals_add (struct totals *totals,
+                          const struct recording *recording);
 
 #endif

@@ -1,0 +1,161 @@
+#include "batch/mirror.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+
+#include "base/file.h"
+#include "base/path.h"
+#include "base/staging.h"
+#include "experiment/experiment.h"
+#include "experiment/log_xml.h"
+
+#define STORE_FOLDER OWN_PREFIX "objects"
+
+/* Leaves room for a process, a hash and the suffix.  */
+enum
+{
+  NAME_ROOM = NAME_MAX - 32
+};
+
+static char *
+describe_settings (const struct settings *settings)
+{
+  return xasprintf ("writer %s\narchive %d\nformat %s\nrate %" PRIu32
+                    "\nload-bias %d 0x%" PRIx64 "\n",
+                    PACKAGE_STRING, settings->archive,
+                    settings->hints.format ? settings->hints.format : "any",
+                    settings->hints.rate, settings->bias.is_given,
+                    settings->bias.value);
+}
+
+struct error *
+mirror_init (struct mirror *mirror, const char *name,
+             const struct settings *settings)
+{
+  *mirror = (struct mirror){ .name = name,
+                             .settings = describe_settings (settings),
+                             .store = -1 };
+  AUTO_FREE char *store = concat (name, "/" STORE_FOLDER, NULL);
+  if (!path_make_folders (store)
+      || (mirror->store = open (store, O_PATH | O_DIRECTORY)) < 0)
+    return error_errno ("%s: cannot create", name);
+  AUTO_FREE char *real = realpath (name, NULL);
+  if (!real)
+    return error_errno ("%s", name);
+  mirror->parent = xstrndup (real, (size_t)(lbasename (real) - real));
+  return NULL;
+}
+
+void
+mirror_deinit (struct mirror *mirror)
+{
+  if (mirror->name)
+    cleanup_close (&mirror->store);
+  free (mirror->parent);
+  free (mirror->settings);
+}
+
+/* A folder whose name could be an experiment's gets a "_", and so does any
+   whose name could then be confused with that.  */
+static void
+append_folder (struct bytebuf *path, const char *name, size_t length)
+{
+  size_t stem = length, suffix = strlen (EXPERIMENT_SUFFIX);
+  while (stem && name[stem - 1] == '_')
+    stem--;
+  bytebuf_bytes (path, name, length);
+  bytebuf_text (
+      path,
+      stem >= suffix
+              && strncmp (name + stem - suffix, EXPERIMENT_SUFFIX, suffix) == 0
+          ? "_/"
+          : "/");
+}
+
+static char *
+place_for (const struct mirror *mirror, const char *source, size_t process)
+{
+  struct bytebuf path = { 0 };
+  bytebuf_text (&path, mirror->name);
+  bytebuf_text (&path, has_suffix (mirror->name, "/") ? "" : "/");
+  for (const char *slash; (slash = strchr (source, '/')); source = slash + 1)
+    if (slash > source)
+      append_folder (&path, source, (size_t)(slash - source));
+
+  char hash[sizeof "~ffffffff"] = "",
+                   number[sizeof ".process18446744073709551615"] = "";
+  if (strlen (source) > NAME_ROOM)
+    snprintf (hash, sizeof hash, "~%08x", htab_hash_string (source));
+  if (process)
+    snprintf (number, sizeof number, ".process%zu", process);
+  bytebuf_bytes (&path, source, min_u64 (strlen (source), NAME_ROOM));
+  bytebuf_text (&path, hash);
+  bytebuf_text (&path, number);
+  bytebuf_string (&path, EXPERIMENT_SUFFIX);
+  return (char *)path.data;
+}
+
+void
+slot_init (struct slot *slot, const struct mirror *mirror, const char *profile,
+           const struct stat *status, size_t process)
+{
+  const char *source = has_prefix (profile, mirror->parent)
+                           ? profile + strlen (mirror->parent)
+                           : profile;
+  AUTO_FREE char *printable = text_printable (source);
+  slot->path = place_for (mirror, source, process);
+  slot->origin
+      = xasprintf ("source %s\nsize %jd\nmodified %jd.%09ld\n%s", printable,
+                   (intmax_t)status->st_size, (intmax_t)status->st_mtim.tv_sec,
+                   status->st_mtim.tv_nsec, mirror->settings);
+}
+
+void
+slot_deinit (struct slot *slot)
+{
+  free (slot->path);
+  free (slot->origin);
+}
+
+struct error *
+slot_inspect (const struct slot *slot, enum slot_state *state)
+{
+  struct stat status;
+  *state = SLOT_EMPTY;
+  if (lstat (slot->path, &status) != 0)
+    return errno == ENOENT ? NULL : error_errno ("%s", slot->path);
+
+  size_t length = strlen (slot->origin);
+  AUTO_FREE char *found = XCNEWVEC (char, length + 2);
+  AUTO_FREE char *origin = concat (slot->path, "/" ORIGIN_FILE, NULL);
+  AUTO_CLOSE int fd = S_ISDIR (status.st_mode)
+                          ? open (origin, O_RDONLY | O_NONBLOCK | O_NOFOLLOW)
+                          : -1;
+  if (fd < 0 && (!S_ISDIR (status.st_mode) || errno == ENOENT))
+    return error_new (
+        "%s: not replaced, because no batch wrote it; move it away",
+        slot->path);
+  if (fd < 0 || read (fd, found, length + 1) < 0)
+    return error_errno ("%s", origin);
+  if (strncmp (found, slot->origin, strcspn (slot->origin, "\n") + 1) != 0)
+    return error_new ("%s: not replaced, because it was made from another "
+                      "profile; move it away",
+                      slot->path);
+
+  AUTO_FREE char *log = concat (slot->path, "/" LOG_FILE, NULL);
+  *state = strcmp (found, slot->origin) == 0 && access (log, F_OK) == 0
+               ? SLOT_CURRENT
+               : SLOT_STALE;
+  return NULL;
+}
+
+struct error *
+slot_prepare (const struct slot *slot)
+{
+  AUTO_FREE char *folder = path_folder (slot->path);
+  return path_make_folders (folder)
+             ? NULL
+             : error_errno ("%s: cannot create", folder);
+}

@@ -1,0 +1,123 @@
+#include <sys/resource.h>
+
+#include "commands.h"
+#include "print.h"
+
+#define CLEAR_LINE "\r\033[K"
+
+enum
+{
+  PROGRESS_STEPS = 200
+};
+
+struct tally
+{
+  bool json, show_progress;
+  size_t counts[BATCH_STATUS_COUNT];
+  size_t step; /* Of the progress last shown.  */
+  text_list notes, failures;
+};
+
+static void
+print_result (const struct batch_result *result)
+{
+  static const char *const statuses[] = { [BATCH_CONVERTED] = "converted",
+                                          [BATCH_CURRENT] = "skipped",
+                                          [BATCH_FAILED] = "failed" };
+  json_object *line = json_object_new_object ();
+  json_set_text (line, "profile", result->profile);
+  json_set_text (line, "status", statuses[result->status]);
+  json_set_text (line, "experiment", result->experiment);
+  json_set_text (line, "executable", result->program);
+  if (result->facts)
+    {
+      json_set_totals (line, &result->facts->totals);
+      json_set_texts (line, "notes", &result->facts->warnings);
+    }
+  if (result->error)
+    json_set_text (line, "error", result->error->message);
+  print_json (line);
+}
+
+static void
+show_progress (struct tally *tally, const struct batch_result *result)
+{
+  size_t step
+      = result->files_done
+            ? result->files_done * PROGRESS_STEPS / result->file_count + 1
+            : 0;
+  if (step != tally->step)
+    fprintf (stderr, CLEAR_LINE "%zu/%zu profiles, %zu failed",
+             result->files_done, result->file_count,
+             tally->counts[BATCH_FAILED]);
+  tally->step = step;
+}
+
+/* Start each message with its profile.  */
+static void
+keep_message (text_list *list, const char *profile, const char *message)
+{
+  if (has_prefix (message, profile))
+    text_list_add (list, "%s", message);
+  else
+    text_list_add (list, "%s: %s", profile, message);
+}
+
+static void
+take_result (void *data, const struct batch_result *result)
+{
+  struct tally *tally = data;
+  tally->counts[result->status]++;
+  if (result->error)
+    keep_message (&tally->failures, result->profile, result->error->message);
+  if (tally->json)
+    print_result (result);
+  else if (result->facts)
+    VECTOR_FOR_EACH (warning, &result->facts->warnings)
+      keep_message (&tally->notes, result->profile, *warning);
+  if (tally->show_progress)
+    show_progress (tally, result);
+}
+
+/* Threads finish in any order; sorting makes the report repeatable.  */
+static void
+print_messages (text_list *messages, const char *kind)
+{
+  text_list_sort_unique (messages);
+  VECTOR_FOR_EACH (message, messages)
+    print_diagnostic ("%s%s", kind, *message);
+}
+
+/* Every program that is tried stays open.  */
+static void
+allow_many_files (void)
+{
+  struct rlimit limit;
+  if (getrlimit (RLIMIT_NOFILE, &limit) == 0)
+    setrlimit (RLIMIT_NOFILE,
+               &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+bool
+command_batch (struct context *context, const struct options *options)
+{
+  struct tally tally = { .json = options->json };
+  tally.show_progress
+      = isatty (STDERR_FILENO) && !(options->json && isatty (STDOUT_FILENO));
+  allow_many_files ();
+  bool started = print_unless_ok (
+      batch_run (context, &options->batch, take_result, &tally));
+  if (tally.step)
+    fputs (CLEAR_LINE, stderr);
+  print_messages (&tally.notes, "note: ");
+  print_messages (&tally.failures, "");
+  text_list_deinit (&tally.notes);
+  text_list_deinit (&tally.failures);
+  if (started)
+    print_line (options->json ? stderr : stdout,
+                "%zu converted, %zu skipped as up to date, %zu failed%s",
+                tally.counts[BATCH_CONVERTED], tally.counts[BATCH_CURRENT],
+                tally.counts[BATCH_FAILED],
+                *context->cancel ? "; interrupted, run again to resume" : "");
+  return started && tally.counts[BATCH_FAILED] == 0;
+}

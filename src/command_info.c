@@ -1,0 +1,128 @@
+/* A description is built as JSON; the text form prints the same members.  */
+
+#include "commands.h"
+#include "convert/info.h"
+#include "convert/operands.h"
+#include "print.h"
+
+/* Where the histograms differ in rate or dimension, the first one's stands. */
+static void
+describe_histograms (json_object *object, const struct recording *recording)
+{
+  uint64_t low = NO_ADDRESS, high = 0, bins = 0;
+  json_set_count (object, "histograms", recording->histograms.count);
+  if (recording->histograms.count == 0)
+    return;
+  VECTOR_FOR_EACH (histogram, &recording->histograms)
+    {
+      low = min_u64 (low, histogram->low);
+      high = max_u64 (high, histogram->high);
+      bins += histogram->size;
+    }
+  json_object *range = json_object_new_object ();
+  json_set_address (range, "low", low);
+  json_set_address (range, "high", high);
+  json_object_object_add (object, "range", range);
+  json_set_count (object, "bins", bins);
+  json_set_count (object, "rate", recording->histograms.items[0].rate);
+  json_set_text (object, "dimension",
+                 recording->histograms.items[0].dimension);
+}
+
+static void
+describe_fit (json_object *object, const struct image *image,
+              const struct info_fit *fit)
+{
+  json_set_text (object, "executable", image_name (image));
+  json_object_object_add (object, "fits",
+                          json_object_new_boolean (!fit->objection));
+  if (fit->objection)
+    json_set_text (object, "reason", fit->objection);
+  else
+    json_set_address (object, "load_bias", fit->bias);
+  json_object_object_add (object, "stripped",
+                          json_object_new_boolean (image->stripped));
+}
+
+static json_object *
+describe (const struct info *info, size_t index)
+{
+  const struct recording *recording = &info->recordings.items[index];
+  struct totals totals = recording_totals (recording);
+  json_object *object = json_object_new_object ();
+  json_set_text (object, "profile", info->profile);
+  if (recording->process)
+    json_set_text (object, "process", recording->process);
+  json_set_text (object, "format", recording->format);
+  json_set_count (object, "word_size", 8 * recording->word_size);
+  json_set_text (object, "byte_order",
+                 recording->big_endian ? "big" : "little");
+  describe_histograms (object, recording);
+  json_set_totals (object, &totals);
+  json_set_count (object, "arcs", recording->arcs.count);
+  if (totals.block_runs)
+    json_set_count (object, "block_runs", totals.block_runs);
+  if (recording->warnings.count)
+    json_set_texts (object, "notes", &recording->warnings);
+  if (info->image)
+    describe_fit (object, info->image, &info->fits.items[index]);
+  return object;
+}
+
+static const char *
+member_text (json_object *object, const char *key)
+{
+  return json_object_get_string (json_object_object_get (object, key));
+}
+
+static void
+print_member (const char *key, json_object *value)
+{
+  AUTO_FREE char *label = concat (key, ":", NULL);
+  for (char *gap = label; (gap = strchr (gap, '_'));)
+    *gap = ' ';
+  if (json_object_is_type (value, json_type_array))
+    for (size_t i = 0; i < json_object_array_length (value); i++)
+      print_line (
+          stdout, "%-12s%s", label,
+          json_object_get_string (json_object_array_get_idx (value, i)));
+  else if (json_object_is_type (value, json_type_object))
+    print_line (stdout, "%-12s%s to %s", label, member_text (value, "low"),
+                member_text (value, "high"));
+  else if (json_object_is_type (value, json_type_boolean))
+    print_line (stdout, "%-12s%s", label,
+                json_object_get_boolean (value) ? "yes" : "no");
+  else
+    print_line (stdout, "%-12s%s%s", label, json_object_get_string (value),
+                strcmp (key, "word_size") == 0 ? " bits" : "");
+}
+
+static void
+print_text (json_object *object)
+{
+  struct json_object_iterator end = json_object_iter_end (object);
+  for (struct json_object_iterator at = json_object_iter_begin (object);
+       !json_object_iter_equal (&at, &end); json_object_iter_next (&at))
+    print_member (json_object_iter_peek_name (&at),
+                  json_object_iter_peek_value (&at));
+  json_object_put (object);
+}
+
+bool
+command_info (struct context *context, const struct options *options)
+{
+  const struct job *job = &options->job;
+  CLEANUP (info_deinit) struct info info = { 0 };
+  if (!print_unless_ok (info_init (
+          &info, context,
+          job->operand_count > 0 ? job->operands[0] : DEFAULT_PROFILE,
+          job->operand_count > 1 ? job->operands[1] : NULL, job->symbols)))
+    return false;
+  for (size_t i = 0; i < info.recordings.count; i++)
+    {
+      if (i > 0 && !options->json)
+        putchar ('\n');
+      (options->json ? print_json : print_text) (describe (&info, i));
+    }
+  return true;
+}

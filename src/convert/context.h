@@ -1,0 +1,40 @@
+/* What all the conversions of one run share.  */
+
+#ifndef GP_GMON_CONVERT_CONTEXT_H
+#define GP_GMON_CONVERT_CONTEXT_H
+
+#include <stdatomic.h>
+
+#include "convert/images.h"
+#include "convert/match.h"
+#include "experiment/objects.h"
+#include "input/input.h"
+
+struct settings
+{
+  struct input_hints hints;
+  struct bias bias;
+  bool archive, force, per_file;
+};
+
+struct context
+{
+  struct settings settings;
+  const atomic_int *cancel; /* Not 0 once the run is to stop.  */
+  struct image_cache images;
+  struct object_cache objects;
+};
+
+void context_init (struct context *context, const struct settings *settings,
+                   const atomic_int *cancel);
+void context_deinit (struct context *context);
+
+/* Fail if the run is to stop.  */
+struct error *context_check_cancel (const struct context *context);
+
+/* Read a profile of IMAGE, which may be NULL.  */
+struct error *context_read (const struct context *context, const char *path,
+                            const struct image *image,
+                            recording_list *recordings);
+
+#endif

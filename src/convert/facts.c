@@ -1,0 +1,136 @@
+#include "convert/facts.h"
+
+#include <inttypes.h>
+
+void
+facts_deinit (struct facts *facts)
+{
+  free (facts->first_name);
+  text_list_deinit (&facts->notes);
+  text_list_deinit (&facts->warnings);
+  fork_watch_deinit (&facts->forks);
+}
+
+struct error *
+facts_add (struct facts *facts, const char *name,
+           const struct recording *recording, uint64_t bias)
+{
+  if (facts->count++ == 0)
+    facts->first_name = xstrdup (name);
+  if (bias)
+    facts->moved_count++, facts->bias = bias;
+  facts->from_c_library |= recording->range_rule == RANGE_TO_ETEXT;
+  if (recording->date > facts->date)
+    facts->date = recording->date;
+  VECTOR_FOR_EACH (histogram, &recording->histograms)
+    if (histogram_is_time (histogram))
+      {
+        if (!facts->lowest_rate || histogram->rate < facts->lowest_rate)
+          facts->lowest_rate = histogram->rate;
+        if (histogram->rate > facts->highest_rate)
+          facts->highest_rate = histogram->rate;
+      }
+  VECTOR_FOR_EACH (note, &recording->notes)
+    if (!text_list_has (&facts->notes, *note))
+      text_list_add (&facts->notes, "%s", *note);
+  VECTOR_FOR_EACH (warning, &recording->warnings)
+    text_list_add (&facts->warnings, "%s: %s", name, *warning);
+  return totals_add (&facts->totals, recording);
+}
+
+struct error *
+facts_check_not_empty (const struct facts *facts)
+{
+  if (facts->totals.samples || facts->totals.calls || facts->totals.block_runs)
+    return NULL;
+  return error_new ("%s%s: no samples and no calls. The program was not "
+                    "compiled with -pg, or nothing ran: "
+                    "compile and link with -pg, and run it on real work",
+                    facts->first_name,
+                    facts->count > 1 ? " and the others" : "");
+}
+
+/* Other writers often record only samples, or only calls.  */
+static void
+warn_of_missing_data (struct facts *facts)
+{
+  if (facts->totals.calls == 0 && facts->from_c_library)
+    text_list_add (&facts->warnings,
+                   "The profile has samples but no calls: the program was "
+                   "linked with -pg but not "
+                   "compiled with it, or all calls were inlined. Compile with "
+                   "-pg too, to get calls and a call tree.");
+  else if (facts->totals.calls == 0)
+    text_list_add (
+        &facts->notes,
+        "The profile has samples but no calls, so there is no call tree.");
+  else if (facts->totals.samples == 0)
+    text_list_add (
+        &facts->warnings,
+        "The profile has calls but no samples: the run was too short, or all "
+        "its time was "
+        "in shared libraries. Run it for longer, or link it with -static.");
+}
+
+static void
+describe_measurement (const struct facts *facts, text_list *notes)
+{
+  const struct totals *totals = &facts->totals;
+  AUTO_FREE char *rate
+      = !facts->highest_rate ? xstrdup ("")
+        : facts->lowest_rate == facts->highest_rate
+            ? xasprintf (" at %" PRIu32 " Hz", facts->highest_rate)
+            : xasprintf (" at %" PRIu32 " to %" PRIu32 " Hz",
+                         facts->lowest_rate, facts->highest_rate);
+  AUTO_FREE char *sources
+      = facts->count == 1
+            ? xstrdup ("")
+            : xasprintf (", from %" PRIu32 " profiles", facts->count);
+  text_list_add (notes,
+                 "Measured: exclusive values and call counts (%" PRIu64
+                 " sample%s%s and %" PRIu64 " call%s%s).",
+                 totals->samples, plural (totals->samples), rate,
+                 totals->calls, plural (totals->calls), sources);
+  text_list_add (notes,
+                 "Estimated: call stacks and inclusive values; a function's "
+                 "time is shared among its callers by call count.");
+  if (facts->from_c_library)
+    text_list_add (notes,
+                   "Not in the profile: time in shared libraries, calls made "
+                   "by them, and some calls of threaded programs.");
+  if (facts->moved_count && facts->count == 1)
+    text_list_add (
+        notes,
+        "The profile has run-time addresses; a load bias of %s0x%" PRIx64
+        " was taken off.",
+        (int64_t)facts->bias < 0 ? "-" : "",
+        (int64_t)facts->bias < 0 ? -facts->bias : facts->bias);
+  else if (facts->moved_count)
+    text_list_add (notes,
+                   "%" PRIu32 " of the profiles had run-time addresses; the "
+                              "load bias of each was taken off.",
+                   facts->moved_count);
+  if (!facts->date)
+    text_list_add (notes, "The profile's date is unknown.");
+}
+
+void
+facts_describe (struct facts *facts, struct profile *profile)
+{
+  warn_of_missing_data (facts);
+  if (facts->forks.child_name)
+    text_list_add (&facts->warnings,
+                   "%s repeats data of %s, as a forked child repeats its "
+                   "parent's from before the fork. "
+                   "That part is counted more than once.",
+                   facts->forks.child_name, facts->forks.parent_name);
+
+  text_list notes = { 0 };
+  describe_measurement (facts, &notes);
+  text_list_extend (&notes, &facts->notes);
+  text_list_extend (&notes, &facts->warnings);
+  text_list_extend (&notes, &profile->notes);
+  text_list_deinit (&profile->notes);
+  profile->notes = notes;
+  profile->date = facts->date;
+}

@@ -1,0 +1,36 @@
+/* What users should be told about the recordings behind a profile: what was
+   measured, what is estimated, and why something is missing.  */
+
+#ifndef GP_GMON_CONVERT_FACTS_H
+#define GP_GMON_CONVERT_FACTS_H
+
+#include "convert/forks.h"
+#include "model/profile.h"
+
+struct facts
+{
+  uint32_t count;
+  char *first_name;
+  int64_t date; /* The latest.  */
+  struct totals totals;
+  uint32_t lowest_rate, highest_rate; /* Of time; 0 if there is none.  */
+  uint32_t moved_count;               /* How many had a load bias.  */
+  uint64_t bias;                      /* The last such bias.  */
+  bool from_c_library;
+  struct fork_watch forks;
+  text_list notes;    /* For the header.  */
+  text_list warnings; /* For the header, and for the user now.  */
+};
+
+void facts_deinit (struct facts *facts);
+
+/* Fail if the sums pass their limits.  */
+struct error *facts_add (struct facts *facts, const char *name,
+                         const struct recording *recording, uint64_t bias);
+
+struct error *facts_check_not_empty (const struct facts *facts);
+
+/* Complete the warnings, and give PROFILE its date and its first notes.  */
+void facts_describe (struct facts *facts, struct profile *profile);
+
+#endif

@@ -1,0 +1,25 @@
+/* Loaded images, kept so that each file is loaded once in a run.  Any thread
+   may ask.  */
+
+#ifndef GP_GMON_CONVERT_IMAGES_H
+#define GP_GMON_CONVERT_IMAGES_H
+
+#include <libiberty/hashtab.h>
+#include <pthread.h>
+
+#include "model/image.h"
+
+struct image_cache
+{
+  pthread_mutex_t lock;
+  htab_t entries;
+};
+
+void image_cache_deinit (struct image_cache *cache);
+
+/* Load as symbols_load does, or repeat the earlier outcome for the same PATH
+   (for SYMBOLS_PATH, if PATH is NULL).  The image belongs to CACHE.  */
+struct error *image_cache_get (struct image_cache *cache, const char *path,
+                               const char *symbols_path, struct image **image);
+
+#endif

@@ -1,0 +1,6 @@
+#include "export/export.h"
+
+const struct export_format export_formats[EXPORT_COUNT] = {
+  [EXPORT_FOLDED] = { .write = folded_write },
+  [EXPORT_PPROF] = { .write = pprof_write, .needs_lines = true },
+};

@@ -1,0 +1,32 @@
+/* Formats for other viewers, made from the same stacks as an experiment.  */
+
+#ifndef GP_GMON_EXPORT_EXPORT_H
+#define GP_GMON_EXPORT_EXPORT_H
+
+#include "base/bytebuf.h"
+#include "model/profile.h"
+
+enum
+{
+  EXPORT_FOLDED,
+  EXPORT_PPROF,
+  EXPORT_COUNT
+};
+
+/* These formats spell out every stack, so they can outgrow their input.  */
+#define EXPORT_SIZE_LIMIT ((size_t)1 << 30)
+
+typedef struct error *export_writer (const struct profile *profile,
+                                     struct bytebuf *out);
+
+struct export_format
+{
+  export_writer *write;
+  bool needs_lines; /* Whether to load the modules' line tables first.  */
+};
+
+extern const struct export_format export_formats[EXPORT_COUNT];
+
+export_writer folded_write, pprof_write;
+
+#endif

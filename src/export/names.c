@@ -1,0 +1,57 @@
+#include "export/names.h"
+
+#include <inttypes.h>
+#include <libiberty/demangle.h>
+
+void
+names_deinit (struct names *names)
+{
+  VECTOR_FOR_EACH (name, &names->list)
+    {
+      free (name->readable);
+      free (name->symbol);
+    }
+  free (names->list.items);
+  uid_table_deinit (&names->numbers);
+}
+
+/* The names in angle brackets are gprofng's.  */
+static char *
+symbol_of (const struct image *image, const struct span *span)
+{
+  if (span->function)
+    return xstrdup (span->function->name);
+  if (image)
+    return xasprintf ("<static>@0x%" PRIx64, span->start);
+  return xstrdup (span->start == TRUNCATED_ADDRESS ? "<Truncated-stack>"
+                                                   : "<Unknown>");
+}
+
+uint32_t
+names_find (struct names *names, uint32_t module, uint64_t address)
+{
+  const struct image *image
+      = module == NO_MODULE ? NULL : names->profile->modules.items[module];
+  struct span span
+      = { .start
+          = !image && address == TRUNCATED_ADDRESS ? TRUNCATED_ADDRESS : 0 };
+  if (image && image_section_at (image, address))
+    span = image_span_at (image, address);
+  else
+    image = NULL, module = NO_MODULE;
+
+  uint32_t number
+      = uid_table_push (&names->numbers, STACK_EMPTY, module, span.start)
+        - STACK_FIRST;
+  if (number == names->list.count)
+    {
+      AUTO_FREE char *symbol = symbol_of (image, &span);
+      AUTO_FREE char *demangled
+          = cplus_demangle (symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO);
+      VECTOR_PUSH (
+          &names->list,
+          (struct name){ text_printable (demangled ? demangled : symbol),
+                         text_printable (symbol), span.start });
+    }
+  return number;
+}

@@ -1,0 +1,266 @@
+/* pprof's format, with names, files and lines, so that it needs no program.
+
+   Protocol buffers that follow one another read as one, with their repeated
+   fields joined.  So each item is packed as a profile of its own as soon as it
+   is known, and no tree of messages is kept.  */
+
+#include "base/gzip.h"
+#include "export/export.h"
+#include "export/names.h"
+#include "export/pprof.pb-c.h"
+
+enum
+{
+  NANOSECONDS_PER_MICROSECOND = 1000,
+  NO_FILE = -1
+};
+
+struct encoder
+{
+  const struct profile *profile;
+  struct bytebuf packed;
+  int64_t string_count, thread_key;
+  struct names names;
+
+  /* Each of these numbers its keys, and a UID serves as pprof's id.  */
+  struct uid_table locations; /* (module, address)  */
+  struct uid_table functions; /* (name, file): inlined code has other files. */
+  struct uid_table files;     /* (module, file)  */
+
+  VECTOR (int64_t) file_strings;
+  stack_uid *location_of; /* For each stack's innermost frame, once known.  */
+  VECTOR (uint64_t) stack;
+};
+
+static void
+encoder_deinit (struct encoder *encoder)
+{
+  bytebuf_deinit (&encoder->packed);
+  names_deinit (&encoder->names);
+  uid_table_deinit (&encoder->locations);
+  uid_table_deinit (&encoder->functions);
+  uid_table_deinit (&encoder->files);
+  free (encoder->file_strings.items);
+  free (encoder->location_of);
+  free (encoder->stack.items);
+}
+
+static void
+pack (struct encoder *encoder, const Pprof__Profile *part)
+{
+  pprof__profile__pack (
+      part, bytebuf_extend (&encoder->packed,
+                            pprof__profile__get_packed_size (part)));
+}
+
+/* Append ITEM to the profile's repeated FIELD.  */
+#define APPEND(encoder, field, item)                                          \
+  do                                                                          \
+    {                                                                         \
+      Pprof__Profile part = PPROF__PROFILE__INIT;                             \
+      __typeof__ (*part.field) only = (item);                                 \
+      part.n_##field = 1;                                                     \
+      part.field = &only;                                                     \
+      pack (encoder, &part);                                                  \
+    }                                                                         \
+  while (0)
+
+static int64_t
+add_string (struct encoder *encoder, const char *text)
+{
+  AUTO_FREE char *printable = text_printable (text);
+  APPEND (encoder, string_table, printable);
+  return encoder->string_count++;
+}
+
+/* Give a key's UID in TABLE, and say whether the key is new.  */
+static bool
+is_new (struct uid_table *table, uint32_t group, uint64_t key, stack_uid *uid)
+{
+  stack_uid end = uid_table_end (table);
+  *uid = uid_table_push (table, STACK_EMPTY, group, key);
+  return *uid == end;
+}
+
+static int64_t
+file_string (struct encoder *encoder, uint32_t module,
+             const struct line_row *row)
+{
+  stack_uid uid;
+  if (!row)
+    return 0;
+  if (is_new (&encoder->files, module, row->file, &uid))
+    VECTOR_PUSH (&encoder->file_strings,
+                 add_string (encoder, encoder->profile->modules.items[module]
+                                          ->lines.files.items[row->file]));
+  return encoder->file_strings.items[uid - STACK_FIRST];
+}
+
+static const struct line_row *
+line_at (const struct encoder *encoder, uint32_t module, uint64_t address)
+{
+  return module == NO_MODULE
+             ? NULL
+             : image_line_at (encoder->profile->modules.items[module],
+                              address);
+}
+
+static stack_uid
+function_id (struct encoder *encoder, uint32_t module, uint64_t address,
+             const struct line_row *row)
+{
+  stack_uid uid;
+  uint32_t number = names_find (&encoder->names, module, address);
+  if (!is_new (&encoder->functions, number,
+               row ? row->file : (uint64_t)NO_FILE, &uid))
+    return uid;
+  const struct name *name = &encoder->names.list.items[number];
+  const struct line_row *first
+      = row ? line_at (encoder, module, name->start) : NULL;
+  Pprof__Function function = PPROF__FUNCTION__INIT;
+  function.id = uid;
+  function.name = add_string (encoder, name->readable);
+  function.system_name = strcmp (name->readable, name->symbol) == 0
+                             ? function.name
+                             : add_string (encoder, name->symbol);
+  function.filename = file_string (encoder, module, row);
+  function.start_line = first && first->file == row->file ? first->line : 0;
+  APPEND (encoder, function, &function);
+  return uid;
+}
+
+static stack_uid
+location_id (struct encoder *encoder, uint32_t module, uint64_t address)
+{
+  stack_uid uid;
+  if (!is_new (&encoder->locations, module, address, &uid))
+    return uid;
+  const struct line_row *row = line_at (encoder, module, address);
+  Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
+  line.function_id = function_id (encoder, module, address, row);
+  line.line = row ? row->line : 0;
+  Pprof__Location location = PPROF__LOCATION__INIT;
+  location.id = uid;
+  location.mapping_id = module == NO_MODULE ? 0 : module + 1;
+  location.address = module == NO_MODULE ? 0 : address;
+  location.n_line = 1;
+  location.line = &lines;
+  APPEND (encoder, location, &location);
+  return uid;
+}
+
+static void
+list_stack (struct encoder *encoder, const struct sample *sample)
+{
+  encoder->stack.count = 0;
+  VECTOR_PUSH (&encoder->stack,
+               location_id (encoder, sample->module, sample->address));
+  for (stack_uid stack = sample->callers; stack != STACK_EMPTY;)
+    {
+      struct frame frame = names_frame (encoder->profile, stack);
+      if (!encoder->location_of[stack])
+        encoder->location_of[stack]
+            = location_id (encoder, frame.module, frame.address);
+      VECTOR_PUSH (&encoder->stack, encoder->location_of[stack]);
+      stack = frame.parent;
+    }
+}
+
+static void
+add_sample (struct encoder *encoder, const struct sample *sample)
+{
+  int64_t values[METRIC_LIMIT] = { 0 };
+  values[sample->metric]
+      = (int64_t)sample->value
+        * (sample->metric == METRIC_TIME ? NANOSECONDS_PER_MICROSECOND : 1);
+  Pprof__Label thread = PPROF__LABEL__INIT, *labels = &thread;
+  thread.key = encoder->thread_key;
+  thread.num = sample->thread;
+  list_stack (encoder, sample);
+
+  Pprof__Sample message = PPROF__SAMPLE__INIT;
+  message.n_location_id = encoder->stack.count;
+  message.location_id = encoder->stack.items;
+  message.n_value = profile_metric_count (encoder->profile);
+  message.value = values;
+  message.n_label = encoder->thread_key != 0;
+  message.label = &labels;
+  APPEND (encoder, sample, &message);
+}
+
+static int64_t
+add_sample_type (struct encoder *encoder, const char *name, const char *unit)
+{
+  Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+  type.type = add_string (encoder, name);
+  type.unit = add_string (encoder, unit);
+  APPEND (encoder, sample_type, &type);
+  return type.type;
+}
+
+/* The flags tell pprof not to look for the file.  */
+static void
+add_mapping (struct encoder *encoder, uint32_t module)
+{
+  const struct image *image = encoder->profile->modules.items[module];
+  Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+  mapping.id = module + 1;
+  mapping.memory_limit
+      = image->sections.count ? VECTOR_LAST (&image->sections)->end : 0;
+  mapping.filename = add_string (encoder, image_name (image));
+  mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers
+      = true;
+  APPEND (encoder, mapping, &mapping);
+}
+
+static void
+add_header (struct encoder *encoder)
+{
+  const struct profile *profile = encoder->profile;
+  add_string (encoder, "");
+  Pprof__Profile header = PPROF__PROFILE__INIT;
+  header.time_nanos
+      = (int64_t)((uint64_t)profile->date * MICROSECONDS_PER_SECOND
+                  * NANOSECONDS_PER_MICROSECOND);
+  header.duration_nanos
+      = (int64_t)profile_duration (profile) * NANOSECONDS_PER_MICROSECOND;
+  header.default_sample_type = add_sample_type (encoder, "cpu", "nanoseconds");
+  add_sample_type (encoder, "calls", "count");
+  VECTOR_FOR_EACH (title, &profile->counters)
+    {
+      int64_t type = add_sample_type (encoder, *title, "count");
+      if (title == profile->counters.items
+          && profile_main_metric (profile) != METRIC_TIME)
+        header.default_sample_type = type;
+    }
+  pack (encoder, &header);
+
+  for (uint32_t module = 0; module < profile->modules.count; module++)
+    add_mapping (encoder, module);
+  VECTOR_FOR_EACH (note, &profile->notes)
+    APPEND (encoder, comment, add_string (encoder, *note));
+  VECTOR_FOR_EACH (sample, &profile->samples)
+    if (sample->thread != 1 && !encoder->thread_key)
+      encoder->thread_key = add_string (encoder, "thread");
+}
+
+struct error *
+pprof_write (const struct profile *profile, struct bytebuf *out)
+{
+  CLEANUP (encoder_deinit)
+  struct encoder encoder
+      = { .profile = profile,
+          .names = { .profile = profile },
+          .location_of
+          = XCNEWVEC (stack_uid, uid_table_end (&profile->stacks)) };
+  add_header (&encoder);
+  VECTOR_FOR_EACH (sample, &profile->samples)
+    {
+      add_sample (&encoder, sample);
+      if (encoder.packed.size > EXPORT_SIZE_LIMIT)
+        return error_new (
+            "the pprof profile is larger than the limit of 1 GiB");
+    }
+  gzip_compress (&encoder.packed, out);
+  return NULL;
+}

@@ -1,0 +1,34 @@
+/* The command line.  Parsing it has no side effects.  */
+
+#ifndef GP_GMON_OPTIONS_H
+#define GP_GMON_OPTIONS_H
+
+#include "batch/batch.h"
+#include "convert/convert.h"
+
+enum mode
+{
+  MODE_CONVERT,
+  MODE_BATCH,
+  MODE_INFO,
+  MODE_HELP,
+  MODE_VERSION
+};
+
+struct options
+{
+  const char *whoami;
+  enum mode mode;
+  bool json;
+  struct settings settings;
+  struct job job; /* Its operands are those of any mode.  */
+  struct batch_job batch;
+};
+
+/* WHOAMI is set even after a failure.  */
+struct error *options_init (struct options *options, int argc, char **argv);
+void options_deinit (struct options *options);
+
+void options_print_help (const char *whoami, FILE *out);
+
+#endif
