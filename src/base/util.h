@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <libiberty/hashtab.h>
 #include <libiberty/libiberty.h>
 
 #include "base/cleanup.h"

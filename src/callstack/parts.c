@@ -1,7 +1,5 @@
 #include "callstack/parts.h"
 
-#include <libiberty/hashtab.h>
-
 #include "base/sort.h"
 #include "machine/code.h"
 

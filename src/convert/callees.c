@@ -18,7 +18,7 @@ enum
 
 enum place
 {
-  AT_ENTRY,
+  ON_ENTRY,
   AFTER_CALL,
   IN_PROLOGUE,
   IN_UNNAMED_CODE,
@@ -52,7 +52,7 @@ place_of (struct code_reader *code, uint64_t address, uint64_t *offset)
   const struct function *function = image_function_at (code->image, address);
   *offset = function ? address - function->start : NO_ADDRESS;
   if (*offset == 0)
-    return AT_ENTRY;
+    return ON_ENTRY;
   if (!image_section_at (code->image, address))
     return ELSEWHERE;
   if (code_call_before (code, address, &call))
@@ -99,7 +99,7 @@ callees_check (const callee_list *callees, const struct image *image,
         verdict.first_wrong = firsts[place];
       }
   size_t exact
-      = counts[AT_ENTRY] + counts[code.set ? AFTER_CALL : IN_PROLOGUE];
+      = counts[ON_ENTRY] + counts[code.set ? AFTER_CALL : IN_PROLOGUE];
   verdict.proven = verdict.wrong == 0 && 2 * exact > callees->count;
   return verdict;
 }

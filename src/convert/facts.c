@@ -108,7 +108,7 @@ describe_measurement (const struct facts *facts, text_list *notes)
   else if (facts->moved_count)
     text_list_add (notes,
                    "%" PRIu32 " of the profiles had run-time addresses; the "
-                              "load bias of each was taken off.",
+                   "load bias of each was taken off.",
                    facts->moved_count);
   if (!facts->date)
     text_list_add (notes, "The profile's date is unknown.");

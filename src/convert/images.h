@@ -4,7 +4,6 @@
 #ifndef GP_GMON_CONVERT_IMAGES_H
 #define GP_GMON_CONVERT_IMAGES_H
 
-#include <libiberty/hashtab.h>
 #include <pthread.h>
 
 #include "model/image.h"
@@ -12,7 +11,7 @@
 struct image_cache
 {
   pthread_mutex_t lock;
-  htab_t entries;
+  struct htab *entries;
 };
 
 void image_cache_deinit (struct image_cache *cache);

@@ -18,7 +18,7 @@ struct info
   const struct image *image; /* NULL if no program was given.  */
   recording_list recordings;
   VECTOR (struct info_fit)
-      fits; /* For each recording, if there is an image.  */
+  fits; /* For each recording, if there is an image.  */
 };
 
 /* Fill the zeroed INFO.  PROGRAM and SYMBOLS may be NULL.  */
