@@ -3,6 +3,7 @@ libgpgmon_a_SOURCES += \
   src/base/bytebuf.h \
   src/base/cleanup.h \
   src/base/cursor.h \
+  src/base/dwarf.h \
   src/base/error.c \
   src/base/error.h \
   src/base/file.c \

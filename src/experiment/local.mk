@@ -20,6 +20,8 @@ libgpgmon_a_SOURCES += \
   src/experiment/packets.h \
   src/experiment/standin.c \
   src/experiment/standin.h \
+  src/experiment/standin_dwarf.c \
+  src/experiment/standin_dwarf.h \
   src/experiment/standin_elf.c \
   src/experiment/standin_elf.h \
   src/experiment/xml.c \

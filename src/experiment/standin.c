@@ -1,5 +1,9 @@
 #include "experiment/standin.h"
 
+#include <inttypes.h>
+#include <libiberty/demangle.h>
+
+#include "experiment/standin_dwarf.h"
 #include "experiment/standin_elf.h"
 
 enum
@@ -9,7 +13,11 @@ enum
   ABSENT_CODE_OFFSET = 1 << 30,
   /* gprofng keeps offsets and sizes in 32 bits, some of them signed.  */
   CODE_LIMIT = (1 << 30) - (1 << 20),
-  SECTION_LIMIT = SHN_LORESERVE - 16
+  SECTION_LIMIT = SHN_LORESERVE - 16,
+  /* A gap between functions that is shorter than this is probably padding.  */
+  PADDING_LIMIT = 16,
+  /* gprofng takes address 0 to mean none, so code there is moved up.  */
+  ZERO_SHIFT = 0x1000
 };
 
 struct standin
@@ -18,6 +26,7 @@ struct standin
   unsigned kinds;
   placement_list sections;
   uint64_t code_end; /* The offset after the last section.  */
+  uint64_t shift;    /* Added to addresses inside the file.  */
   struct elf_writer elf;
 };
 
@@ -91,11 +100,12 @@ write_code (struct standin *standin)
       section->number = standin->elf.section_count;
       standin->code_end
           = max_u64 (standin->code_end, section->file_offset + size);
-      elf_add_header (&standin->elf, ".text",
-                      (struct section_header){
-                          absent ? SHT_NOBITS : SHT_PROGBITS,
-                          .flags = SHF_ALLOC | SHF_EXECINSTR, section->start,
-                          section->file_offset, size });
+      elf_add_header (
+          &standin->elf, ".text",
+          (struct section_header){ absent ? SHT_NOBITS : SHT_PROGBITS,
+                                   .flags = SHF_ALLOC | SHF_EXECINSTR,
+                                   section->start + standin->shift,
+                                   section->file_offset, size });
       if (absent)
         absent_end += size;
       else if (!image_read_code (standin->image, section->start,
@@ -105,17 +115,54 @@ write_code (struct standin *standin)
   return NULL;
 }
 
+/* gprofng does not demangle a name that has a suffix.  */
+static char *
+demangle_stub (const struct function *stub)
+{
+  const char *suffix = strrchr (stub->name, '@');
+  if (!suffix)
+    return NULL;
+  AUTO_FREE char *stem = xstrndup (stub->name, (size_t)(suffix - stub->name));
+  char *plain = cplus_demangle (stem, DMGL_PARAMS);
+  return plain ? reconcat (plain, plain, suffix, NULL) : NULL;
+}
+
+/* gprofng names a gap by its offset in this file, not by its address, and from
+   2.44 on mistakes one that lies next to the last function.  */
+static bool
+needs_name (const struct image *image, const struct span *gap)
+{
+  return gap->end - gap->start >= PADDING_LIMIT || image->functions.count < 2
+         || gap->start >= VECTOR_LAST (&image->functions)[-1].end;
+}
+
+static void
+write_span (struct standin *standin, const struct section *section,
+            const struct span *span)
+{
+  AUTO_FREE char *made = NULL;
+  const struct function *function = span->function;
+  if (function ? !is_chosen (standin, function)
+               : !needs_name (standin->image, span))
+    return;
+  if (!function)
+    made = xasprintf ("<static>@0x%" PRIx64, span->start);
+  else if (function->kind == FUNCTION_STUB)
+    made = demangle_stub (function);
+  elf_add_function (&standin->elf, made ? made : function->name,
+                    section->number, span->start + standin->shift,
+                    span->end - span->start);
+}
+
 static void
 write_symbols (struct standin *standin)
 {
-  const struct section *section = standin->sections.items;
-  VECTOR_FOR_EACH (function, &standin->image->functions)
-    if (is_chosen (standin, function))
+  VECTOR_FOR_EACH (section, &standin->sections)
+    for (uint64_t address = section->start; address < section->end;)
       {
-        while (function->start >= section->end)
-          section++;
-        elf_add_function (&standin->elf, function->name, section->number,
-                          function->start, function->end - function->start);
+        struct span span = image_span_at (standin->image, address);
+        write_span (standin, section, &span);
+        address = span.end;
       }
 }
 
@@ -146,10 +193,15 @@ standin_build (const struct image *image, unsigned kinds, struct bytebuf *out,
   else
     VECTOR_APPEND (&standin.sections, &image->sections);
 
+  if (places->count && places->items[0].start == 0)
+    standin.shift = ZERO_SHIFT;
+
   struct error *err;
   if ((err = check_limits (&standin)) || (err = write_code (&standin)))
     return err;
   write_symbols (&standin);
+  standin_write_dwarf (image, kinds & ~KIND_SET (FUNCTION_STUB), standin.shift,
+                       &standin.elf);
   place_runs (&standin, places);
   elf_finish (&standin.elf, standin.code_end);
   return NULL;

@@ -16,8 +16,16 @@ image_deinit (struct image *image)
   free (image->symbols_path);
   free (image->sections.items);
   free (image->functions.items);
-  free (image->lines.rows.items);
-  text_list_deinit (&image->lines.files);
+  error_free (image->debug_problem);
+  line_table_deinit (&image->lines);
+}
+
+void
+line_table_deinit (struct line_table *table)
+{
+  free (table->rows.items);
+  text_list_deinit (&table->files);
+  *table = (struct line_table){ 0 };
 }
 
 struct error *

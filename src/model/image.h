@@ -63,6 +63,14 @@ struct line_table
   text_list files; /* Absolute where the compiler recorded that.  */
 };
 
+/* Which of an image's files has debug information.  */
+enum line_source
+{
+  LINES_NONE,
+  LINES_IN_PROGRAM,
+  LINES_IN_SYMBOLS
+};
+
 struct image
 {
   char *path;         /* As the user gave it.  */
@@ -71,6 +79,8 @@ struct image
   int fd;             /* The file at PATH.  */
   char *symbols_path; /* The debug file or listing in use, or NULL.  */
   struct stat symbols_status;
+  struct error *debug_problem; /* Why its debug link led nowhere, or NULL.  */
+  enum line_source line_source;
 
   struct target target;
   bool is_elf;
@@ -92,6 +102,9 @@ struct span
 };
 
 void image_deinit (struct image *image);
+
+/* Leave TABLE zeroed.  */
+void line_table_deinit (struct line_table *table);
 
 /* The file by which users know the image.  */
 static inline const char *

@@ -2,11 +2,6 @@
 
 #include "symbols/object.h"
 
-enum
-{
-  CHUNK_SIZE = 64 << 10
-};
-
 static uint64_t
 mix (uint64_t hash, uint64_t word)
 {
@@ -26,22 +21,19 @@ identity_add (struct image *image, const void *bytes, size_t size)
   image->identity = hash;
 }
 
+static void
+add_piece (void *image, const void *bytes, size_t size)
+{
+  identity_add (image, bytes, size);
+}
+
 struct error *
 identity_add_object (struct image *image, const struct object *object)
 {
   const struct bfd_build_id *id = object->bfd->build_id;
+  if (!id)
+    return object_scan (object, 0, object->size, add_piece, image);
   image->identity = mix (image->identity, object->size);
-  if (id)
-    identity_add (image, id->data, id->size);
-  for (uint64_t at = 0; !id && at < object->size; at += CHUNK_SIZE)
-    {
-      CLEANUP (contents_deinit) struct cursor chunk = { 0 };
-      struct error *err
-          = object_read (object, at, min_u64 (CHUNK_SIZE, object->size - at),
-                         "contents", &chunk);
-      if (err)
-        return err;
-      identity_add (image, chunk.data, chunk.size);
-    }
+  identity_add (image, id->data, id->size);
   return NULL;
 }

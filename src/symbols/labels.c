@@ -15,7 +15,7 @@ names_alloc (struct image *image, size_t size)
   return bytes;
 }
 
-const char *
+char *
 names_join (struct image *image, const char *name, const char *suffix)
 {
   char *copy = names_alloc (image, strlen (name) + strlen (suffix) + 1);
@@ -55,7 +55,8 @@ label_is_marker (const struct label *label)
           "sinittext", "einittext",    "ehdr_start", "text_start",
           "text_end",  "text_start__", "text_end__" };
   static const char *const prefixes[]
-      = { "$", ".L", "__start_", "__stop_", "gcc2_compiled" };
+      = { "$",     ".L",     "__start_", "__stop_", "gcc2_compiled",
+          ".text", ".ctors", ".dtors",   ".weak.",  ".l_" };
   if (label->size)
     return false;
   const char *stem = without_underscores (label->name);
@@ -79,25 +80,31 @@ is_better_name (const char *name, const char *other)
   return own != length ? own < length : strcmp (name, other) < 0;
 }
 
-/* Merge the labels at the address of **NEXT, and step over them.  */
-static struct label
-merge_aliases (const struct label **next, const struct label *end)
+static void
+merge_alias (struct label *best, const struct label *alias)
 {
-  struct label best = *(*next)++;
-  for (; *next < end && (*next)->address == best.address; ++*next)
+  uint64_t size = max_u64 (best->size, alias->size);
+  if (alias->rank > best->rank)
+    *best = *alias;
+  else if (alias->rank == best->rank)
     {
-      const struct label *alias = *next;
-      uint64_t size = max_u64 (best.size, alias->size);
-      if (alias->rank > best.rank)
-        best = *alias;
-      else if (alias->rank == best.rank)
-        {
-          if (is_better_name (alias->name, best.name))
-            best = *alias;
-          best.size = size;
-        }
+      if (is_better_name (alias->name, best->name))
+        *best = *alias;
+      best->size = size;
     }
-  return best;
+}
+
+void
+labels_merge (label_list *labels)
+{
+  size_t kept = 0;
+  VECTOR_SORT (labels, address);
+  VECTOR_FOR_EACH (label, labels)
+    if (kept && labels->items[kept - 1].address == label->address)
+      merge_alias (&labels->items[kept - 1], label);
+    else
+      labels->items[kept++] = *label;
+  labels->count = kept;
 }
 
 static enum function_kind
@@ -119,15 +126,12 @@ is_inside (const struct label *label, const struct label *outer)
 void
 labels_to_functions (label_list *labels, struct image *image)
 {
-  if (!labels->count)
-    return;
-  VECTOR_SORT (labels, address);
+  labels_merge (labels);
   VECTOR_RESERVE (&image->functions, labels->count);
-  const struct label *next = labels->items, *end = next + labels->count;
   struct label last = { 0 };
-  while (next < end)
+  for (size_t i = 0; i < labels->count; i++)
     {
-      struct label label = merge_aliases (&next, end);
+      struct label label = labels->items[i];
       const struct section *section = image_section_at (image, label.address);
       if (!section || is_inside (&label, &last))
         continue;

@@ -31,14 +31,16 @@ typedef VECTOR (struct label) label_list;
 char *names_alloc (struct image *image, size_t size);
 
 /* Return a copy of NAME and SUFFIX that lives as long as IMAGE.  */
-const char *names_join (struct image *image, const char *name,
-                        const char *suffix);
+char *names_join (struct image *image, const char *name, const char *suffix);
 
 /* Take note of LABEL, which may lie anywhere, if it is a landmark.  */
 void label_note_landmark (const struct label *label, struct image *image);
 
 /* Whether LABEL only marks a place, and is no name for the code there.  */
 bool label_is_marker (const struct label *label);
+
+/* Sort LABELS, and leave only the best one at each address.  */
+void labels_merge (label_list *labels);
 
 /* Make IMAGE's functions from LABELS, in any order.  Its sections must be
    there; labels outside them are ignored.  */

@@ -7,6 +7,11 @@
 #include "base/file.h"
 #include "base/sort.h"
 
+enum
+{
+  PIECE_SIZE = 64 << 10
+};
+
 struct error *
 open_regular (const char *path, int *fd, struct stat *status)
 {
@@ -72,10 +77,11 @@ check_section_table (const struct object *object)
 }
 
 struct error *
-object_init (struct object *object, const char *path, int fd,
-             const struct stat *status)
+object_borrow (struct object *object, const char *path, int fd,
+               const struct stat *status)
 {
-  *object = (struct object){ path, fd, .size = (uint64_t)status->st_size };
+  *object = (struct object){ xstrdup (path), fd, .status = *status,
+                             .size = (uint64_t)status->st_size };
   const char *problem = header_read (fd, &object->header);
   if (problem)
     return error_new ("%s: %s", path, problem);
@@ -99,11 +105,27 @@ object_init (struct object *object, const char *path, int fd,
   return NULL;
 }
 
+struct error *
+object_open (struct object *object, const char *path)
+{
+  int fd;
+  struct stat status;
+  struct error *err = open_regular (path, &fd, &status);
+  if (!err)
+    err = object_borrow (object, path, fd, &status);
+  object->fd = fd;
+  object->owns_fd = fd >= 0;
+  return err;
+}
+
 void
 object_deinit (struct object *object)
 {
   if (object->bfd)
     bfd_close (object->bfd);
+  if (object->owns_fd)
+    close (object->fd);
+  free (object->path);
 }
 
 static struct cursor
@@ -126,6 +148,22 @@ object_read (const struct object *object, uint64_t offset, uint64_t size,
   *content = object_cursor (object, data, size);
   if (!file_read_at (object->fd, offset, data, size))
     return error_errno ("%s: cannot read its %s", object->path, what);
+  return NULL;
+}
+
+struct error *
+object_scan (const struct object *object, uint64_t offset, uint64_t size,
+             void (*consume) (void *state, const void *bytes, size_t size),
+             void *state)
+{
+  AUTO_FREE void *piece = xmalloc (PIECE_SIZE);
+  for (uint64_t done = 0; done < size; done += PIECE_SIZE)
+    {
+      size_t count = min_u64 (PIECE_SIZE, size - done);
+      if (!file_read_at (object->fd, offset + done, piece, count))
+        return error_errno ("%s", object->path);
+      consume (state, piece, count);
+    }
   return NULL;
 }
 
@@ -162,6 +200,34 @@ object_has_lines (const struct object *object)
   return find_section (object, ".debug_line") != NULL;
 }
 
+/* Refine IMAGE's system by what the program says that it runs on.  */
+static struct error *
+detect_system (const struct object *object, struct image *image)
+{
+  static const struct
+  {
+    bool is_elf;
+    const char *section, *text;
+    enum target_system system;
+  } signs[] = {
+    { true, ".note.tag", "FreeBSD", SYSTEM_FREEBSD },
+    { false, ".idata", "cygwin1.dll", SYSTEM_CYGWIN },
+    { false, ".idata", "msys-2.0.dll", SYSTEM_CYGWIN },
+  };
+  struct error *err = NULL;
+  for (size_t i = 0; !err && i < ARRAY_SIZE (signs); i++)
+    {
+      CLEANUP (contents_deinit) struct cursor content = { 0 };
+      if (signs[i].is_elf == image->is_elf)
+        err = object_read_section (object, signs[i].section, &content);
+      if (content.size
+          && memmem (content.data, content.size, signs[i].text,
+                     strlen (signs[i].text)))
+        image->target.system = signs[i].system;
+    }
+  return err;
+}
+
 /* Overlays share addresses, and a profile cannot tell them apart.  */
 static void
 drop_overlaps (struct image *image)
@@ -174,8 +240,8 @@ drop_overlaps (struct image *image)
   image->sections.count = kept;
 }
 
-struct error *
-object_describe (const struct object *object, struct image *image)
+static struct error *
+read_code_sections (const struct object *object, struct image *image)
 {
   uint64_t code_size = 0;
   uint64_t limit
@@ -205,11 +271,19 @@ object_describe (const struct object *object, struct image *image)
   if (!image->sections.count)
     return error_new ("%s: this file has no code", object->path);
   drop_overlaps (image);
+  image->has_code = code_size > 0;
+  return NULL;
+}
 
+struct error *
+object_describe (const struct object *object, struct image *image)
+{
   image->target = object->header.target;
   image->is_elf = object->header.is_elf;
-  image->has_code = code_size > 0;
   image->landmarks.entry = target_code_address (
       &image->target, bfd_get_start_address (object->bfd));
-  return NULL;
+  if (!image->is_elf)
+    image->landmarks.base = object->header.image_base;
+  struct error *err = read_code_sections (object, image);
+  return err ? err : detect_system (object, image);
 }

@@ -10,8 +10,10 @@
 
 struct object
 {
-  const char *path;
+  char *path;
   int fd;
+  bool owns_fd;
+  struct stat status;
   uint64_t size;
   struct header header;
   bfd *bfd;
@@ -20,10 +22,13 @@ struct object
 /* Open PATH for reading.  It must be a regular file; this never blocks.  */
 struct error *open_regular (const char *path, int *fd, struct stat *status);
 
-/* Fill the zeroed OBJECT, which must then stay where it is.  PATH and FD are
-   borrowed.  */
-struct error *object_init (struct object *object, const char *path, int fd,
-                           const struct stat *status);
+/* Fill the zeroed OBJECT, which must then stay where it is.  */
+struct error *object_open (struct object *object, const char *path);
+
+/* Likewise for a file that is open already, and is left open.  */
+struct error *object_borrow (struct object *object, const char *path, int fd,
+                             const struct stat *status);
+
 void object_deinit (struct object *object);
 
 /* Whether the file holds SIZE bytes at OFFSET.  */
@@ -43,6 +48,12 @@ struct error *object_read (const struct object *object, uint64_t offset,
    empty.  */
 struct error *object_read_section (const struct object *object,
                                    const char *name, struct cursor *content);
+
+/* Pass the SIZE bytes at OFFSET to CONSUME, a piece at a time.  */
+struct error *
+object_scan (const struct object *object, uint64_t offset, uint64_t size,
+             void (*consume) (void *state, const void *bytes, size_t size),
+             void *state);
 
 static inline void
 contents_deinit (struct cursor *content)

@@ -1,0 +1,15 @@
+/* The source lines of a stand-in, as the little DWARF 4 that gprofng needs: a
+   unit for each source file, with its functions and their line table.  */
+
+#ifndef GP_GMON_EXPERIMENT_STANDIN_DWARF_H
+#define GP_GMON_EXPERIMENT_STANDIN_DWARF_H
+
+#include "experiment/standin_elf.h"
+#include "model/image.h"
+
+/* Add sections for those of IMAGE's functions of the given KINDS that have
+   lines, with SHIFT added to every address.  */
+void standin_write_dwarf (const struct image *image, unsigned kinds,
+                          uint64_t shift, struct elf_writer *elf);
+
+#endif

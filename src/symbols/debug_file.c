@@ -1,0 +1,175 @@
+#include "symbols/debug_file.h"
+
+#include <libgen.h>
+#include <zlib.h>
+
+#include "base/file.h"
+
+#define SYSTEM_FOLDER "/usr/lib/debug"
+
+struct debug_link
+{
+  struct cursor content;
+  const char *name; /* Empty if there is no link.  */
+  uint32_t checksum;
+};
+
+static void
+debug_link_deinit (struct debug_link *link)
+{
+  contents_deinit (&link->content);
+}
+
+static struct error *
+read_link (const struct object *program, struct debug_link *link)
+{
+  struct cursor *in = &link->content;
+  struct error *err = object_read_section (program, ".gnu_debuglink", in);
+  link->name = lbasename (cursor_string (in));
+  cursor_seek (in, round_up (in->offset, 4));
+  link->checksum = cursor_u32 (in);
+  return err;
+}
+
+static void
+add_to_checksum (void *checksum, const void *bytes, size_t size)
+{
+  *(uLong *)checksum = crc32_z (*(uLong *)checksum, bytes, size);
+}
+
+static bool
+same_layout (const struct image *a, const struct image *b)
+{
+  if (a->sections.count != b->sections.count)
+    return false;
+  for (size_t i = 0; i < a->sections.count; i++)
+    if (a->sections.items[i].start != b->sections.items[i].start
+        || a->sections.items[i].end != b->sections.items[i].end)
+      return false;
+  return true;
+}
+
+static struct error *
+checksum_code (const struct object *object, const struct image *image,
+               uLong *checksum)
+{
+  struct error *err = NULL;
+  VECTOR_FOR_EACH (section, &image->sections)
+    if (!err && section->file_offset != NO_ADDRESS)
+      err = object_scan (object, section->file_offset,
+                         section->end - section->start, add_to_checksum,
+                         checksum);
+  return err;
+}
+
+/* Set *DIFFERENCE if the best evidence at hand tells the two builds apart.  */
+static struct error *
+compare (const struct object *program, const struct image *image,
+         const struct object *debug, const char **difference)
+{
+  const struct bfd_build_id *id = program->bfd->build_id;
+  const struct bfd_build_id *other_id = debug->bfd->build_id;
+  if (id && other_id)
+    {
+      if (id->size != other_id->size
+          || memcmp (id->data, other_id->data, id->size) != 0)
+        *difference = "the build ids differ";
+      return NULL;
+    }
+
+  CLEANUP (image_deinit) struct image other = { 0 };
+  CLEANUP (debug_link_deinit) struct debug_link link = { 0 };
+  uLong expected = 0, found = 0;
+  struct error *err;
+  if ((err = object_describe (debug, &other))
+      || (err = read_link (program, &link)))
+    return err;
+  if (!same_layout (image, &other))
+    *difference = "their code is at different addresses";
+  else if (image->has_code && other.has_code)
+    {
+      if (!(err = checksum_code (program, image, &expected))
+          && !(err = checksum_code (debug, &other, &found))
+          && found != expected)
+        *difference = "their code differs";
+    }
+  else if (*link.name
+           && !(err
+                = object_scan (debug, 0, debug->size, add_to_checksum, &found))
+           && found != link.checksum)
+    *difference = "the checksum in the debug link differs";
+  return err;
+}
+
+struct error *
+debug_file_open (const struct object *program, const struct image *image,
+                 const char *path, struct object *debug)
+{
+  const char *difference = NULL;
+  struct error *err = object_open (debug, path);
+  if (err)
+    return err;
+  if (strcmp (program->header.bfd_target, debug->header.bfd_target) != 0
+      || program->header.target.machine != debug->header.target.machine)
+    difference = "they are for different systems";
+  else if ((err = compare (program, image, debug, &difference)))
+    return err;
+  return difference ? error_new ("%s: not from the same build as %s: %s", path,
+                                 program->path, difference)
+                    : NULL;
+}
+
+static void
+list_by_build_id (const struct bfd_build_id *id, const char *folder,
+                  text_list *paths)
+{
+  char digits[2 * 64 + 1];
+  if (!id || id->size < 2 || 2 * id->size >= sizeof digits)
+    return;
+  for (size_t i = 0; i < id->size; i++)
+    snprintf (digits + 2 * i, 3, "%02x", id->data[i]);
+  const char *roots[] = { folder, SYSTEM_FOLDER };
+  for (size_t i = 0; i < ARRAY_SIZE (roots); i++)
+    text_list_add (paths, "%s/.build-id/%.2s/%s.debug", roots[i], digits,
+                   digits + 2);
+}
+
+static void
+list_candidates (const struct object *program, const char *link_name,
+                 text_list *paths)
+{
+  AUTO_FREE char *real_path = lrealpath (program->path);
+  const char *folder = dirname (real_path);
+  if (*link_name)
+    {
+      text_list_add (paths, "%s/%s", folder, link_name);
+      text_list_add (paths, "%s/.debug/%s", folder, link_name);
+      text_list_add (paths, SYSTEM_FOLDER "%s/%s", folder, link_name);
+    }
+  list_by_build_id (program->bfd->build_id, folder, paths);
+}
+
+struct error *
+debug_file_find (const struct object *program, const struct image *image,
+                 struct object *debug)
+{
+  CLEANUP (debug_link_deinit) struct debug_link link = { 0 };
+  CLEANUP (text_list_deinit) text_list paths = { 0 };
+  struct error *err = read_link (program, &link);
+  list_candidates (program, link.name, &paths);
+  VECTOR_FOR_EACH (path, &paths)
+    {
+      struct stat status;
+      if (stat (*path, &status) != 0
+          || file_is_same (&status, &program->status))
+        continue;
+      error_free (err);
+      if (!(err = debug_file_open (program, image, *path, debug)))
+        return NULL;
+      object_deinit (debug);
+      *debug = (struct object){ 0 };
+    }
+  return err || !*link.name
+             ? err
+             : error_new ("its debug file %s was not found", link.name);
+}
