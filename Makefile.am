@@ -27,6 +27,7 @@ include src/convert/local.mk
 include src/batch/local.mk
 include src/local.mk
 include testsuite/local.mk
+include testsuite/fuzz/local.mk
 include bench/local.mk
 include bench/accuracy/local.mk
 include doc/local.mk

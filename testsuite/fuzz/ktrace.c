@@ -1,0 +1,7 @@
+#include "reader.h"
+
+int
+LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
+{
+  return fuzz_reader (&ktrace_format, data, size);
+}

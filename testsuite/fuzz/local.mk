@@ -1,0 +1,10 @@
+## One line for each target.  Its seeds and findings are in corpus/NAME.
+check_PROGRAMS += testsuite/fuzz/bsd
+check_PROGRAMS += testsuite/fuzz/gnu
+check_PROGRAMS += testsuite/fuzz/ktrace
+check_PROGRAMS += testsuite/fuzz/ld_profile
+check_PROGRAMS += testsuite/fuzz/old_bsd
+check_PROGRAMS += testsuite/fuzz/watcom
+
+EXTRA_DIST += testsuite/fuzz/corpus testsuite/fuzz/fuzz.h testsuite/fuzz/reader.h \
+  testsuite/fuzz/run testsuite/fuzz/write_seeds.py
