@@ -369,12 +369,18 @@ holds_old_bsd (struct cursor file)
   return find_old_header (file, &header) == (OLD_SHAPED | OLD_WHOLE);
 }
 
+static bool
+could_hold_old_bsd (struct cursor file)
+{
+  struct header header;
+  return find_old_header (file, &header);
+}
+
 static struct error *
 read_old_bsd (struct cursor file, struct reading *reading)
 {
-  struct header header;
-  if (!find_old_header (file, &header))
-    return error_new ("not in the format 'old-bsd'");
+  struct header header = { 0 };
+  find_old_header (file, &header);
   struct dialect dialect = { "old-bsd", { .width = 2 }, header.in.word_size };
   return read_body (header, &dialect, reading);
 }
@@ -383,6 +389,6 @@ const struct input_format old_bsd_format = {
   .names = (const char *const[]){ "old-bsd", NULL },
   .has_signature = has_old_bsd_signature,
   .holds_profile = holds_old_bsd,
-  .lacks_magic = true,
+  .could_hold = could_hold_old_bsd,
   .read = read_old_bsd,
 };

@@ -134,8 +134,9 @@ read_arc (struct walk *walk)
   if (walk->in.overrun)
     return;
 
-  /* Half of a 64-bit caller's address, taken for the callee's.  */
-  walk->odd |= !walk->histograms && !walk->arcs && !(arc.self && arc.from);
+  /* The halves of one address taken for two, or two for one.  */
+  walk->odd |= !walk->histograms && !walk->arcs
+               && (!arc.from || !arc.self || (arc.from ^ arc.self) >> 32);
   walk->arcs++;
   if (walk->reading)
     VECTOR_PUSH (&VECTOR_LAST (&walk->reading->recordings)->arcs, arc);
@@ -330,10 +331,13 @@ read_gnu (struct cursor file, struct reading *reading)
   return NULL;
 }
 
+/* Any version word has a zero byte, which text that starts with "gmon" does
+   not.  */
 static bool
 has_gnu_signature (struct cursor file)
 {
-  return starts_with (file, "gmon", 4);
+  return starts_with (file, "gmon", 4)
+         && (file.size < SPARE_OFFSET || memchr (file.data, 0, SPARE_OFFSET));
 }
 
 const struct input_format gnu_format = {

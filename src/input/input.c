@@ -53,7 +53,9 @@ read_file (struct cursor file, struct reading *reading)
   const char *forced = reading->hints.format;
   const struct input_format *found = format_of (file);
   const struct input_format *format = forced ? format_named (forced) : found;
-  if (format && (format == found || (format->lacks_magic && file.size)))
+  if (format
+      && (format == found
+          || (format->could_hold && format->could_hold (file))))
     return format->read (file, reading);
   if (!found)
     return foreign_explain (file);

@@ -38,10 +38,11 @@ struct input_format
      bears it out.  Otherwise NULL.  */
   bool (*holds_profile) (struct cursor file);
 
-  /* Whether the signature is a guess, which --format can overrule.  */
-  bool lacks_magic;
+  /* If the signature is a guess: whether FILE can be read when --format
+     overrules it.  Otherwise NULL.  */
+  bool (*could_hold) (struct cursor file);
 
-  /* Add the recordings of FILE, which has the signature or lacks magic.  */
+  /* Add the recordings of FILE, which one of those tests has accepted.  */
   struct error *(*read) (struct cursor file, struct reading *reading);
 };
 
