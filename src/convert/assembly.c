@@ -87,10 +87,11 @@ assembly_check_symbols (const struct image *image,
 {
   if (assembly_can_name (image, recording))
     return NULL;
-  return error_new ("%s: stripped of its symbols, and no debug file was "
-                    "found. Give an unstripped copy, or a "
-                    "debug file or nm listing with --symbols",
-                    image_name (image));
+  return error_new ("%s: stripped of its symbols, and %s. Give an unstripped "
+                    "copy, or a debug file or nm listing with --symbols",
+                    image_name (image),
+                    image->debug_problem ? image->debug_problem->message
+                                         : "no debug file was found");
 }
 
 static struct error *

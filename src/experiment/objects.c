@@ -34,7 +34,8 @@ archived_name (const struct object *object)
   const char *suffix = object->kinds == KIND_SET (FUNCTION_STUB) ? ".plt"
                        : object->kinds == KIND_SET (FUNCTION_INFERRED)
                            ? ".labels"
-                           : "";
+                       : object->kinds == UNNAMED_CODE ? ".unnamed"
+                                                       : "";
   uint64_t identity
       = image->identity
         ^ crc32_z (0, object->content.data, object->content.size);
@@ -52,9 +53,9 @@ fill_object (struct object_cache *cache, struct image *image,
 {
   if (object->kinds)
     {
-      struct error *err = object->kinds == KIND_SET (FUNCTION_STUB)
-                              ? NULL
-                              : cache->load_lines (image);
+      struct error *err = object->kinds & KIND_SET (FUNCTION_INFERRED)
+                              ? cache->load_lines (image)
+                              : NULL;
       if (err
           || (err = standin_build (image, object->kinds, &object->content,
                                    &object->places)))
@@ -151,15 +152,15 @@ add_mapping (struct address_space *space, struct image *image, unsigned kinds)
   return VECTOR_LAST (&space->mappings);
 }
 
-/* Return the mapping that names FUNCTION, or the code between functions.  */
+/* Return the mapping that names code of this KIND.  Gaps get a stand-in too: a
+   PC in one can corrupt the viewer's table of functions, in 2.40 near the end
+   of the code, and later next to the last function.  */
 static const struct mapping *
-mapping_for (struct address_space *space, struct image *image,
-             const struct function *function)
+mapping_for (struct address_space *space, struct image *image, unsigned kind)
 {
-  unsigned kinds = !viewer_reads (image) ? ALL_KINDS
-                   : function && function->kind != FUNCTION_DECLARED
-                       ? KIND_SET (function->kind)
-                       : 0;
+  unsigned kinds = !viewer_reads (image)
+                       ? ALL_KINDS
+                       : kind & ~KIND_SET (FUNCTION_DECLARED);
   VECTOR_FOR_EACH (mapping, &space->mappings)
     if (mapping->object->image == image && mapping->object->kinds == kinds)
       return mapping;
@@ -170,7 +171,8 @@ void
 address_space_add_program (struct address_space *space)
 {
   if (space->profile->modules.count)
-    mapping_for (space, space->profile->modules.items[0], NULL);
+    mapping_for (space, space->profile->modules.items[0],
+                 KIND_SET (FUNCTION_DECLARED));
 }
 
 static uint64_t
@@ -181,7 +183,10 @@ pc_for (struct address_space *space, uint32_t module, uint64_t address,
     return UNKNOWN_PC;
   struct image *image = space->profile->modules.items[module];
   struct span span = image_span_at (image, address);
-  const struct mapping *mapping = mapping_for (space, image, span.function);
+  const struct mapping *mapping
+      = image_section_at (image, address)
+            ? mapping_for (space, image, span_kind (&span))
+            : NULL;
   size_t rank
       = mapping ? VECTOR_RANK (&mapping->object->places, start, address) : 0;
   const struct section *place

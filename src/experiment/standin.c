@@ -37,38 +37,27 @@ standin_deinit (struct standin *standin)
   elf_writer_deinit (&standin->elf);
 }
 
-static bool
-is_chosen (const struct standin *standin, const struct function *function)
-{
-  return standin->kinds & KIND_SET (function->kind);
-}
-
-/* List the stretches of chosen code, none of which crosses a section.  */
+/* Add the stretches of SECTION that are of the chosen kinds to RUNS.  */
 static void
-find_runs (const struct standin *standin, placement_list *runs)
+find_runs (const struct standin *standin, const struct section *section,
+           placement_list *runs)
 {
-  const struct image *image = standin->image;
-  if (standin->kinds == ALL_KINDS)
+  bool in_run = false;
+  for (uint64_t address = section->start; address < section->end;)
     {
-      VECTOR_APPEND (runs, &image->sections);
-      return;
-    }
-  VECTOR_FOR_EACH (function, &image->functions)
-    {
-      if (!is_chosen (standin, function))
-        continue;
-      struct section run = *image_section_at (image, function->start);
-      if (runs->count && VECTOR_LAST (runs)->end == function->start
-          && run.start != function->start)
+      struct span span = image_span_at (standin->image, address);
+      bool chosen = standin->kinds & span_kind (&span);
+      if (chosen && !in_run)
         {
-          VECTOR_LAST (runs)->end = function->end;
-          continue;
+          VECTOR_PUSH (runs, *section);
+          VECTOR_LAST (runs)->start = address;
+          if (section->file_offset != NO_ADDRESS)
+            VECTOR_LAST (runs)->file_offset += address - section->start;
         }
-      if (run.file_offset != NO_ADDRESS)
-        run.file_offset += function->start - run.start;
-      run.start = function->start;
-      run.end = function->end;
-      VECTOR_PUSH (runs, run);
+      if (chosen)
+        VECTOR_LAST (runs)->end = span.end;
+      in_run = chosen;
+      address = span.end;
     }
 }
 
@@ -127,13 +116,17 @@ demangle_stub (const struct function *stub)
   return plain ? reconcat (plain, plain, suffix, NULL) : NULL;
 }
 
-/* gprofng names a gap by its offset in this file, not by its address, and from
-   2.44 on mistakes one that lies next to the last function.  */
+/* Padding is left out to keep the table small.  gprofng then names it itself,
+   but from 2.44 on mistakes a gap that lies next to the last function.  */
 static bool
-needs_name (const struct image *image, const struct span *gap)
+is_left_out (const struct standin *standin, const struct span *span)
 {
-  return gap->end - gap->start >= PADDING_LIMIT || image->functions.count < 2
-         || gap->start >= VECTOR_LAST (&image->functions)[-1].end;
+  const struct image *image = standin->image;
+  if (standin->kinds != ALL_KINDS)
+    return !(standin->kinds & span_kind (span));
+  return !span->function && span->end - span->start < PADDING_LIMIT
+         && image->functions.count >= 2
+         && span->start < VECTOR_LAST (&image->functions)[-1].end;
 }
 
 static void
@@ -142,8 +135,7 @@ write_span (struct standin *standin, const struct section *section,
 {
   AUTO_FREE char *made = NULL;
   const struct function *function = span->function;
-  if (function ? !is_chosen (standin, function)
-               : !needs_name (standin->image, span))
+  if (is_left_out (standin, span))
     return;
   if (!function)
     made = xasprintf ("<static>@0x%" PRIx64, span->start);
@@ -187,7 +179,8 @@ standin_build (const struct image *image, unsigned kinds, struct bytebuf *out,
   CLEANUP (standin_deinit)
   struct standin standin = { .image = image, .kinds = kinds };
   elf_writer_init (&standin.elf, &image->target, out);
-  find_runs (&standin, places);
+  VECTOR_FOR_EACH (section, &image->sections)
+    find_runs (&standin, section, places);
   if (places->count <= SECTION_LIMIT)
     VECTOR_APPEND (&standin.sections, places);
   else

@@ -212,7 +212,9 @@ write_unit (struct writer *writer, const struct member *first,
   bytebuf_uint (out, 0, writer->word_size);
   bytebuf_uint (out, writer->ranges.size, 4);
 
+  /* gprofng 2.44 takes file 1 to be the second in the list.  */
   file_number (writer, first->first_row->file);
+  VECTOR_PUSH (&writer->files, first->first_row->file);
   const struct member *member = first;
   for (; member < end && member->file == first->file; member++)
     write_member (writer, member);

@@ -169,7 +169,8 @@ debug_file_find (const struct object *program, const struct image *image,
       object_deinit (debug);
       *debug = (struct object){ 0 };
     }
-  return err || !*link.name
-             ? err
-             : error_new ("its debug file %s was not found", link.name);
+  if (err)
+    return error_wrap (err, "its debug file is of no use");
+  return *link.name ? error_new ("its debug file %s was not found", link.name)
+                    : NULL;
 }
