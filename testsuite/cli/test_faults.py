@@ -1,0 +1,174 @@
+"""Whatever fails, the target is the whole old result or the whole new one."""
+
+import collections
+import os
+import re
+import resource
+import shutil
+import signal
+import subprocess
+import time
+import unittest
+
+from lib import programs
+from lib.case import GP_GMON, SANITIZED, Case, tree
+
+CALLS = "openat mkdir mkdirat read pread64 write copy_file_range sendfile close linkat rename renameat2".split()
+needs_strace = unittest.skipIf(SANITIZED, "the leak checker cannot run under strace")
+
+
+class Faults(Case):
+    """Runs a command that turns the state OLD of the folder "out" into NEW."""
+
+    def prepare(self, *command):
+        exe, profile = programs.example()
+        self.command = command
+        self.write("in/prog", exe.read_bytes())
+        for date in (1000, 2000):
+            os.utime(self.write("in/gmon.out", profile.read_bytes()), (0, date))
+            (self.dir / "out").mkdir(exist_ok=True)
+            if date == 2000:
+                shutil.copytree(self.dir / "out", self.dir / "old")
+            self.gp_gmon(*command)
+        self.old, self.new = tree(self.dir / "old"), tree(self.dir / "out")
+        self.assertNotEqual(self.old, self.new)
+        self.reset()
+
+    def single(self):
+        self.prepare("-O", "out/run.er", "in/prog", "in/gmon.out")
+
+    def batch(self):
+        self.prepare("--batch", "out", "-j1", "in")
+
+    def reset(self):
+        shutil.rmtree(self.dir / "out")
+        shutil.copytree(self.dir / "old", self.dir / "out")
+
+    def traced(self, *options):
+        self.reset()
+        return self.gp_gmon(*self.command, status=None, wrapper=["strace", "-o", "trace", *options])
+
+    def moments(self):
+        """Each system call after start-up, as (name, its number among its kind)."""
+        self.traced("-e", "trace=rt_sigaction," + ",".join(CALLS))
+        seen, started = collections.Counter(), False
+        for name in re.findall(r"^(\w+)\(", (self.dir / "trace").read_text(), re.M):
+            seen[name] += 1
+            started |= name == "rt_sigaction"
+            if started and name in CALLS:
+                yield name, seen[name]
+
+    def state(self, litter=False):
+        found = tree(self.dir / "out")
+        if litter:
+            found = {name: data for name, data in found.items() if ".gp-gmon-tmp-" not in name}
+        self.assertIn(found, [self.old, self.new])
+        return "new" if found == self.new else "old"
+
+
+@needs_strace
+class Injected(Faults):
+    def fail_each_call(self):
+        failures = 0
+        for name, number in list(self.moments()):
+            done = self.traced("-e", f"inject={name}:error=EIO:when={number}")
+            context = f"{name} {number}: {done.stderr}"
+            self.assertIn(done.returncode, [0, 1], context)
+            # Only the removal of the old result, or a report, can fail after the swap.
+            state = self.state(litter="Cannot remove the old" in done.stderr)
+            if "standard output" not in done.stderr:
+                self.assertEqual(state, "old" if done.returncode else "new", context)
+            self.assertTrue(done.stderr or not done.returncode, context)
+            failures += done.returncode
+        self.assertGreater(failures, 20)
+
+    def signal_at_each_call(self):
+        signals = [signal.SIGINT, signal.SIGTERM, signal.SIGKILL]
+        states = set()
+        for index, (name, number) in enumerate(list(self.moments())):
+            chosen = signals[index % 3]
+            done = self.traced("-e", f"inject={name}:signal={chosen.name}:when={number}")
+            self.assertEqual(done.returncode, -chosen)
+            states.add(self.state(litter=chosen == signal.SIGKILL))
+            self.assertEqual(list(self.dir.glob("out/**/.gp-gmon-tmp-*.er")), [])
+        self.assertEqual(states, {"old", "new"})
+
+    def test_failures_in_one_conversion(self):
+        self.single()
+        self.fail_each_call()
+
+    def test_failures_in_a_batch(self):
+        self.batch()
+        self.fail_each_call()
+
+    def test_signals_in_one_conversion(self):
+        self.single()
+        self.signal_at_each_call()
+
+    def test_signals_in_a_batch(self):
+        self.batch()
+        self.signal_at_each_call()
+
+    def test_failures_in_an_export(self):
+        self.prepare("--pprof", "out/run.pb.gz", "in/prog", "in/gmon.out")
+        for name, number in list(self.moments()):
+            done = self.traced("-e", f"inject={name}:error=EIO:when={number}")
+            self.assertEqual(self.state(), "old" if done.returncode else "new", (name, number))
+
+    def test_file_system_without_atomic_exchange(self):
+        self.single()
+        self.assertEqual(self.traced("-e", "inject=renameat2:error=EINVAL").returncode, 0)
+        self.assertEqual(self.state(), "new")
+        for number in range(1, 4):
+            done = self.traced("-e", "inject=renameat2:error=EINVAL", "-e", f"inject=rename:error=EIO:when={number}")
+            self.assertEqual((done.returncode, self.state()), (1, "old"))
+
+    def test_executable_that_shrinks(self):
+        self.single()
+        fifo = self.dir / "fifo"
+        os.mkfifo(fifo)
+        run = subprocess.Popen([GP_GMON, *self.command[:-1], fifo], cwd=self.dir, stderr=subprocess.PIPE)
+        with open(fifo, "wb") as pipe:
+            os.truncate(self.dir / "in/prog", 100)
+            pipe.write((self.dir / "in/gmon.out").read_bytes())
+        self.assertIn(b"prog: the file changed while", run.communicate()[1])
+        self.assertEqual((run.returncode, self.state()), (1, "old"))
+
+
+class Real(Faults):
+    def expect_failure(self, pattern, **options):
+        self.assertRegex(self.gp_gmon(*self.command, status=1, **options).stderr, pattern)
+        self.assertEqual(self.state(), "old")
+
+    def test_file_size_limit(self):
+        self.single()
+        for size in (0, 100, 4096):
+            self.expect_failure("run.er: cannot write .*too large", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
+
+    def test_full_disk(self):
+        if subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode:
+            self.skipTest("cannot mount a small file system")
+        script = 'mount -t tmpfs -o size=256k tmpfs out && cp -r old/. out && { head -c 999999 /dev/zero >out/fill; "$@"; s=$?; rm out/fill; diff -r old out && exit $s; }; exit 9'
+        for mode in (self.single, self.batch):
+            mode()
+            self.expect_failure("No space left", wrapper=["unshare", "-m", "sh", "-c", script, "sh"])
+            for folder in ["old", "out"]:
+                shutil.rmtree(self.dir / folder)
+
+    def test_read_only_folder(self):
+        drop = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+        for mode in (self.single, self.batch):
+            mode()
+            subprocess.run(["chmod", "-R", "a-w", self.dir / "out"], check=True)
+            self.expect_failure("Permission denied", wrapper=drop)
+            subprocess.run(["chmod", "-R", "u+w", self.dir / "out"], check=True)
+            for folder in ["old", "out"]:
+                shutil.rmtree(self.dir / folder)
+
+    def test_signal_while_waiting_for_input(self):
+        self.single()
+        with subprocess.Popen([GP_GMON, *self.command[:-1], "-"], cwd=self.dir, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+            time.sleep(0.3)
+            run.terminate()
+            self.assertEqual(run.wait(10), -signal.SIGTERM)
+        self.assertEqual(self.state(), "old")

@@ -1,0 +1,21 @@
+/* Two loops with a line each, reached from known lines.  */
+
+static volatile unsigned sink;
+
+void
+spin (long rounds)
+{
+  for (long i = 0; i < 3 * rounds; i++) sink += 1; /* first loop */
+  for (long i = 0; i < rounds; i++) sink ^= 3;
+}
+
+int
+main (void)
+{
+  for (int i = 0; i < 3; i++)
+    spin (30000000); /* repeated call */
+  sink = 12345;
+  sink = 23456;
+  spin (30000000); /* single call */
+  return 0;
+}
