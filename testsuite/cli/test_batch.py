@@ -19,17 +19,25 @@ class Archive(Case):
         """Return {profile's path in the scratch folder: its JSON line}."""
         done = self.gp_gmon("--batch", "out", "--json", *args, status=status, **options)
         lines = [json.loads(line) for line in done.stdout.splitlines()]
-        results = {os.path.relpath(self.dir / line["profile"], self.dir): line for line in lines}
+        results = {
+            os.path.relpath(self.dir / line["profile"], self.dir): line
+            for line in lines
+        }
         self.assertEqual(len(results), len(lines))
         return results
 
     def statuses(self, *args, **options):
-        return {name: line["status"] for name, line in self.batch(*args, **options).items()}
+        return {
+            name: line["status"] for name, line in self.batch(*args, **options).items()
+        }
 
     def runs(self, count):
         exe, profile = programs.example()
         self.put("in/prog", exe)
-        return [str(self.put(f"in/{i}/gmon.out", profile).relative_to(self.dir)) for i in range(count)]
+        return [
+            str(self.put(f"in/{i}/gmon.out", profile).relative_to(self.dir))
+            for i in range(count)
+        ]
 
     def copies_on_disk(self):
         return {path.stat().st_ino for path in self.dir.glob("out/**/archives/prog_*")}
@@ -37,9 +45,19 @@ class Archive(Case):
 
 class Finding(Archive):
     def test_archive_as_people_keep_it(self):
-        (old, old_profile), (new, new_profile) = programs.example(), programs.example("-O0")
-        good = {"in/2019/run 1/gmon.out": old, "in/2019/run 1/gmon.out.gz": old, "in/bin/old/x": new,
-                "in/a": new, "in/a.er/b": new, "in/a.er_/b": old, "in/é\n\"'": old, "in/" + "n" * 255: old}
+        (old, old_profile), (new, new_profile) = programs.example(), programs.example(
+            "-O0"
+        )
+        good = {
+            "in/2019/run 1/gmon.out": old,
+            "in/2019/run 1/gmon.out.gz": old,
+            "in/bin/old/x": new,
+            "in/a": new,
+            "in/a.er/b": new,
+            "in/a.er_/b": old,
+            "in/é\n\"'": old,
+            "in/" + "n" * 255: old,
+        }
         for name, exe in good.items():
             data = (old_profile if exe == old else new_profile).read_bytes()
             self.write(name, gzip.compress(data) if name.endswith(".gz") else data)
@@ -48,21 +66,40 @@ class Finding(Archive):
         self.put("in/stale", programs.example("-no-pie")[1])
         self.write("in/cut", old_profile.read_bytes()[:999])
         self.write("in/gmon.out.77", "")
-        for name, content in [("README", "gmon is fun\n" * 9), ("empty", ""), ("zeros", bytes(999)), ("bad.elf", "\x7fELF")]:
+        for name, content in [
+            ("README", "gmon is fun\n" * 9),
+            ("empty", ""),
+            ("zeros", bytes(999)),
+            ("bad.elf", "\x7fELF"),
+        ]:
             self.write(f"in/{name}", content)
         os.mkfifo(self.dir / "in/fifo")
-        for name, target in [("loop", "."), ("self", "self"), ("dangling", "none"), ("zero", "/dev/zero")]:
+        for name, target in [
+            ("loop", "."),
+            ("self", "self"),
+            ("dangling", "none"),
+            ("zero", "/dev/zero"),
+        ]:
             (self.dir / "in" / name).symlink_to(target)
 
         results = self.batch("in", status=1)
-        for name, cause in [("in/stale", "no executable fits"), ("in/cut", "cut short"), ("in/gmon.out.77", "empty")]:
+        for name, cause in [
+            ("in/stale", "no executable fits"),
+            ("in/cut", "cut short"),
+            ("in/gmon.out.77", "empty"),
+        ]:
             self.assertIn(cause, results.pop(name)["error"])
         self.assertEqual(set(results), set(good))
-        self.assertEqual(results["in/2019/run 1/gmon.out"]["experiment"], "out/in/2019/run 1/gmon.out.er")
+        self.assertEqual(
+            results["in/2019/run 1/gmon.out"]["experiment"],
+            "out/in/2019/run 1/gmon.out.er",
+        )
         self.assertEqual(len(self.copies_on_disk()), 2)
 
         for index, (name, exe) in enumerate(good.items()):
-            shutil.copytree(self.dir / results[name]["experiment"], self.dir / f"{index}.er")
+            shutil.copytree(
+                self.dir / results[name]["experiment"], self.dir / f"{index}.er"
+            )
         for folder in ["in", "out"]:
             shutil.rmtree(self.dir / folder)
         for index, exe in enumerate(good.values()):
@@ -71,12 +108,19 @@ class Finding(Archive):
     def test_nearest_of_equal_fits_or_a_report(self):
         _, profile = programs.example()
         for name in "ab":
-            programs.compile_to(self.dir / f"in/{name}/prog", programs.WORKLOADS / "cross.c", f"-Wl,--build-id=0x{name * 40}")
+            programs.compile_to(
+                self.dir / f"in/{name}/prog",
+                programs.WORKLOADS / "cross.c",
+                f"-Wl,--build-id=0x{name * 40}",
+            )
             self.put(f"in/{name}/runs/gmon.out", profile)
         self.put("in/between", profile)
         results = self.batch("in", status=1)
         for name in "ab":
-            self.assertEqual(results[f"in/{name}/runs/gmon.out"]["executable"], f"{self.dir}/in/{name}/prog")
+            self.assertEqual(
+                results[f"in/{name}/runs/gmon.out"]["executable"],
+                f"{self.dir}/in/{name}/prog",
+            )
         self.assertRegex(results["in/between"]["error"], "ambiguous.*a/prog.*b/prog")
         self.put("in/b/prog", self.dir / "in/a/prog")
         self.assertEqual(self.statuses("in")["in/between"], "converted")
@@ -89,28 +133,46 @@ class Finding(Archive):
         self.assertIn("stripped", self.batch("in", status=1)["in/gmon.out"]["error"])
         self.put("builds/far/prog", exe)
         self.put("builds/gmon.out", profile)
-        self.assertEqual(self.statuses("in", "--exe-path", "builds"), {"in/gmon.out": "converted"})
+        self.assertEqual(
+            self.statuses("in", "--exe-path", "builds"), {"in/gmon.out": "converted"}
+        )
 
     def test_run_time_addresses(self):
         exe, profile = programs.example()
         raw, bias = gmon.read(profile), 0x7F1234567000
         arcs = [(a + bias, b + bias, n) for a, b, n in raw.arcs]
-        self.write("in/old", gmon.Profile(bias, raw.high + bias, bins=raw.bins, arcs=arcs).encode())
+        self.write(
+            "in/old",
+            gmon.Profile(bias, raw.high + bias, bins=raw.bins, arcs=arcs).encode(),
+        )
         self.put("in/far/prog", exe)
         self.put("in/other", programs.example("-O0")[0])
-        self.assert_exact(self.dir / self.batch("in")["in/old"]["experiment"], exe, profile)
+        self.assert_exact(
+            self.dir / self.batch("in")["in/old"]["experiment"], exe, profile
+        )
 
     def test_report_for_people(self):
         self.runs(2)
         self.write("in/cut", programs.example()[1].read_bytes()[:99])
         done = self.gp_gmon("--batch", "out", "in", "missing", status=1)
-        self.assertEqual(done.stdout, "2 converted, 0 skipped as up to date, 2 failed\n")
-        self.assertRegex(done.stderr, "^gp-gmon: .*in/cut: .*cut short.*\ngp-gmon: missing: No such file.*\n$")
+        self.assertEqual(
+            done.stdout, "2 converted, 0 skipped as up to date, 2 failed\n"
+        )
+        self.assertRegex(
+            done.stderr,
+            "^gp-gmon: .*in/cut: .*cut short.*\ngp-gmon: missing: No such file.*\n$",
+        )
 
     def test_progress_on_a_terminal(self):
         self.runs(3)
         ours, theirs = pty.openpty()
-        subprocess.run([GP_GMON, "--batch", "out", "-j1", "in"], cwd=self.dir, stderr=theirs, stdout=theirs, check=True)
+        subprocess.run(
+            [GP_GMON, "--batch", "out", "-j1", "in"],
+            cwd=self.dir,
+            stderr=theirs,
+            stdout=theirs,
+            check=True,
+        )
         os.close(theirs)
         self.assertIn(b"2/3 profiles", os.read(ours, 1000))
         os.close(ours)
@@ -124,9 +186,15 @@ class Resuming(Archive):
         self.assertEqual(tree(self.dir / "in"), inputs)
         os.utime(self.dir / second, (0, 1000))
         shutil.rmtree(self.dir / f"out/{third}.er")
-        self.assertEqual(self.statuses("in"), {first: "skipped", second: "converted", third: "converted"})
+        self.assertEqual(
+            self.statuses("in"),
+            {first: "skipped", second: "converted", third: "converted"},
+        )
         self.assertEqual(len(self.copies_on_disk()), 1)
-        self.assertIn("3 skipped", self.gp_gmon("--batch", "../out", ".", cwd=self.dir / "in").stdout)
+        self.assertIn(
+            "3 skipped",
+            self.gp_gmon("--batch", "../out", ".", cwd=self.dir / "in").stdout,
+        )
         self.assertEqual(set(self.statuses("in", "-a", "off").values()), {"converted"})
 
     def test_output_inside_the_archive(self):
@@ -154,16 +222,42 @@ class Resuming(Archive):
 class Spreading(Archive):
     def test_lists(self):
         names = self.runs(3)
-        for text in ["\n".join(names), "\ufeff" + "\r\n\r\n".join(names) + "\r\n", "\0".join(names) + "\0"]:
+        for text in [
+            "\n".join(names),
+            "\ufeff" + "\r\n\r\n".join(names) + "\r\n",
+            "\0".join(names) + "\0",
+        ]:
             shutil.rmtree(self.dir / "out", ignore_errors=True)
-            statuses = self.statuses("--files-from", "-", "--exe-path", "in", input=text)
+            statuses = self.statuses(
+                "--files-from", "-", "--exe-path", "in", input=text
+            )
             self.assertEqual(statuses, dict.fromkeys(names, "converted"))
 
     def test_gnu_parallel(self):
         names = self.runs(30)
-        command = ["parallel", "--will-cite", "-j6", "--pipe", "-N4", GP_GMON, "--batch", "out", "--exe-path", "in", "--files-from", "-"]
+        command = [
+            "parallel",
+            "--will-cite",
+            "-j6",
+            "--pipe",
+            "-N4",
+            GP_GMON,
+            "--batch",
+            "out",
+            "--exe-path",
+            "in",
+            "--files-from",
+            "-",
+        ]
         twice = "".join(f"{name}\n" for name in names[:4] * 3 + names)
-        subprocess.run(command, input=twice, text=True, cwd=self.dir, check=True, capture_output=True)
+        subprocess.run(
+            command,
+            input=twice,
+            text=True,
+            cwd=self.dir,
+            check=True,
+            capture_output=True,
+        )
         self.assertEqual(len(self.copies_on_disk()), 1)
         spread = tree(self.dir / "out")
         shutil.rmtree(self.dir / "out")

@@ -37,20 +37,38 @@ class Names(WithDefaults):
 
     def test_accepted_spellings(self):
         (self.dir / "d").mkdir()
-        for args in [["-o", "s.er/"], ["-o", "-x.er"], ["-O", "a b.er"], ["-od/x.er"],
-                     ["a.out", "gmon.out", "--output=late.er"], ["-o", "z.er", "--", "a.out"]]:
+        for args in [
+            ["-o", "s.er/"],
+            ["-o", "-x.er"],
+            ["-O", "a b.er"],
+            ["-od/x.er"],
+            ["a.out", "gmon.out", "--output=late.er"],
+            ["-o", "z.er", "--", "a.out"],
+        ]:
             self.gp_gmon(*args)
-        self.assertEqual(self.made(), ["-x.er", "a b.er", "d", "late.er", "s.er", "z.er"])
+        self.assertEqual(
+            self.made(), ["-x.er", "a b.er", "d", "late.er", "s.er", "z.er"]
+        )
         self.assertEqual(os.listdir(self.dir / "d"), ["x.er"])
 
     def test_refused_spellings(self):
         for pattern, *args in [
-            ("must end in .er", "-o", "x"), ("must end in .er", "-O", ".er"), ("must end in .er", "-O", "/"),
-            ("only once", "-o", "x.er", "-O", "y.er"), ("needs a value", "-o"), ("needs a value", "-O", ""),
-            ("none/x.er: cannot create: No such", "-o", "none/x.er"), ("unknown option '-q'", "-q"),
-            ("'--nonsense'", "--nonsense"), ("on or off", "-a", "maybe"), ("whole number", "--rate", "-5"),
-            ("takes an address", "--load-bias", "0040"), ("needs --batch", "-j2"), ("needs --batch or --info", "--json"),
-            ("does not go with --batch", "--batch", "out", ".", "-o", "x.er"), ("needs an output folder", "--batch", "out"),
+            ("must end in .er", "-o", "x"),
+            ("must end in .er", "-O", ".er"),
+            ("must end in .er", "-O", "/"),
+            ("only once", "-o", "x.er", "-O", "y.er"),
+            ("needs a value", "-o"),
+            ("needs a value", "-O", ""),
+            ("none/x.er: cannot create: No such", "-o", "none/x.er"),
+            ("unknown option '-q'", "-q"),
+            ("'--nonsense'", "--nonsense"),
+            ("on or off", "-a", "maybe"),
+            ("whole number", "--rate", "-5"),
+            ("takes an address", "--load-bias", "0040"),
+            ("needs --batch", "-j2"),
+            ("needs --batch or --info", "--json"),
+            ("does not go with --batch", "--batch", "out", ".", "-o", "x.er"),
+            ("needs an output folder", "--batch", "out"),
             ("unknown format", "--format", "x"),
         ]:
             self.refuse(f"^gp-gmon: [^\n]*{pattern}[^\n]*\n$", *args)
@@ -70,8 +88,21 @@ class Replacing(WithDefaults):
         self.assertEqual(self.made(), ["run.er"])
 
     def test_a_collected_experiment_is_replaced(self):
-        subprocess.run(["gprofng", "collect", "app", "-o", "run.er", "/bin/sh", "-c", "/bin/true; /bin/true"],
-                       cwd=self.dir, check=True, capture_output=True)
+        subprocess.run(
+            [
+                "gprofng",
+                "collect",
+                "app",
+                "-o",
+                "run.er",
+                "/bin/sh",
+                "-c",
+                "/bin/true; /bin/true",
+            ],
+            cwd=self.dir,
+            check=True,
+            capture_output=True,
+        )
         self.assertIn("gp-gmon", (self.convert() / "log.xml").read_text())
 
     def test_links_are_not_followed(self):
@@ -87,7 +118,9 @@ class Replacing(WithDefaults):
         self.write("folder.er/thesis.tex", "text")
         self.write("logs.er/log.xml", "<log/>")
         for name in ["file.er", "folder.er", "logs.er"]:
-            self.refuse(f"{name}: not replaced, because it is not an experiment", "-O", name)
+            self.refuse(
+                f"{name}: not replaced, because it is not an experiment", "-O", name
+            )
 
     def test_files_kept_inside_are_named(self):
         for name in ["my notes.txt", "archives/my_old_program", "sub/x"]:
@@ -113,15 +146,23 @@ class Output(WithDefaults):
 
     def test_help_agrees_with_manual_and_completion(self):
         def options(text):
-            return set(re.findall(r"--[a-z][a-z-]+", text.replace("\\-", "-"))) - {"--whoami"}
+            return set(re.findall(r"--[a-z][a-z-]+", text.replace("\\-", "-"))) - {
+                "--whoami"
+            }
 
         top = programs.TESTSUITE.parent
-        manual = (top / "doc/gp-gmon.1").read_text().split(".SH OPTIONS")[1].split(".SH ")[0]
+        manual = (
+            (top / "doc/gp-gmon.1").read_text().split(".SH OPTIONS")[1].split(".SH ")[0]
+        )
         self.assertEqual(options(manual), options(self.gp_gmon("--help").stdout))
-        self.assertEqual(options((top / "completion/gp-gmon").read_text()), options(manual))
+        self.assertEqual(
+            options((top / "completion/gp-gmon").read_text()), options(manual)
+        )
 
     def test_whoami(self):
-        self.refuse("^gprofng display gmon: none: ", "--whoami=gprofng display gmon", "none")
+        self.refuse(
+            "^gprofng display gmon: none: ", "--whoami=gprofng display gmon", "none"
+        )
 
     def test_profile_from_a_pipe(self):
         data = (self.dir / "gmon.out").read_bytes()
@@ -131,18 +172,27 @@ class Output(WithDefaults):
 
     def test_summary_on_a_terminal(self):
         ours, theirs = pty.openpty()
-        subprocess.run([GP_GMON, "-o", "it's.er"], cwd=self.dir, stdout=theirs, check=True)
+        subprocess.run(
+            [GP_GMON, "-o", "it's.er"], cwd=self.dir, stdout=theirs, check=True
+        )
         os.close(theirs)
         summary, command = os.read(ours, 1000).decode().splitlines()
         os.close(ours)
         self.assertRegex(summary, r"^it's.er: [\d.]+ s in \d+ samples?, 141000 calls$")
-        self.assertIn("leaf", subprocess.check_output(command, shell=True, cwd=self.dir, text=True))
+        self.assertIn(
+            "leaf",
+            subprocess.check_output(command, shell=True, cwd=self.dir, text=True),
+        )
 
     def test_messages_are_printable(self):
-        self.refuse(r"^gp-gmon: a\\x1b\[2J\\x0a\\xff: ", "a.out", os.fsdecode(b"a\x1b[2J\n\xff"))
+        self.refuse(
+            r"^gp-gmon: a\\x1b\[2J\\x0a\\xff: ", "a.out", os.fsdecode(b"a\x1b[2J\n\xff")
+        )
 
     def test_failed_standard_output(self):
         with open("/dev/full", "w") as full:
-            done = subprocess.run([GP_GMON, "--info"], cwd=self.dir, stdout=full, stderr=subprocess.PIPE)
+            done = subprocess.run(
+                [GP_GMON, "--info"], cwd=self.dir, stdout=full, stderr=subprocess.PIPE
+            )
         self.assertEqual(done.returncode, 1)
         self.assertIn(b"standard output", done.stderr)

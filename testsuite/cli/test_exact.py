@@ -37,7 +37,9 @@ class Builds(Case):
 
     def test_fortran(self):
         source = programs.WORKLOADS / "heat.f90"
-        self.check(*programs.profiled(source, "-O2", f"-J{self.dir}", compiler="gfortran"))
+        self.check(
+            *programs.profiled(source, "-O2", f"-J{self.dir}", compiler="gfortran")
+        )
 
     def test_optimised_with_parts(self):
         self.check(*programs.profiled(programs.SOURCES / "parts.c", "-O2", "-fopenmp"))
@@ -70,7 +72,9 @@ class Samples(Case):
             self.assert_exact(self.experiment(), self.exe, self.profile)
 
     def test_every_bin_at_its_true_address(self):
-        self.profile.bins = {index: 100 + index % 7 for index in range(self.profile.size)}
+        self.profile.bins = {
+            index: 100 + index % 7 for index in range(self.profile.size)
+        }
         self.assert_exact(self.experiment(), self.exe, self.profile)
 
     def test_first_instruction_of_each_function(self):
@@ -83,38 +87,56 @@ class Samples(Case):
         experiment = self.convert(exe, self.write("gmon.out", profile.encode()))
         for viewer in self.viewers():
             rows = viewer.functions(experiment)
-            self.assertEqual([round(rows[name].self * 100) for name in names], list(range(1, 301)))
+            self.assertEqual(
+                [round(rows[name].self * 100) for name in names], list(range(1, 301))
+            )
 
     def test_plt_and_sizeless_code(self):
         sections = subprocess.check_output(["readelf", "-SW", self.exe], text=True)
         plt = int(re.search(r"\.plt +PROGBITS +(\w+)", sections)[1], 16)
-        self.profile.sample(plt + 20, 50).sample(self.symbols.address["deregister_tm_clones"] + 8, 25)
+        self.profile.sample(plt + 20, 50).sample(
+            self.symbols.address["deregister_tm_clones"] + 8, 25
+        )
         experiment = self.experiment()
         for viewer in self.viewers():
             rows = viewer.functions(experiment)
-            self.assertEqual(sum(row.self for name, row in rows.items() if "plt" in name), 0.5)
+            self.assertEqual(
+                sum(row.self for name, row in rows.items() if "plt" in name), 0.5
+            )
             self.assertEqual(rows["deregister_tm_clones"].self, 0.25)
 
     def test_calls_without_samples_show_no_time(self):
         self.write("gmon.out", self.profile.encode())
-        self.assertIn("calls but no samples", self.gp_gmon("-o", "run.er", self.exe).stderr)
+        self.assertIn(
+            "calls but no samples", self.gp_gmon("-o", "run.er", self.exe).stderr
+        )
         self.assert_exact(self.dir / "run.er", self.exe, self.profile)
         for viewer in self.viewers():
             self.assertIn("calls but no samples", viewer.header(self.dir / "run.er"))
 
     def test_samples_without_calls(self):
         self.profile.arcs = []
-        self.write("gmon.out", self.profile.sample(self.symbols.address["leaf"] + 16, 9).encode())
-        self.assertIn("not compiled with", self.gp_gmon("-o", "run.er", self.exe).stderr)
+        self.write(
+            "gmon.out",
+            self.profile.sample(self.symbols.address["leaf"] + 16, 9).encode(),
+        )
+        self.assertIn(
+            "not compiled with", self.gp_gmon("-o", "run.er", self.exe).stderr
+        )
         self.assert_exact(self.dir / "run.er", self.exe, self.profile)
 
     def test_calls_add_up_in_64_bits(self):
-        self.profile.arcs = [(site, callee, 2**32 - 1) for site, callee, _ in self.profile.arcs] * 3
+        self.profile.arcs = [
+            (site, callee, 2**32 - 1) for site, callee, _ in self.profile.arcs
+        ] * 3
         self.assert_exact(self.experiment(), self.exe, self.profile)
 
     def test_calls_from_unnamed_code_and_into_libraries(self):
         _, callee, _ = self.profile.arcs[0]
-        self.profile.arcs += [(16, callee, 5), (self.profile.arcs[0][0], 0x2A5500001000, 7)]
+        self.profile.arcs += [
+            (16, callee, 5),
+            (self.profile.arcs[0][0], 0x2A5500001000, 7),
+        ]
         self.assert_exact(self.experiment(), self.exe, self.profile)
 
 
@@ -127,9 +149,16 @@ class Header(Case):
         for viewer in self.viewers():
             header = viewer.header(experiment)
             for text in [
-                "No errors\nNo warnings", f"(64-bit): '{exe}'", "architecture `x86_64'",
-                time.ctime(1234567890), f"Duration: {gmon.read(real).seconds:.9f}",
-                "timeline unavailable", "Measured:", "Estimated:", "shared libraries", "threaded",
+                "No errors\nNo warnings",
+                f"(64-bit): '{exe}'",
+                "architecture `x86_64'",
+                time.ctime(1234567890),
+                f"Duration: {gmon.read(real).seconds:.9f}",
+                "timeline unavailable",
+                "Measured:",
+                "Estimated:",
+                "shared libraries",
+                "threaded",
             ]:
                 self.assertIn(text, header)
 
@@ -149,15 +178,23 @@ class Archive(Case):
 
     def two_builds(self, *flags):
         expected = []
-        for name, (exe, profile) in zip("ab", [programs.example(*flags), programs.example("-O0", *flags)]):
-            self.convert(shutil.copy(exe, self.dir / "prog"), profile, name=f"{name}.er")
+        for name, (exe, profile) in zip(
+            "ab", [programs.example(*flags), programs.example("-O0", *flags)]
+        ):
+            self.convert(
+                shutil.copy(exe, self.dir / "prog"), profile, name=f"{name}.er"
+            )
             expected.append(gmon.expected(gmon.read(profile), programs.symbols(exe)))
         for viewer in self.viewers():
             both = [self.dir / "a.er", self.dir / "b.er"]
-            rows = dict(viewer.table(both, "-compare", "on", "-functions", metrics="e.totalcpu"))
+            rows = dict(
+                viewer.table(both, "-compare", "on", "-functions", metrics="e.totalcpu")
+            )
             for name in ["leaf", "heavy", "odd"]:
                 for shown, (least, most, _) in zip(rows[name], expected, strict=True):
-                    self.assertTrue(least[name] - 0.001 <= shown <= most[name] + 0.001, name)
+                    self.assertTrue(
+                        least[name] - 0.001 <= shown <= most[name] + 0.001, name
+                    )
 
     def test_two_builds_from_one_path_compare(self):
         self.two_builds()
@@ -167,9 +204,14 @@ class Archive(Case):
 
     def test_equal_builds_add_up(self):
         exe, profile = programs.example()
-        both = [self.convert(self.copy_example(f"{n}/prog")[0], profile, name=f"{n}.er") for n in "ab"]
+        both = [
+            self.convert(self.copy_example(f"{n}/prog")[0], profile, name=f"{n}.er")
+            for n in "ab"
+        ]
         for viewer in self.viewers():
-            leaves = [row for name, row in viewer.table(both, "-functions") if name == "leaf"]
+            leaves = [
+                row for name, row in viewer.table(both, "-functions") if name == "leaf"
+            ]
             self.assertEqual([row[2] for row in leaves], [2 * 6000])
 
     def test_archive_off(self):
@@ -186,7 +228,16 @@ class Archive(Case):
                 self.assertEqual(stat.S_IMODE(copy.stat().st_mode) & ~(mode & 0o666), 0)
 
     def test_awkward_names(self):
-        for name in ["a b", "'\"&<>", "%41%", "é日本", os.fsdecode(b"\xff\xfe"), "a\nb\x1b", "`x`", "n" * 250]:
+        for name in [
+            "a b",
+            "'\"&<>",
+            "%41%",
+            "é日本",
+            os.fsdecode(b"\xff\xfe"),
+            "a\nb\x1b",
+            "`x`",
+            "n" * 250,
+        ]:
             exe, profile = self.copy_example(f"{name}/{name}")
             experiment = self.convert(exe, profile, name=f"{name}/{name}.er")
             exe.unlink()
@@ -203,4 +254,6 @@ class Archive(Case):
     def test_same_input_same_bytes(self):
         first = tree(self.convert(*programs.example()))
         time.sleep(1.1)
-        self.assertEqual(tree(self.convert(*programs.example(), name="other.er")), first)
+        self.assertEqual(
+            tree(self.convert(*programs.example(), name="other.er")), first
+        )

@@ -46,7 +46,9 @@ class Faults(Case):
 
     def traced(self, *options):
         self.reset()
-        return self.gp_gmon(*self.command, status=None, wrapper=["strace", "-o", "trace", *options])
+        return self.gp_gmon(
+            *self.command, status=None, wrapper=["strace", "-o", "trace", *options]
+        )
 
     def moments(self):
         """Each system call after start-up, as (name, its number among its kind)."""
@@ -61,7 +63,11 @@ class Faults(Case):
     def state(self, litter=False):
         found = tree(self.dir / "out")
         if litter:
-            found = {name: data for name, data in found.items() if ".gp-gmon-tmp-" not in name}
+            found = {
+                name: data
+                for name, data in found.items()
+                if ".gp-gmon-tmp-" not in name
+            }
         self.assertIn(found, [self.old, self.new])
         return "new" if found == self.new else "old"
 
@@ -87,7 +93,9 @@ class Injected(Faults):
         states = set()
         for index, (name, number) in enumerate(list(self.moments())):
             chosen = signals[index % 3]
-            done = self.traced("-e", f"inject={name}:signal={chosen.name}:when={number}")
+            done = self.traced(
+                "-e", f"inject={name}:signal={chosen.name}:when={number}"
+            )
             self.assertEqual(done.returncode, -chosen)
             states.add(self.state(litter=chosen == signal.SIGKILL))
             self.assertEqual(list(self.dir.glob("out/**/.gp-gmon-tmp-*.er")), [])
@@ -113,21 +121,32 @@ class Injected(Faults):
         self.prepare("--pprof", "out/run.pb.gz", "in/prog", "in/gmon.out")
         for name, number in list(self.moments()):
             done = self.traced("-e", f"inject={name}:error=EIO:when={number}")
-            self.assertEqual(self.state(), "old" if done.returncode else "new", (name, number))
+            self.assertEqual(
+                self.state(), "old" if done.returncode else "new", (name, number)
+            )
 
     def test_file_system_without_atomic_exchange(self):
         self.single()
-        self.assertEqual(self.traced("-e", "inject=renameat2:error=EINVAL").returncode, 0)
+        self.assertEqual(
+            self.traced("-e", "inject=renameat2:error=EINVAL").returncode, 0
+        )
         self.assertEqual(self.state(), "new")
         for number in range(1, 4):
-            done = self.traced("-e", "inject=renameat2:error=EINVAL", "-e", f"inject=rename:error=EIO:when={number}")
+            done = self.traced(
+                "-e",
+                "inject=renameat2:error=EINVAL",
+                "-e",
+                f"inject=rename:error=EIO:when={number}",
+            )
             self.assertEqual((done.returncode, self.state()), (1, "old"))
 
     def test_executable_that_shrinks(self):
         self.single()
         fifo = self.dir / "fifo"
         os.mkfifo(fifo)
-        run = subprocess.Popen([GP_GMON, *self.command[:-1], fifo], cwd=self.dir, stderr=subprocess.PIPE)
+        run = subprocess.Popen(
+            [GP_GMON, *self.command[:-1], fifo], cwd=self.dir, stderr=subprocess.PIPE
+        )
         with open(fifo, "wb") as pipe:
             os.truncate(self.dir / "in/prog", 100)
             pipe.write((self.dir / "in/gmon.out").read_bytes())
@@ -137,13 +156,20 @@ class Injected(Faults):
 
 class Real(Faults):
     def expect_failure(self, pattern, **options):
-        self.assertRegex(self.gp_gmon(*self.command, status=1, **options).stderr, pattern)
+        self.assertRegex(
+            self.gp_gmon(*self.command, status=1, **options).stderr, pattern
+        )
         self.assertEqual(self.state(), "old")
 
     def test_file_size_limit(self):
         self.single()
         for size in (0, 100, 4096):
-            self.expect_failure("run.er: cannot write .*too large", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)))
+            self.expect_failure(
+                "run.er: cannot write .*too large",
+                preexec_fn=lambda: resource.setrlimit(
+                    resource.RLIMIT_FSIZE, (size, size)
+                ),
+            )
 
     def test_full_disk(self):
         if subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode:
@@ -151,12 +177,18 @@ class Real(Faults):
         script = 'mount -t tmpfs -o size=256k tmpfs out && cp -r old/. out && { head -c 999999 /dev/zero >out/fill; "$@"; s=$?; rm out/fill; diff -r old out && exit $s; }; exit 9'
         for mode in (self.single, self.batch):
             mode()
-            self.expect_failure("No space left", wrapper=["unshare", "-m", "sh", "-c", script, "sh"])
+            self.expect_failure(
+                "No space left", wrapper=["unshare", "-m", "sh", "-c", script, "sh"]
+            )
             for folder in ["old", "out"]:
                 shutil.rmtree(self.dir / folder)
 
     def test_read_only_folder(self):
-        drop = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+        drop = (
+            ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
+            if os.geteuid() == 0
+            else []
+        )
         for mode in (self.single, self.batch):
             mode()
             subprocess.run(["chmod", "-R", "a-w", self.dir / "out"], check=True)
@@ -167,7 +199,12 @@ class Real(Faults):
 
     def test_signal_while_waiting_for_input(self):
         self.single()
-        with subprocess.Popen([GP_GMON, *self.command[:-1], "-"], cwd=self.dir, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL) as run:
+        with subprocess.Popen(
+            [GP_GMON, *self.command[:-1], "-"],
+            cwd=self.dir,
+            stdin=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        ) as run:
             time.sleep(0.3)
             run.terminate()
             self.assertEqual(run.wait(10), -signal.SIGTERM)

@@ -10,7 +10,9 @@ from lib.case import Case
 
 def moved(profile, bias):
     arcs = [(site + bias, callee + bias, count) for site, callee, count in profile.arcs]
-    return dataclasses.replace(profile, low=profile.low + bias, high=profile.high + bias, arcs=arcs)
+    return dataclasses.replace(
+        profile, low=profile.low + bias, high=profile.high + bias, arcs=arcs
+    )
 
 
 class BadInput(Case):
@@ -20,8 +22,11 @@ class BadInput(Case):
         report = subprocess.check_output(["gprof", exe, real])
         nothing = programs.symbols(exe).empty_profile().encode()
         for content, pattern in [
-            (b"", "empty"), (data[:-3], r"cut short.*\d{4}|\d{4}.*cut short"), (b"hello, world\n" * 9, "not a"),
-            (report, "gprof"), (nothing, "no samples and no calls.*-pg"),
+            (b"", "empty"),
+            (data[:-3], r"cut short.*\d{4}|\d{4}.*cut short"),
+            (b"hello, world\n" * 9, "not a"),
+            (report, "gprof"),
+            (nothing, "no samples and no calls.*-pg"),
         ]:
             self.refuse(f"bad: .*({pattern})", exe, self.write("bad", content).name)
         self.refuse("missing: No such file", exe, "missing")
@@ -40,56 +45,95 @@ class BadInput(Case):
         subprocess.run(["strip", "-o", self.dir / "bare", exe], check=True)
         self.refuse("bare: stripped.*--symbols", "bare", profile)
         for viewer in self.viewers():
-            total = viewer.functions(self.convert("--force", "bare", profile))["<Total>"]
+            total = viewer.functions(self.convert("--force", "bare", profile))[
+                "<Total>"
+            ]
             self.assertAlmostEqual(total.self, gmon.read(profile).seconds)
 
 
 class WrongProgram(Case):
     def test_every_other_build_is_refused(self):
-        flags = [(), ("-O0",), ("-no-pie",), ("-static",), ("-fuse-ld=gold",), ("-fuse-ld=lld",)]
+        flags = [
+            (),
+            ("-O0",),
+            ("-no-pie",),
+            ("-static",),
+            ("-fuse-ld=gold",),
+            ("-fuse-ld=lld",),
+        ]
         builds = [programs.example(*each) for each in flags]
         for exe, own in builds:
             for _, profile in builds:
                 if profile != own:
-                    self.refuse("gmon.out does not belong to .*exe: .*0x.*--force", exe, profile)
+                    self.refuse(
+                        "gmon.out does not belong to .*exe: .*0x.*--force", exe, profile
+                    )
 
     def test_program_without_pg(self):
-        subprocess.run(["gcc", "-O1", "-o", self.dir / "plain", programs.WORKLOADS / "cross.c"], check=True)
+        subprocess.run(
+            ["gcc", "-O1", "-o", self.dir / "plain", programs.WORKLOADS / "cross.c"],
+            check=True,
+        )
         self.refuse("does not belong", "plain", programs.example()[1])
 
     def test_rebuild_of_equal_size(self):
-        parts = ["void small (void) { sink++; }", "void large (void) { " + "sink++; " * 20 + "}"]
+        parts = [
+            "void small (void) { sink++; }",
+            "void large (void) { " + "sink++; " * 20 + "}",
+        ]
         for name, order in [("old", parts), ("new", parts[::-1])]:
-            text = "volatile int sink;\n" + "\n".join(order) + "\nint main () { small (); large (); }"
+            text = (
+                "volatile int sink;\n"
+                + "\n".join(order)
+                + "\nint main () { small (); large (); }"
+            )
             programs.compile_to(self.dir / name, self.write(f"{name}.c", text))
-        ends = {programs.symbols(self.dir / name).address["etext"] for name in ["old", "new"]}
+        ends = {
+            programs.symbols(self.dir / name).address["etext"]
+            for name in ["old", "new"]
+        }
         self.assertEqual(len(ends), 1)
         self.refuse("1 of 2 called addresses", "new", programs.run(self.dir / "old"))
 
     def test_other_word_size_and_byte_order(self):
         exe, _ = programs.example()
-        other = gmon.Profile(0, 0x800, word=4, order=">").sample(0x700).call(0x600, 0x650)
-        self.refuse("32-bit.*64-bit.*big-endian", exe, self.write("other", other.encode()))
+        other = (
+            gmon.Profile(0, 0x800, word=4, order=">").sample(0x700).call(0x600, 0x650)
+        )
+        self.refuse(
+            "32-bit.*64-bit.*big-endian", exe, self.write("other", other.encode())
+        )
 
     def test_layout_alone_is_no_reason(self):
         exe, real = programs.example()
         raw, symbols = gmon.read(real), programs.symbols(exe)
-        narrow = symbols.empty_profile(word=4, order=">", arcs=raw.arcs).sample(symbols.address["leaf"] + 16)
-        self.assert_exact(self.convert(exe, self.write("narrow", narrow.encode())), exe, narrow)
+        narrow = symbols.empty_profile(word=4, order=">", arcs=raw.arcs).sample(
+            symbols.address["leaf"] + 16
+        )
+        self.assert_exact(
+            self.convert(exe, self.write("narrow", narrow.encode())), exe, narrow
+        )
 
     def test_force(self):
         exe, profile = programs.example("-O0")[0], programs.example()[1]
-        self.assertIn("--force", self.gp_gmon("--force", "-o", "run.er", exe, profile).stderr)
+        self.assertIn(
+            "--force", self.gp_gmon("--force", "-o", "run.er", exe, profile).stderr
+        )
         for viewer in self.viewers():
             total = viewer.functions(self.dir / "run.er")["<Total>"]
-            self.assertEqual((total.self, total.calls), (round(gmon.read(profile).seconds, 3), 141000))
+            self.assertEqual(
+                (total.self, total.calls),
+                (round(gmon.read(profile).seconds, 3), 141000),
+            )
             self.assertIn("does not belong", viewer.header(self.dir / "run.er"))
 
 
 class LoadBias(Case):
     def check(self, profile, bias, *options):
         exe, _ = programs.example()
-        experiment = self.convert(*options, exe, self.write("gmon.out", moved(profile, bias).encode()))
+        experiment = self.convert(
+            *options, exe, self.write("gmon.out", moved(profile, bias).encode())
+        )
         self.assert_exact(experiment, exe, profile)
         for viewer in self.viewers():
             self.assertIn(f"load bias of {bias:#x}", viewer.header(experiment))
@@ -97,7 +141,9 @@ class LoadBias(Case):
     def profile(self, low, high=None):
         exe, real = programs.example()
         symbols, raw = programs.symbols(exe), gmon.read(real)
-        profile = gmon.Profile(symbols.address[low] // 16 * 16, high or raw.high, arcs=raw.arcs)
+        profile = gmon.Profile(
+            symbols.address[low] // 16 * 16, high or raw.high, arcs=raw.arcs
+        )
         return profile.sample(symbols.address["leaf"] + 16, 40)
 
     def test_old_glibc_pie(self):
@@ -120,9 +166,15 @@ class Info(Case):
         raw = gmon.read(profile)
         info = json.loads(self.gp_gmon("--info", "--json", profile, exe).stdout)
         expected = {
-            "format": "gnu", "word_size": 64, "byte_order": "little", "rate": 100,
-            "range": {"low": "0x0", "high": hex(raw.high)}, "samples": sum(raw.bins.values()),
-            "arcs": len(raw.arcs), "calls": raw.calls, "fits": True,
+            "format": "gnu",
+            "word_size": 64,
+            "byte_order": "little",
+            "rate": 100,
+            "range": {"low": "0x0", "high": hex(raw.high)},
+            "samples": sum(raw.bins.values()),
+            "arcs": len(raw.arcs),
+            "calls": raw.calls,
+            "fits": True,
         }
         self.assertEqual({key: info[key] for key in expected}, expected)
         self.assertEqual(list(self.dir.iterdir()), [])
@@ -131,4 +183,7 @@ class Info(Case):
         _, profile = programs.example()
         self.assertNotIn("fits", self.gp_gmon("--info", profile).stdout)
         text = self.gp_gmon("--info", profile, programs.example("-O0")[0]).stdout
-        self.assertRegex(text, r"(?s)format: +gnu\n.*calls: +141000\n.*fits: +no\nreason: +the profiled code ends")
+        self.assertRegex(
+            text,
+            r"(?s)format: +gnu\n.*calls: +141000\n.*fits: +no\nreason: +the profiled code ends",
+        )

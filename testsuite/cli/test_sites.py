@@ -9,7 +9,9 @@ from lib.case import Case
 
 def line_of(source, mark):
     lines = source.read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if f"/* {mark} */" in line)
+    return next(
+        number for number, line in enumerate(lines, 1) if f"/* {mark} */" in line
+    )
 
 
 class Instructions(Case):
@@ -17,7 +19,11 @@ class Instructions(Case):
         """{first word of a line of -source or -disasm: its self time}."""
         text = viewer.text(experiment, "-metrics", "e.totalcpu", view, function)
         pattern = r"^(?:##)? *(\d+\.\d+) +(?:\[ *[\d?]+\] +(\w+):|(\d+)\.)"
-        return {a or n: float(time) for time, a, n in re.findall(pattern, text, re.M) if float(time)}
+        return {
+            a or n: float(time)
+            for time, a, n in re.findall(pattern, text, re.M)
+            if float(time)
+        }
 
     def test_each_sampled_instruction_has_its_time(self):
         exe, _ = programs.example()
@@ -32,8 +38,10 @@ class Instructions(Case):
         for viewer in self.viewers():
             shown = self.annotated(viewer, experiment, "-disasm", "heavy")
             last = max(expected)  # And this one's may end in the next.
-            self.assertEqual({a: shown.get(a) for a in expected if a != last},
-                             {a: time for a, time in expected.items() if a != last})
+            self.assertEqual(
+                {a: shown.get(a) for a in expected if a != last},
+                {a: time for a, time in expected.items() if a != last},
+            )
 
     def test_hot_lines_and_calling_lines(self):
         source = programs.SOURCES / "hot_lines.c"
@@ -48,13 +56,19 @@ class Instructions(Case):
             shown = self.annotated(viewer, experiment, "-source", "spin")
             self.assertAlmostEqual(sum(shown.values()), total, delta=0.011)
             first = line_of(source, "first loop")
-            self.assertGreater(sum(shown.get(str(first + i), 0) for i in range(2)), total / 3)
+            self.assertGreater(
+                sum(shown.get(str(first + i), 0) for i in range(2)), total / 3
+            )
 
 
 class Callers(Case):
     def calling_lines(self, viewer, experiment):
         rows = viewer.lines(experiment, metrics="e.calls:i.totalcpu:i.calls")
-        return {place: row.calls - row.self for place, row in rows.items() if row.calls > row.self}
+        return {
+            place: row.calls - row.self
+            for place, row in rows.items()
+            if row.calls > row.self
+        }
 
     def tiny_callers(self, *flags):
         lines = ["volatile int sink;", "void leaf (void) { sink++; }"]
@@ -62,7 +76,9 @@ class Callers(Case):
         lines += ["int main (void) { for (int i = 0; i < 32; i++) {"]
         lines += [f"if (i <= {i}) c{i} ();" for i in range(32)] + ["} }"]
         source = self.write("tiny.c", "\n".join(lines))
-        exe = programs.compile_to(self.dir / "tiny", source, "-Os", "-fno-ipa-icf", *flags)
+        exe = programs.compile_to(
+            self.dir / "tiny", source, "-Os", "-fno-ipa-icf", *flags
+        )
         experiment = self.convert(exe, programs.run(exe))
         expected = {(f"c{i}", 3 + i): i + 1 for i in range(32)}
         expected |= {("main", 36 + i): 2 * (i + 1) for i in range(32)}
@@ -79,12 +95,20 @@ class Callers(Case):
         exe = self.dir / "packed"
         text = ".globl main\n.section .note.GNU-stack\n.text\n.p2align 4\n" + "".join(
             f".type {name},@function\n{name}: {body}\nret\n.size {name},.-{name}\n"
-            for name, body in [("a", "call leaf"), ("b", "call leaf"), ("leaf", "nop"),
-                               ("main", ".skip 32,0x90\ncall a\n.skip 16,0x90\ncall b")]
+            for name, body in [
+                ("a", "call leaf"),
+                ("b", "call leaf"),
+                ("leaf", "nop"),
+                ("main", ".skip 32,0x90\ncall a\n.skip 16,0x90\ncall b"),
+            ]
         )
-        symbols = programs.symbols(programs.compile_to(exe, self.write("packed.s", text), "-g0"))
+        symbols = programs.symbols(
+            programs.compile_to(exe, self.write("packed.s", text), "-g0")
+        )
         at, profile = symbols.address, symbols.empty_profile()
-        profile.call(at["main"] + 37, at["a"], 30).call(at["main"] + 58, at["b"], 10).call(at["a"] + 5, at["leaf"], 40)
+        profile.call(at["main"] + 37, at["a"], 30).call(
+            at["main"] + 58, at["b"], 10
+        ).call(at["a"] + 5, at["leaf"], 40)
         experiment = self.convert(exe, self.write("gmon.out", profile.encode()))
         for viewer in self.viewers():
             edges = viewer.edges(experiment, "calls")
@@ -102,7 +126,9 @@ class Callers(Case):
     def test_gmon_sum_keeps_callers(self):
         exe, profile = programs.example()
         subprocess.run(["gprof", "-s", exe, profile], cwd=self.dir, check=True)
-        summed, raw = self.convert(exe, "gmon.sum", name="sum.er"), self.convert(exe, profile)
+        summed, raw = self.convert(exe, "gmon.sum", name="sum.er"), self.convert(
+            exe, profile
+        )
         for viewer in self.viewers():
             self.assertEqual(viewer.functions(summed), viewer.functions(raw))
 
@@ -115,9 +141,15 @@ class Parts(Case):
             rows, edges = viewer.functions(experiment), viewer.edges(experiment)
             bodies = {name.split(".")[0]: name for name in rows if "._omp_fn." in name}
             inlined = bodies.get("inlined") or bodies["main"]
-            for parent, part in [("checked", "checked.cold"), ("parallel", bodies["parallel"]), ("main", inlined)]:
+            for parent, part in [
+                ("checked", "checked.cold"),
+                ("parallel", bodies["parallel"]),
+                ("main", inlined),
+            ]:
                 self.assertGreater(rows[part].total, 0)
-                self.assertAlmostEqual(edges[parent, part], rows[part].total, delta=0.002)
+                self.assertAlmostEqual(
+                    edges[parent, part], rows[part].total, delta=0.002
+                )
             self.assertGreater(rows["main"].total, 0.9 * rows["<Total>"].total)
 
     def test_parts_are_under_their_parents(self):

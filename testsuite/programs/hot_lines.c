@@ -5,8 +5,10 @@ static volatile unsigned sink;
 void
 spin (long rounds)
 {
-  for (long i = 0; i < 3 * rounds; i++) sink += 1; /* first loop */
-  for (long i = 0; i < rounds; i++) sink ^= 3;
+  for (long i = 0; i < 3 * rounds; i++)
+    sink += 1; /* first loop */
+  for (long i = 0; i < rounds; i++)
+    sink ^= 3;
 }
 
 int
