@@ -43,20 +43,16 @@ static void
 scan_file (struct scan *scan, const char *path, bool want_profiles)
 {
   struct stat status;
-  if (stat (path, &status) != 0)
-    {
-      if (want_profiles && errno != ENOENT && errno != ELOOP)
-        add_unreadable (scan, path);
-    }
-  else if (!S_ISREG (status.st_mode))
+  bool exists = stat (path, &status) == 0;
+  if (exists ? !S_ISREG (status.st_mode) : errno == ENOENT || errno == ELOOP)
     return;
-  else if (want_profiles
-           && (input_is_profile (path) || is_stump (path, &status)))
+  if (want_profiles && exists
+      && (is_stump (path, &status) || input_is_profile (path)))
     text_list_add (&scan->profiles, "%s", path);
+  else if (want_profiles && errno)
+    add_unreadable (scan, path);
   else if (symbols_is_program (path))
     text_list_add (&scan->programs, "%s", path);
-  else if (want_profiles && access (path, R_OK) != 0)
-    add_unreadable (scan, path);
 }
 
 /* Experiments hold copies of programs, and stand-ins that look like some.  */

@@ -101,9 +101,12 @@ check_fit (struct assembly *assembly, const char *path,
   AUTO_FREE char *evidence = match_objection (
       recording, assembly->image, assembly->context->settings.bias, bias);
   AUTO_FREE char *name = recording_name (path, recording);
-  return evidence ? error_new ("%s does not belong to %s: %s", name,
-                               image_name (assembly->image), evidence)
-                  : NULL;
+  struct error *err
+      = evidence ? image_check_unchanged (assembly->image) : NULL;
+  return err        ? err
+         : evidence ? error_new ("%s does not belong to %s: %s", name,
+                                 image_name (assembly->image), evidence)
+                    : NULL;
 }
 
 /* Turn ERR into a warning that ends with OUTCOME.  */

@@ -1,5 +1,6 @@
 #include "input/input.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <zlib.h>
 
@@ -114,7 +115,10 @@ read_start (const char *path, unsigned char *bytes, unsigned size)
     }
   gzbuffer (in, PEEK_SIZE);
   start.size = gzfread (bytes, 1, size, in);
+  int cause = errno, code;
+  gzerror (in, &code);
   gzclose (in);
+  errno = code == Z_ERRNO ? cause : 0;
   return start;
 }
 
@@ -131,6 +135,7 @@ input_is_profile (const char *path)
   CLEANUP (bytebuf_deinit) struct bytebuf content = { 0 };
   struct stat status;
   error_free (file_read (path, &content, &status));
+  errno = content.size ? 0 : errno;
   return content.size
          && format->holds_profile (
              (struct cursor){ .data = content.data, .size = content.size });

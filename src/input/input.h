@@ -27,7 +27,8 @@ struct error *input_parse (const unsigned char *data, size_t size,
                            recording_list *recordings);
 
 /* Whether the regular file PATH claims to be a profile, sound or not.  For
-   most other files this reads only a few bytes.  */
+   most other files this reads only a few bytes.  After false, errno is 0
+   unless the file could not be read.  */
 bool input_is_profile (const char *path);
 
 /* Fail, listing the choices, unless NAME is a value for --format.  */

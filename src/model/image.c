@@ -1,5 +1,6 @@
 #include "model/image.h"
 
+#include <errno.h>
 #include <libiberty/objalloc.h>
 
 #include "base/file.h"
@@ -31,9 +32,13 @@ line_table_deinit (struct line_table *table)
 struct error *
 image_check_unchanged (const struct image *image)
 {
-  return image->is_open
-             ? file_check_unchanged (image->fd, image->path, &image->status)
-             : NULL;
+  struct error *err
+      = image->is_open
+            ? file_check_unchanged (image->fd, image->path, &image->status)
+            : NULL;
+  if (!err && (errno = image->read_error))
+    err = error_errno ("%s: cannot read its code", image->path);
+  return err;
 }
 
 const struct section *
@@ -101,9 +106,14 @@ image_read_code (const struct image *image, uint64_t address, void *buffer,
                  size_t size)
 {
   const struct section *section = image_section_at (image, address);
-  return section && section->file_offset != NO_ADDRESS
-         && size <= section->end - address
-         && file_read_at (image->fd,
-                          section->file_offset + (address - section->start),
-                          buffer, size);
+  if (!section || section->file_offset == NO_ADDRESS
+      || size > section->end - address)
+    return false;
+  errno = ENODATA;
+  if (file_read_at (image->fd,
+                    section->file_offset + (address - section->start), buffer,
+                    size))
+    return true;
+  ((struct image *)image)->read_error = errno;
+  return false;
 }

@@ -73,11 +73,12 @@ enum line_source
 
 struct image
 {
-  char *path;         /* As the user gave it.  */
-  struct stat status; /* Of that file, when it was opened.  */
-  bool is_open;       /* Whether FD is set.  */
-  int fd;             /* The file at PATH.  */
-  char *symbols_path; /* The debug file or listing in use, or NULL.  */
+  char *path;             /* As the user gave it.  */
+  struct stat status;     /* Of that file, when it was opened.  */
+  bool is_open;           /* Whether FD is set.  */
+  int fd;                 /* The file at PATH.  */
+  _Atomic int read_error; /* The errno of a failed read of code, or 0.  */
+  char *symbols_path;     /* The debug file or listing in use, or NULL.  */
   struct stat symbols_status;
   struct error *debug_problem; /* Why its debug link led nowhere, or NULL.  */
   enum line_source line_source;
@@ -113,7 +114,7 @@ image_name (const struct image *image)
   return image->path ? image->path : image->symbols_path;
 }
 
-/* Fail if the file has changed since it was opened.  */
+/* Fail if the file has changed since it was opened, or if a read failed.  */
 struct error *image_check_unchanged (const struct image *image);
 
 /* Return the section or function that holds ADDRESS, or NULL.  */

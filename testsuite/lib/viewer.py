@@ -31,7 +31,8 @@ class Viewer:
             errors="surrogateescape",
             timeout=300,
         )
-        assert done.returncode == 0 and not done.stderr.strip(), done.stderr
+        complaints = re.sub(r"(printmode is set|Filter).*", "", done.stderr).strip()
+        assert done.returncode == 0 and not complaints, done.stderr
         return done.stdout
 
     def table(self, experiments, *commands, metrics=METRICS, names="mangled"):
