@@ -7,7 +7,7 @@ bin_PROGRAMS =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = scripts .clang-format .clang-tidy
+EXTRA_DIST = examples scripts .clang-format .clang-tidy
 
 ## Everything below main, so that the tests can link it too.
 noinst_LIBRARIES = libgpgmon.a

@@ -46,9 +46,9 @@ class Sums(Case):
         )
         experiment = self.dir / "run.er"
         for viewer in self.viewers():
-            threads = viewer.rows(experiment, "-threads")
+            threads = dict(viewer.table(experiment, "-threads", metrics="e.totalcpu"))
             for number, name in enumerate(files, 1):
-                self.assertEqual(threads[f"Process 1, Thread {number}"].self, number)
+                self.assertEqual(threads[f"Process 1, Thread {number}"], [number])
                 self.assertIn(f"Thread {number} is {name}\n", viewer.header(experiment))
             one = viewer.rows(experiment, "-filters", "THRID==2", "-functions")
             self.assertEqual(
