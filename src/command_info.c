@@ -30,6 +30,17 @@ describe_histograms (json_object *object, const struct recording *recording)
 }
 
 static void
+describe_trace (json_object *object, const struct trace *trace)
+{
+  CLEANUP (text_list_deinit) text_list paths = { 0 };
+  VECTOR_FOR_EACH (module, &trace->modules)
+    text_list_add (&paths, "%s", module->path);
+  json_set_count (object, "period_us", trace->period);
+  json_set_count (object, "threads", trace->threads.count);
+  json_set_texts (object, "modules", &paths);
+}
+
+static void
 describe_fit (json_object *object, const struct image *image,
               const struct info_fit *fit)
 {
@@ -57,7 +68,10 @@ describe (const struct info *info, size_t index)
   json_set_count (object, "word_size", 8 * recording->word_size);
   json_set_text (object, "byte_order",
                  recording->big_endian ? "big" : "little");
-  describe_histograms (object, recording);
+  if (trace_is_present (&recording->trace))
+    describe_trace (object, &recording->trace);
+  else
+    describe_histograms (object, recording);
   json_set_totals (object, &totals);
   json_set_count (object, "arcs", recording->arcs.count);
   if (totals.block_runs)

@@ -111,6 +111,16 @@ assemble (struct task *task, struct batch *batch, struct recording *recording)
 }
 
 static struct error *
+assemble_trace (struct task *task, struct batch *batch,
+                const struct recording *recording)
+{
+  assembly_init (&task->assembly, batch->context, NULL);
+  struct error *err = assembly_add_trace (&task->assembly, task->profile,
+                                          recording, &batch->scan.programs);
+  return err ? err : assembly_finish (&task->assembly);
+}
+
+static struct error *
 store (struct task *task, struct batch *batch)
 {
   CLEANUP (destination_deinit)
@@ -140,7 +150,9 @@ static struct error *
 convert_recording (struct task *task, struct batch *batch,
                    struct recording *recording)
 {
-  struct error *err = assemble (task, batch, recording);
+  struct error *err = trace_is_present (&recording->trace)
+                          ? assemble_trace (task, batch, recording)
+                          : assemble (task, batch, recording);
   return err ? err : store (task, batch);
 }
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 
 #include "callstack/synth.h"
+#include "convert/modules.h"
+#include "convert/trace.h"
 
 void
 assembly_init (struct assembly *assembly, struct context *context,
@@ -81,6 +83,45 @@ assembly_add (struct assembly *assembly, const char *path,
   return error_wrap (err, "%s", name);
 }
 
+/* Traces follow one another in time or, file by file, lie side by side.  */
+static struct trace_slot
+next_slot (struct assembly *assembly, const char *path,
+           const struct trace *trace)
+{
+  struct trace_slot slot = { path, 1, assembly->trace_end };
+  bool per_file = assembly->context->settings.per_file;
+  if (per_file)
+    slot = (struct trace_slot){ path, assembly->trace_threads + 1, 0 };
+  assembly->trace_threads += (uint32_t)trace->threads.count;
+  assembly->trace_end = slot.start + trace_rounds (trace) * trace->period;
+  for (uint32_t i = 0;
+       (per_file || trace->threads.count > 1) && i < trace->threads.count; i++)
+    text_list_add (&assembly->profile.notes,
+                   "Thread %" PRIu32 " is %s, thread %" PRIu32,
+                   slot.first_thread + i, path, trace->threads.items[i]);
+  return slot;
+}
+
+struct error *
+assembly_add_trace (struct assembly *assembly, const char *path,
+                    const struct recording *recording,
+                    const text_list *programs)
+{
+  CLEANUP (place_list_deinit) place_list places = { 0 };
+  text_list *warnings = &assembly->facts.warnings;
+  struct module_search search
+      = { assembly->context, path, assembly->image, programs, warnings };
+  struct error *err = facts_add (&assembly->facts, path, recording, 0);
+  if (err)
+    return error_wrap (err, "%s", path);
+  if ((err = modules_find (&search, &recording->trace, &places)))
+    return err;
+  struct trace_slot slot = next_slot (assembly, path, &recording->trace);
+  trace_add_to_profile (&recording->trace, &places, &slot, &assembly->profile,
+                        warnings);
+  return NULL;
+}
+
 struct error *
 assembly_check_symbols (const struct image *image,
                         const struct recording *recording)
@@ -152,11 +193,13 @@ struct error *
 assembly_finish (struct assembly *assembly)
 {
   struct error *err = facts_check_not_empty (&assembly->facts);
-  if (!err && !assembly->context->settings.per_file)
+  if (!err && !assembly->context->settings.per_file
+      && !assembly->facts.has_traces)
     err = error_wrap (add_stacks (assembly, &assembly->sum, 1), "%s",
                       assembly->facts.first_name);
-  if (!err)
-    err = image_check_unchanged (assembly->image);
+  VECTOR_FOR_EACH (module, &assembly->profile.modules)
+    if (!err)
+      err = image_check_unchanged (*module);
   if (!err)
     facts_describe (&assembly->facts, &assembly->profile);
   return err;

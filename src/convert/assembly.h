@@ -12,7 +12,9 @@ struct assembly
   struct image *image;
   struct profile profile;
   struct facts facts;
-  struct recording sum; /* What is still to be turned into stacks.  */
+  struct recording sum;   /* What is still to be turned into stacks.  */
+  uint32_t trace_threads; /* Of all traces so far.  */
+  uint64_t trace_end;     /* Of the latest, in microseconds.  */
 };
 
 void assembly_init (struct assembly *assembly, struct context *context,
@@ -28,6 +30,12 @@ struct error *assembly_add_file (struct assembly *assembly, const char *path,
 /* Add one recording, whose load bias is known.  */
 struct error *assembly_add (struct assembly *assembly, const char *path,
                             struct recording *recording, uint64_t bias);
+
+/* Add a recording that is a trace, and so names its own modules; the image may
+   be NULL.  For PROGRAMS see modules.h.  */
+struct error *assembly_add_trace (struct assembly *assembly, const char *path,
+                                  const struct recording *recording,
+                                  const text_list *programs);
 
 /* Complete the profile.  Fail if there is nothing in it.  */
 struct error *assembly_finish (struct assembly *assembly);

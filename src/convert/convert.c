@@ -28,6 +28,8 @@ add_profile (struct assembly *assembly, const char *path)
   CLEANUP (recording_list_deinit) recording_list recordings = { 0 };
   struct error *err
       = context_read (assembly->context, path, assembly->image, &recordings);
+  if (!err && trace_is_present (&recordings.items->trace))
+    return assembly_add_trace (assembly, path, recordings.items, NULL);
   if (!err && !assembly->image)
     err = error_new (
         "%s is a profile; name its executable before it, or give --symbols",

@@ -15,6 +15,13 @@ struct error *
 facts_add (struct facts *facts, const char *name,
            const struct recording *recording, uint64_t bias)
 {
+  bool is_trace = trace_is_present (&recording->trace);
+  if (facts->count && is_trace != facts->has_traces)
+    return error_new ("cannot be combined with %s, because only one of them "
+                      "has a timeline; convert them apart",
+                      facts->first_name);
+  facts->has_traces = is_trace;
+  facts->has_true_stacks |= recording->trace.stacks.frames.count > 0;
   if (facts->count++ == 0)
     facts->first_name = xstrdup (name);
   if (bias)
@@ -43,6 +50,9 @@ facts_check_not_empty (const struct facts *facts)
 {
   if (facts->totals.samples || facts->totals.calls || facts->totals.block_runs)
     return NULL;
+  if (facts->has_traces)
+    return error_new ("%s: no samples; the run was too short for the sampler",
+                      facts->first_name);
   return error_new ("%s%s: no samples and no calls. The program was not "
                     "compiled with -pg, or nothing ran: "
                     "compile and link with -pg, and run it on real work",
@@ -54,6 +64,8 @@ facts_check_not_empty (const struct facts *facts)
 static void
 warn_of_missing_data (struct facts *facts)
 {
+  if (facts->has_traces)
+    return;
   if (facts->totals.calls == 0 && facts->from_c_library)
     text_list_add (&facts->warnings,
                    "The profile has samples but no calls: the program was "
@@ -114,6 +126,15 @@ describe_measurement (const struct facts *facts, text_list *notes)
     text_list_add (notes, "The profile's date is unknown.");
 }
 
+static void
+describe_traces (const struct facts *facts, text_list *notes)
+{
+  text_list_add (notes, "Measured: %" PRIu64 " sample%s, with their order%s.",
+                 facts->totals.samples, plural (facts->totals.samples),
+                 facts->has_true_stacks ? ", threads and call stacks"
+                                        : " and threads, but no call stacks");
+}
+
 void
 facts_describe (struct facts *facts, struct profile *profile)
 {
@@ -126,7 +147,7 @@ facts_describe (struct facts *facts, struct profile *profile)
                    facts->forks.child_name, facts->forks.parent_name);
 
   text_list notes = { 0 };
-  describe_measurement (facts, &notes);
+  (facts->has_traces ? describe_traces : describe_measurement) (facts, &notes);
   text_list_extend (&notes, &facts->notes);
   text_list_extend (&notes, &facts->warnings);
   text_list_extend (&notes, &profile->notes);

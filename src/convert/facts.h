@@ -17,6 +17,7 @@ struct facts
   uint32_t moved_count;               /* How many had a load bias.  */
   uint64_t bias;                      /* The last such bias.  */
   bool from_c_library;
+  bool has_traces, has_true_stacks; /* All recordings are traces, or none.  */
   struct fork_watch forks;
   text_list notes;    /* For the header.  */
   text_list warnings; /* For the header, and for the user now.  */

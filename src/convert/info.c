@@ -1,5 +1,22 @@
 #include "convert/info.h"
 
+#include "convert/places.h"
+
+static struct info_fit
+fit_of (const struct recording *recording, const struct image *image,
+        struct bias given)
+{
+  struct info_fit fit = { 0 };
+  VECTOR_FOR_EACH (module, &recording->trace.modules)
+    if (module->is_main)
+      {
+        fit.objection = module_objection (module, image, &fit.bias);
+        return fit;
+      }
+  fit.objection = match_objection (recording, image, given, &fit.bias);
+  return fit;
+}
+
 struct error *
 info_init (struct info *info, struct context *context, const char *profile,
            const char *program, const char *symbols)
@@ -18,12 +35,8 @@ info_init (struct info *info, struct context *context, const char *profile,
   info->profile = profile;
   info->image = image;
   for (size_t i = 0; image && i < info->recordings.count; i++)
-    {
-      struct info_fit fit;
-      fit.objection = match_objection (&info->recordings.items[i], image,
-                                       context->settings.bias, &fit.bias);
-      VECTOR_PUSH (&info->fits, fit);
-    }
+    VECTOR_PUSH (&info->fits, fit_of (&info->recordings.items[i], image,
+                                      context->settings.bias));
   return NULL;
 }
 

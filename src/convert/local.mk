@@ -21,5 +21,11 @@ libgpgmon_a_SOURCES += \
   src/convert/info.h \
   src/convert/match.c \
   src/convert/match.h \
+  src/convert/modules.c \
+  src/convert/modules.h \
   src/convert/operands.c \
-  src/convert/operands.h
+  src/convert/operands.h \
+  src/convert/places.c \
+  src/convert/places.h \
+  src/convert/trace.c \
+  src/convert/trace.h

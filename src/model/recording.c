@@ -1,5 +1,7 @@
 #include "model/recording.h"
 
+#include <math.h>
+
 #include "base/sort.h"
 
 /* Counts leave room to add two sums; the viewer's top bit means "invalid".  */
@@ -46,7 +48,8 @@ recording_totals (const struct recording *recording)
   const struct trace *trace = &recording->trace;
   struct totals totals
       = { .samples = trace->samples.count,
-          .seconds = (double)trace->samples.count * trace->period / 1e6 };
+          .seconds = (double)trace->samples.count * trace->period / 1e6,
+          .elapsed = (double)trace_rounds (trace) * trace->period / 1e6 };
   VECTOR_FOR_EACH (histogram, &recording->histograms)
     {
       uint64_t samples = 0;
@@ -74,9 +77,9 @@ totals_add (struct totals *totals, const struct recording *recording)
   if (max_u64 (totals->samples, max_u64 (totals->calls, totals->block_runs))
       >= COUNT_LIMIT)
     return error_new ("the counts add up to more than the limit of 2^62");
-  double most_seconds = (double)YEAR_LIMIT * SECONDS_PER_YEAR;
-  if (totals->seconds > most_seconds
-      || trace_duration (&recording->trace) > most_seconds)
+  totals->elapsed += more.elapsed;
+  if (fmax (totals->seconds, totals->elapsed)
+      > (double)YEAR_LIMIT * SECONDS_PER_YEAR)
     return error_new ("the samples add up to more than the limit of %d years",
                       YEAR_LIMIT);
   return NULL;

@@ -81,6 +81,7 @@ struct totals
 {
   uint64_t samples, calls, block_runs;
   double seconds;
+  double elapsed; /* The seconds that a trace lasts.  */
 };
 
 void recording_deinit (struct recording *recording);

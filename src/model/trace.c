@@ -14,10 +14,8 @@ trace_deinit (struct trace *trace)
   uid_table_deinit (&trace->stacks);
 }
 
-double
-trace_duration (const struct trace *trace)
+uint64_t
+trace_rounds (const struct trace *trace)
 {
-  uint64_t rounds
-      = trace->samples.count ? VECTOR_LAST (&trace->samples)->round + 1 : 0;
-  return (double)rounds * trace->period / 1e6;
+  return trace->samples.count ? VECTOR_LAST (&trace->samples)->round + 1 : 0;
 }

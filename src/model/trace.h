@@ -60,7 +60,7 @@ trace_is_present (const struct trace *trace)
   return trace->period != 0;
 }
 
-/* The seconds from the start to the end of the last sample.  */
-double trace_duration (const struct trace *trace);
+/* The periods from the start to the end of the last sample.  */
+uint64_t trace_rounds (const struct trace *trace);
 
 #endif
