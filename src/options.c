@@ -156,8 +156,7 @@ take_option (struct options *options, int option, const char *value)
 {
   struct settings *settings = &options->settings;
   struct job *job = &options->job;
-  if (value && !*value)
-    return error_new ("--%s needs a value", name_of (option));
+  
   switch (option)
     {
     case 'o':
@@ -170,7 +169,7 @@ take_option (struct options *options, int option, const char *value)
       return parse_count (option, value, THREAD_LIMIT,
                           &options->batch.threads);
     case 'h':
-      return !value || strcmp (value, "elp") == 0
+      return !*value || strcmp (value, "elp") == 0
                  ? NULL
                  : error_new ("unknown option '-h%s'", value);
     case OPTION_BATCH:
@@ -284,7 +283,7 @@ options_init (struct options *options, int argc, char **argv)
     {
       struct error *err = option == '?' || option == ':'
                               ? bad_option (option, argv[optind - 1])
-                              : take_option (options, option, optarg);
+                              : optarg && !*optarg ? error_new ("--%s needs a value", name_of (option)) : take_option (options, option, optarg ? optarg : "");
       if (err)
         return err;
       given[option] = true;

@@ -111,6 +111,7 @@ static void
 search_by_name (struct search *search)
 {
   AUTO_VECTOR VECTOR (struct part_name) names = { 0 };
+  VECTOR_RESERVE (&names, search->parts.count);
   VECTOR_FOR_EACH (part, &search->parts)
     VECTOR_PUSH (&names, (struct part_name){ hash_name (part->function->name,
                                                         part->name_length),

@@ -13,7 +13,8 @@ import unittest
 from lib import programs
 from lib.case import GP_GMON, SANITIZED, Case, tree
 
-CALLS = "openat mkdir mkdirat read pread64 write copy_file_range sendfile close linkat rename renameat2".split()
+CALLS = "openat mkdir mkdirat read pread64 write".split()
+CALLS += "copy_file_range sendfile close linkat rename renameat2".split()
 needs_strace = unittest.skipIf(SANITIZED, "the leak checker cannot run under strace")
 
 
@@ -174,7 +175,13 @@ class Real(Faults):
     def test_full_disk(self):
         if subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode:
             self.skipTest("cannot mount a small file system")
-        script = 'mount -t tmpfs -o size=256k tmpfs out && cp -r old/. out && { head -c 999999 /dev/zero >out/fill; "$@"; s=$?; rm out/fill; diff -r old out && exit $s; }; exit 9'
+        script = """
+            mount -t tmpfs -o size=256k tmpfs out && cp -r old/. out || exit 9
+            head -c 999999 /dev/zero >out/fill 2>/dev/null
+            "$@"; status=$?
+            rm out/fill && diff -r old out && exit $status
+            exit 9
+        """
         for mode in (self.single, self.batch):
             mode()
             self.expect_failure(
