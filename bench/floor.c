@@ -15,7 +15,7 @@ checked (long result, const char *what)
 {
   if (result < 0)
     err (1, "%s", what);
-  return (int) result;
+  return (int)result;
 }
 
 static void
@@ -25,7 +25,8 @@ load_symbols (const char *path)
   bfd *file = bfd_openr (path, NULL);
   if (!file || !bfd_check_format (file, bfd_object))
     errx (1, "%s: not an object file", path);
-  asymbol **symbols = malloc ((size_t) checked (bfd_get_symtab_upper_bound (file), path));
+  asymbol **symbols
+      = malloc ((size_t)checked (bfd_get_symtab_upper_bound (file), path));
   checked (bfd_canonicalize_symtab (file, symbols), path);
 }
 
@@ -42,18 +43,21 @@ read_profile (const char *path)
 static void
 write_output (const char *folder, const char *exe)
 {
-  static const char *const names[] = { "log", "map", "frames", "clock", "counters" };
+  static const char *const names[]
+      = { "log", "map", "frames", "clock", "counters" };
   checked (mkdir (folder, 0777), folder);
   int dir = checked (open (folder, O_RDONLY), folder);
   for (size_t i = 0; i < sizeof names / sizeof *names; i++)
     {
-      int fd = checked (openat (dir, names[i], O_WRONLY | O_CREAT, 0666), names[i]);
+      int fd = checked (openat (dir, names[i], O_WRONLY | O_CREAT, 0666),
+                        names[i]);
       checked (write (fd, "\n", 1), names[i]);
       close (fd);
     }
   int from = checked (open (exe, O_RDONLY), exe);
   int to = checked (openat (dir, "copy", O_WRONLY | O_CREAT, 0666), "copy");
-  while (checked (copy_file_range (from, NULL, to, NULL, 1 << 30, 0), "copy") > 0)
+  while (checked (copy_file_range (from, NULL, to, NULL, 1 << 30, 0), "copy")
+         > 0)
     continue;
 }
 

@@ -54,12 +54,17 @@ class Inputs:
 
     def listing(self, name: str) -> Path:
         command = ["nm", "-S", str(self.workload(name)[0])]
-        return self.file(f"{name}-nm", functools.partial(subprocess.check_output, command))
+        return self.file(
+            f"{name}-nm", functools.partial(subprocess.check_output, command)
+        )
 
     def stripped(self, name: str) -> Path:
         def fill(folder: Path) -> None:
             exe = str(self.workload(name)[0])
-            for options in [["--only-keep-debug", exe, "exe.debug"], ["-S", "--add-gnu-debuglink=exe.debug", exe, "exe"]]:
+            for options in [
+                ["--only-keep-debug", exe, "exe.debug"],
+                ["-S", "--add-gnu-debuglink=exe.debug", exe, "exe"],
+            ]:
                 subprocess.run(["objcopy", *options], cwd=folder, check=True)
 
         return self.folder(f"{name}-stripped", fill) / "exe"
@@ -87,7 +92,9 @@ class Inputs:
         def fill(folder: Path) -> None:
             rng, real = random.Random(1), gmon.read(self.workload(name)[1])
             for rank in range(count):
-                bins = {index: rng.randrange(2 * n + 1) for index, n in real.bins.items()}
+                bins = {
+                    index: rng.randrange(2 * n + 1) for index, n in real.bins.items()
+                }
                 arcs = [(a, b, rng.randint(1, n)) for a, b, n in real.arcs]
                 varied = dataclasses.replace(real, bins=bins, arcs=arcs)
                 (folder / f"gmon.out.{rank}").write_bytes(varied.encode())
@@ -114,7 +121,10 @@ class Inputs:
 
         def fill(folder: Path) -> None:
             for index in range(builds):
-                os.renames(shutil.copy(made / f"{index}/prog", folder), folder / f"bin/{index}/prog")
+                os.renames(
+                    shutil.copy(made / f"{index}/prog", folder),
+                    folder / f"bin/{index}/prog",
+                )
             for index in range(profiles):
                 run = folder / f"runs/{index // 100}"
                 run.mkdir(parents=True, exist_ok=True)

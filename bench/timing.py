@@ -30,7 +30,9 @@ def time_once(command: Command) -> float:
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_WRONLY, 0) for fd in (1, 2)]
     clear_output()
     start = time.perf_counter()
-    _, status = os.waitpid(os.posix_spawn(program, words, os.environ, file_actions=quiet), 0)
+    _, status = os.waitpid(
+        os.posix_spawn(program, words, os.environ, file_actions=quiet), 0
+    )
     seconds = time.perf_counter() - start
     if status:
         raise RuntimeError(f"failed in {Path.cwd()}: {' '.join(words[:12])}")
@@ -43,7 +45,9 @@ def medians(*commands: Command) -> list[float]:
     times: list[list[float]] = [[each] if each > SLOW_SECONDS else [] for each in first]
     for done in range(ROUNDS):
         for command, warm_up, seen in zip(commands, first, times):
-            if warm_up <= SLOW_SECONDS and (done < FEWEST_ROUNDS or sum(seen) < SECONDS_FOR_EACH):
+            if warm_up <= SLOW_SECONDS and (
+                done < FEWEST_ROUNDS or sum(seen) < SECONDS_FOR_EACH
+            ):
                 seen.append(time_once(command))
     return [statistics.median(seen) for seen in times]
 
@@ -51,5 +55,7 @@ def medians(*commands: Command) -> list[float]:
 def peak_megabytes(command: Command) -> float:
     """GNU time is asked, as a child of Python starts with Python's peak."""
     clear_output()
-    subprocess.run(["time", "-f%M", "-o", "peak", *command], check=True, capture_output=True)
+    subprocess.run(
+        ["time", "-f%M", "-o", "peak", *command], check=True, capture_output=True
+    )
     return int(Path("peak").read_text()) / 1024

@@ -156,7 +156,7 @@ take_option (struct options *options, int option, const char *value)
 {
   struct settings *settings = &options->settings;
   struct job *job = &options->job;
-  
+
   switch (option)
     {
     case 'o':
@@ -281,9 +281,12 @@ options_init (struct options *options, int argc, char **argv)
        (option = getopt_long (argc, argv, short_options, long_options, NULL))
        != -1;)
     {
-      struct error *err = option == '?' || option == ':'
-                              ? bad_option (option, argv[optind - 1])
-                              : optarg && !*optarg ? error_new ("--%s needs a value", name_of (option)) : take_option (options, option, optarg ? optarg : "");
+      struct error *err
+          = option == '?' || option == ':'
+                ? bad_option (option, argv[optind - 1])
+            : optarg && !*optarg
+                ? error_new ("--%s needs a value", name_of (option))
+                : take_option (options, option, optarg ? optarg : "");
       if (err)
         return err;
       given[option] = true;

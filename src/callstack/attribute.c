@@ -150,7 +150,8 @@ attribute_histograms (struct attribution *state,
         return too_many_counters ();
       VECTOR_FOR_EACH (bin, &histogram->bins)
         {
-          uint64_t value = histogram_is_time (histogram)
+          uint64_t value
+              = histogram_is_time (histogram)
                     ? clock_advance (&clock, histogram->rate, bin->count)
                     : bin->count;
           attribute_bin (state, bin, value, &graph->weights[metric]);
