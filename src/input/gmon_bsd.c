@@ -282,6 +282,9 @@ describe (const struct header *header, struct recording *recording)
     }
   else if (strcmp (recording->format, "pmcstat") == 0)
     {
+      struct histogram *histogram = recording->histograms.items;
+      if (!histogram->rate)
+        snprintf (histogram->dimension, DIMENSION_SIZE, "events");
       recording->range_rule = RANGE_FREE;
       VECTOR_FOR_EACH (arc, &recording->arcs)
         arc->bucket = 0;

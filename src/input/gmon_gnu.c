@@ -297,6 +297,20 @@ set_bucket (struct recording *recording, struct cursor file, uint64_t low)
                    starts_with (file, zeros, sizeof zeros) ? 4 : usual, usual);
 }
 
+static void
+warn_of_full_bins (struct recording *recording)
+{
+  size_t full = 0;
+  VECTOR_FOR_EACH (histogram, &recording->histograms)
+    VECTOR_FOR_EACH (bin, &histogram->bins)
+      full += bin->count == UINT16_MAX;
+  if (full)
+    text_list_add (&recording->warnings,
+                   "OpenOCD stopped counting at 65535 in %zu bin%s, so the "
+                   "hottest code has too little time. Profile for less long.",
+                   full, plural (full));
+}
+
 static struct error *
 read_gnu (struct cursor file, struct reading *reading)
 {
@@ -327,6 +341,8 @@ read_gnu (struct cursor file, struct reading *reading)
     return err;
   if (walk.writer == WRITER_OTHER && is_from_c_library (&seen))
     recording->range_rule = RANGE_TO_ETEXT;
+  if (walk.writer == WRITER_OPENOCD)
+    warn_of_full_bins (recording);
   set_bucket (recording, file, seen.first.low);
   return NULL;
 }

@@ -64,6 +64,20 @@ read_file (struct cursor file, struct reading *reading)
                     found->names[0]);
 }
 
+static void
+warn_of_missing_rate (struct recording *recording)
+{
+  bool is_missing = false;
+  VECTOR_FOR_EACH (histogram, &recording->histograms)
+    is_missing |= !histogram->rate && histogram->bins.count
+                  && strcmp (histogram->dimension, "seconds") == 0;
+  if (is_missing)
+    text_list_add (
+        &recording->warnings,
+        "The file states no sampling rate, so its samples are shown "
+        "as a counter and not as time. Give the rate with --rate.");
+}
+
 struct error *
 input_parse (const unsigned char *data, size_t size,
              const struct input_hints *hints, recording_list *recordings)
@@ -73,7 +87,10 @@ input_parse (const unsigned char *data, size_t size,
       = read_file ((struct cursor){ .data = data, .size = size }, &reading);
   VECTOR_FOR_EACH (recording, &reading.recordings)
     if (!err && !(err = recording_check (recording)))
-      recording_normalise (recording);
+      {
+        recording_normalise (recording);
+        warn_of_missing_rate (recording);
+      }
   if (!err)
     {
       VECTOR_APPEND (recordings, &reading.recordings);

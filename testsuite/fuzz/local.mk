@@ -4,6 +4,7 @@ check_PROGRAMS += testsuite/fuzz/gnu
 check_PROGRAMS += testsuite/fuzz/ktrace
 check_PROGRAMS += testsuite/fuzz/ld_profile
 check_PROGRAMS += testsuite/fuzz/old_bsd
+check_PROGRAMS += testsuite/fuzz/pipeline
 check_PROGRAMS += testsuite/fuzz/watcom
 
 EXTRA_DIST += testsuite/fuzz/corpus testsuite/fuzz/fuzz.h testsuite/fuzz/reader.h \

@@ -1,4 +1,4 @@
-"""Write the seeds of the readers' targets into corpus/.
+"""Write the seeds of the targets that read profiles into corpus/.
 
 Usage: python3 -B -m testsuite.fuzz.write_seeds
 """
@@ -10,6 +10,8 @@ from testsuite.lib import layouts
 CORPUS = Path(__file__).resolve().parent / "corpus"
 SAMPLES = {0x1004: 3, 0x1022: 200, 0x104C: 1}
 ARCS = [(0x1015, 0x1025, 7), (0x1031, 0x1045, 70000), (0x1051, 0x1025, 2)]
+SITES = 0x1018, 0x1028, 0x1058, 0x1098, 0x10C8
+CYCLES = [(at, to - 4, at % 7 + 1) for at in SITES for to in SITES[1:]]
 WIDE = layouts.Run(0x1000, 0x1060, SAMPLES, ARCS)
 NARROW = WIDE.but(word=4, order=">")
 
@@ -61,6 +63,13 @@ SEEDS = {
     "ktrace/two-processes": two_processes(),
     "watcom/little-endian": threads_and_stacks("<"),
     "watcom/big-endian": threads_and_stacks(">"),
+    "pipeline/every-record": every_record(WIDE, "I"),
+    "pipeline/cycles": layouts.gnu(WIDE.but(word=4, high=0x1100, arcs=CYCLES)),
+    "pipeline/ld-profile": layouts.ld_profile(WIDE.but(arcs=[(0, 0x1020, 4), *ARCS])),
+    "pipeline/openocd": layouts.openocd(NARROW),
+    "pipeline/freebsd": layouts.freebsd(WIDE, "Q"),
+    "pipeline/ktrace": two_processes(),
+    "pipeline/watcom": threads_and_stacks("<"),
 }
 
 if __name__ == "__main__":

@@ -117,8 +117,14 @@ openocd_bins_are_little_endian (void)
   check_only_bin (&got->histograms.items[1], 0x9000100, 0x9000180, 5);
   CHECK_EQUAL (got->range_rule, RANGE_FREE);
 
+  CHECK_EQUAL (got->warnings.count, 0);
   file.hints.format = "gnu";
   CHECK_EQUAL (recording_totals (read_back (&file, "gnu")).samples, 0x800);
+
+  file.hints.format = NULL;
+  put_histogram (&file, 0xb000000, 2, 1, 0, 0xffff);
+  CHECK (
+      strstr (read_back (&file, "openocd")->warnings.items[0], "in 1 bin,"));
 }
 
 static void

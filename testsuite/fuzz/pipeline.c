@@ -1,0 +1,143 @@
+/* From a profile through the fit, the graph and the stacks to every writer, in
+   memory.  The input also serves as the program's code.  */
+
+#include <math.h>
+#include <sys/mman.h>
+
+#include "convert/assembly.h"
+#include "convert/trace.h"
+#include "experiment/experiment.h"
+#include "export/export.h"
+#include "fuzz.h"
+
+enum
+{
+  CODE_START = 0x1000,
+  CODE_SIZE = 0x100
+};
+
+static void
+add_functions (struct image *image)
+{
+  static const struct function functions[] = {
+    { 0x1000, 0x1010, "puts@plt", .kind = FUNCTION_STUB },
+    { 0x1010, 0x1020, "main", .kind = FUNCTION_DECLARED },
+    { 0x1020, 0x103a, "_Z4workv", .kind = FUNCTION_DECLARED },
+    { 0x103a, 0x1040, "_Z4workv.cold", .kind = FUNCTION_DECLARED },
+    { 0x1040, 0x1049, "leaf", .kind = FUNCTION_DECLARED },
+    { 0x1050, 0x1060, "leaf.part.0", .kind = FUNCTION_DECLARED },
+    { 0x1060, 0x1061, "mcount", .kind = FUNCTION_DECLARED },
+    { 0x1061, 0x1080, "label; <&\n", .kind = FUNCTION_INFERRED },
+    { 0x1090, 0x10c0, "main._omp_fn.0", .kind = FUNCTION_DECLARED },
+    { 0x10c0, 0x1100, "last", .kind = FUNCTION_DECLARED },
+  };
+  for (size_t i = 0; i < ARRAY_SIZE (functions); i++)
+    VECTOR_PUSH (&image->functions, functions[i]);
+}
+
+static void
+make_image (struct image *image, const uint8_t *data, size_t size)
+{
+  static const struct target targets[] = {
+    { EM_X86_64, 8, false, 0 }, { EM_386, 4, false, SYSTEM_MINGW },
+    { EM_ARM, 4, false, 0 },    { EM_AARCH64, 8, false, 0 },
+    { EM_RISCV, 8, false, 0 },  { EM_MIPS, 4, true, 0 },
+    { EM_PPC64, 8, true, 0 },   { EM_S390, 8, true, 0 },
+  };
+  unsigned char code[CODE_SIZE];
+  for (size_t i = 0; i < CODE_SIZE; i++)
+    code[i] = data[i % size];
+
+  image->path = xstrdup ("program");
+  image->target = targets[size % ARRAY_SIZE (targets)];
+  image->is_elf = image->target.system == SYSTEM_OTHER;
+  image->is_open = image->has_code = image->lines.loaded = true;
+  image->fd = memfd_create ("code", 0);
+  REQUIRE (write (image->fd, code, CODE_SIZE) == CODE_SIZE);
+  REQUIRE (fstat (image->fd, &image->status) == 0);
+  image->landmarks = (struct landmarks){
+    .entry = CODE_START, .base = 0, .startup_end = NO_ADDRESS, .etext = 0x1060
+  };
+  VECTOR_PUSH (&image->sections,
+               (struct section){ CODE_START, CODE_START + CODE_SIZE, 0, 1 });
+  add_functions (image);
+}
+
+/* Modules are not looked for: their names would lead into the file system.  */
+static struct error *
+add_trace (struct assembly *assembly, const struct recording *recording)
+{
+  CLEANUP (place_list_deinit) place_list places = { 0 };
+  VECTOR_FOR_EACH (module, &recording->trace.modules)
+    {
+      struct module_place place = { 0 };
+      place.absence = module_objection (module, assembly->image, &place.bias);
+      place.image = module->is_main || !place.absence ? assembly->image : NULL;
+      VECTOR_PUSH (&places, place);
+    }
+  trace_add_to_profile (&recording->trace, &places,
+                        &(struct trace_slot){ "profile", 1, 0 },
+                        &assembly->profile, &assembly->facts.warnings);
+  return facts_add (&assembly->facts, "profile", recording, 0);
+}
+
+static void
+check_conserved (const struct profile *profile, const struct totals *totals,
+                 size_t roundings)
+{
+  double time = (double)profile_total (profile, METRIC_TIME);
+  REQUIRE (profile_total (profile, METRIC_CALLS) == totals->calls);
+  REQUIRE (fabs (time - totals->seconds * MICROSECONDS_PER_SECOND)
+           <= (double)roundings + time / 1e12);
+  VECTOR_FOR_EACH (sample, &profile->samples)
+    REQUIRE (sample->value
+             && sample->callers < uid_table_end (&profile->stacks));
+}
+
+static void
+run_writers (const struct profile *profile, struct context *context)
+{
+  CLEANUP (experiment_deinit) struct experiment experiment = { 0 };
+  REQUIRE (!experiment_init (&experiment, profile, &context->objects));
+  for (size_t i = 0; i < EXPORT_COUNT; i++)
+    {
+      CLEANUP (bytebuf_deinit) struct bytebuf out = { 0 };
+      error_free (export_formats[i].write (profile, &out));
+    }
+}
+
+int
+LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
+{
+  static const atomic_int never;
+  CLEANUP (recording_list_deinit) recording_list list = { 0 };
+  struct error *err
+      = input_parse (data, size, &(struct input_hints){ 0 }, &list);
+  if (err)
+    {
+      error_free (err);
+      return -1;
+    }
+
+  CLEANUP (image_deinit) struct image image = { 0 };
+  CLEANUP (context_deinit) struct context context;
+  CLEANUP (assembly_deinit) struct assembly assembly;
+  struct settings settings
+      = { .archive = true, .force = true, .per_file = data[size - 1] % 2 };
+  size_t roundings = 0;
+  VECTOR_FOR_EACH (recording, &list)
+    roundings += recording->histograms.count;
+  make_image (&image, data, size);
+  context_init (&context, &settings, &never);
+  assembly_init (&assembly, &context, &image);
+  err = trace_is_present (&list.items->trace)
+            ? add_trace (&assembly, list.items)
+            : assembly_add_file (&assembly, "profile", &list);
+  if (!err && !(err = assembly_finish (&assembly)))
+    {
+      check_conserved (&assembly.profile, &assembly.facts.totals, roundings);
+      run_writers (&assembly.profile, &context);
+    }
+  error_free (err);
+  return 0;
+}
