@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <zlib.h>
 
 enum
 {
-  FIRST_READ_SIZE = 1 << 16
+  FIRST_READ_SIZE = 1 << 16,
+  HUGE_PAGE_SIZE = 1 << 21
 };
 
 static struct error *
@@ -52,6 +54,33 @@ read_stream (gzFile in, const char *path, size_t expected,
   return too_large (path);
 }
 
+/* Page faults cost more than the copying, so ask for huge pages, and leave
+   alone those for the file's holes, which are most of an LD_PROFILE file.  */
+static struct error *
+read_large (int fd, const char *path, size_t size, struct bytebuf *content)
+{
+  unsigned char *data = calloc (size, 1);
+  if (!data)
+    return error_errno ("%s: cannot read", path);
+  *content = (struct bytebuf){ .data = data, .size = size, .capacity = size };
+  size_t lead = -(uintptr_t)data % HUGE_PAGE_SIZE;
+  madvise (data + lead, size - lead, MADV_HUGEPAGE);
+
+  for (uint64_t start = 0, end; start < size; start = end)
+    {
+      off_t found = lseek (fd, (off_t)start, SEEK_DATA);
+      if (found < 0 && errno == ENXIO)
+        break;
+      start = found < 0 ? start : min_u64 ((uint64_t)found, size);
+      found = lseek (fd, (off_t)start, SEEK_HOLE);
+      end = found > (off_t)start ? min_u64 ((uint64_t)found, size) : size;
+      errno = ENODATA;
+      if (!file_read_at (fd, start, data + start, end - start))
+        return error_errno ("%s: cannot read", path);
+    }
+  return NULL;
+}
+
 struct error *
 file_read (const char *path, struct bytebuf *content, struct stat *status)
 {
@@ -65,8 +94,10 @@ file_read (const char *path, struct bytebuf *content, struct stat *status)
       return err;
     }
   size_t expected = S_ISREG (status->st_mode) ? (size_t)status->st_size : 0;
-  struct error *err = expected > FILE_SIZE_LIMIT
-                          ? too_large (path)
+  bool is_large = expected > HUGE_PAGE_SIZE && lseek (fd, 0, SEEK_CUR) == 0;
+  struct error *err = expected > FILE_SIZE_LIMIT ? too_large (path)
+                      : is_large && gzdirect (in)
+                          ? read_large (fd, path, expected, content)
                           : read_stream (in, path, expected, content);
   if (!err && S_ISREG (status->st_mode))
     err = file_check_unchanged (fd, path, status);

@@ -184,6 +184,18 @@ class Writers(Formats):
         self.write("ktrace.out", layouts.ktrace_of(run, records[:-3]))
         self.refuse("ktrace.out: .*pid 31 are incomplete", exe, "ktrace.out")
 
+    def test_a_large_file_with_holes(self):
+        samples = {4 * 2048 * page + 4: 1 for page in (0, 1, 500, 1999)}
+        run = layouts.Run(0, 4 * 2048 * 2000, samples, [(9, 16, 5)])
+        content = layouts.ld_profile(run, unused_slots=100000)
+        with open(self.dir / "profile", "wb") as file:
+            file.truncate(len(content))
+            for start in range(0, len(content), 4096):
+                if (page := content[start : start + 4096]).strip(b"\0"):
+                    os.pwrite(file.fileno(), page, start)
+        info = self.info("profile")
+        self.assertEqual((info["samples"], info["calls"]), (4, 5))
+
     def test_cut_files_are_refused_with_the_offset(self):
         exe, run = self.program()
         for write in layouts.gnu, layouts.bsd, layouts.ld_profile, layouts.ktrace:
