@@ -6,6 +6,7 @@ EXTRA_DIST += testsuite/unit/profile_files.h
 check_PROGRAMS += testsuite/unit/test_synth
 
 EXTRA_DIST += testsuite/run.py testsuite/unit/check.h testsuite/cli testsuite/lib
+EXTRA_DIST += testsuite/data
 
 check-local: $(check_PROGRAMS) $(bin_PROGRAMS)
 	./run-tests

@@ -1,18 +1,15 @@
 #include "model/image.h"
 
-#include <errno.h>
-#include <libiberty/objalloc.h>
-
 #include "base/file.h"
 #include "base/sort.h"
+#include <errno.h>
 
 void
 image_deinit (struct image *image)
 {
   if (image->is_open)
     close (image->fd);
-  if (image->names)
-    objalloc_free (image->names);
+  text_list_deinit (&image->names);
   free (image->path);
   free (image->symbols_path);
   free (image->sections.items);

@@ -91,7 +91,7 @@ struct image
   struct landmarks landmarks;
   VECTOR (struct section) sections;
   VECTOR (struct function) functions;
-  struct objalloc *names;  /* Owns the functions' names.  */
+  text_list names;         /* The blocks that hold the functions' names.  */
   struct line_table lines; /* Empty until it is asked for.  */
 };
 

@@ -1,26 +1,17 @@
 #include "symbols/labels.h"
 
-#include <libiberty/objalloc.h>
-
 #include "base/sort.h"
 
 char *
 names_alloc (struct image *image, size_t size)
 {
-  if (!image->names)
-    image->names = objalloc_create ();
-  char *bytes = image->names ? objalloc_alloc (image->names, size) : NULL;
-  if (!bytes)
-    xmalloc_failed (size);
-  return bytes;
+  return VECTOR_PUSH (&image->names, xmalloc (size));
 }
 
 char *
 names_join (struct image *image, const char *name, const char *suffix)
 {
-  char *copy = names_alloc (image, strlen (name) + strlen (suffix) + 1);
-  stpcpy (stpcpy (copy, name), suffix);
-  return copy;
+  return VECTOR_PUSH (&image->names, concat (name, suffix, NULL));
 }
 
 static const char *

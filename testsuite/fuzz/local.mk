@@ -3,9 +3,13 @@ check_PROGRAMS += testsuite/fuzz/bsd
 check_PROGRAMS += testsuite/fuzz/gnu
 check_PROGRAMS += testsuite/fuzz/ktrace
 check_PROGRAMS += testsuite/fuzz/ld_profile
+check_PROGRAMS += testsuite/fuzz/line_tables
+check_PROGRAMS += testsuite/fuzz/listing
 check_PROGRAMS += testsuite/fuzz/old_bsd
 check_PROGRAMS += testsuite/fuzz/pipeline
+check_PROGRAMS += testsuite/fuzz/program
 check_PROGRAMS += testsuite/fuzz/watcom
 
 EXTRA_DIST += testsuite/fuzz/corpus testsuite/fuzz/fuzz.h testsuite/fuzz/reader.h \
   testsuite/fuzz/run testsuite/fuzz/write_seeds.py
+EXTRA_DIST += testsuite/fuzz/image.h testsuite/fuzz/write_program_seeds

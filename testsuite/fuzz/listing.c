@@ -1,0 +1,23 @@
+#include "symbols/listing.h"
+
+#include "image.h"
+
+int
+LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
+{
+  CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
+  CLEANUP (image_deinit)
+  struct image image
+      = { .path = xstrdup ("listing"), .landmarks.etext = NO_ADDRESS };
+  AUTO_VECTOR label_list labels = { 0 };
+  bytebuf_bytes (&text, data, size);
+  struct error *err = listing_read_labels (image.path, &text, &image, &labels);
+  if (!err)
+    {
+      labels_to_functions (&labels, &image);
+      REQUIRE (image.functions.count);
+      check_image (&image);
+    }
+  error_free (err);
+  return 0;
+}
