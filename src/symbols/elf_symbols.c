@@ -70,6 +70,11 @@ read_section_headers (const struct object *object, uint64_t count,
       section.size = cursor_word (&in);
       section.link = cursor_u32 (&in);
       cursor_bytes (&in, 4 + 2 * in.word_size);
+      if (section.type != SHT_NULL && section.type != SHT_NOBITS
+          && !object_holds (object, section.offset, section.size))
+        return error_new (
+            "%s: file is cut short before the end of its section %zu",
+            object->path, sections->count);
       VECTOR_PUSH (sections, section);
     }
   return err;
@@ -94,9 +99,8 @@ read_strings (const struct object *object, uint32_t index, struct image *image,
 {
   const struct elf_section *section
       = index < table->sections.count ? &table->sections.items[index] : NULL;
-  if (!section || section->type != SHT_STRTAB
-      || !object_holds (object, section->offset, section->size))
-    return error_new ("%s: the names of its symbols are damaged or cut short",
+  if (!section || section->type != SHT_STRTAB)
+    return error_new ("%s: the names of its symbols are damaged",
                       object->path);
   char *strings = names_alloc (image, section->size + 1);
   if (!file_read_at (object->fd, section->offset, strings, section->size))

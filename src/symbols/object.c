@@ -60,6 +60,19 @@ ignore_message (const char *format ATTRIBUTE_UNUSED,
 {
 }
 
+/* Ask only the chosen target.  bfd_check_format goes on to try all the others,
+   which loads linker plug-ins, and in 2.40 it prints warnings itself instead
+   of passing them to the handler.  */
+static bool
+recognize (bfd *abfd)
+{
+  abfd->format = bfd_object;
+  if (BFD_SEND_FMT (abfd, _bfd_check_format, (abfd)))
+    return true;
+  abfd->format = bfd_unknown;
+  return false;
+}
+
 /* Checked first because libbfd calls a cut file one of unknown format.  */
 static struct error *
 check_section_table (const struct object *object)
@@ -99,7 +112,7 @@ object_borrow (struct object *object, const char *path, int fd,
     return error_new ("%s: this build of libbfd cannot read %s files", path,
                       format);
   object->bfd->flags |= BFD_DECOMPRESS;
-  if (!bfd_check_format (object->bfd, bfd_object))
+  if (!recognize (object->bfd))
     return error_new ("%s: file is damaged or cut short (%s)", path,
                       bfd_errmsg (bfd_get_error ()));
   return NULL;
