@@ -13,9 +13,7 @@ struct visit
 
 struct search
 {
-  const struct callers *callers;
-  struct cycles *cycles;
-  uint32_t closed_count;
+  struct components *found;
   uint32_t *rank; /* For each node, its place in OPEN, from 1.  */
   VECTOR (uint32_t) open;
   VECTOR (struct visit) path;
@@ -26,24 +24,25 @@ enter (struct search *search, uint32_t node)
 {
   VECTOR_PUSH (&search->open, node);
   uint32_t rank = search->rank[node] = (uint32_t)search->open.count;
-  VECTOR_PUSH (&search->path,
-               (struct visit){ node, search->callers->first[node], rank });
+  uint32_t first = search->found->adjacency->nodes[node].first_caller;
+  VECTOR_PUSH (&search->path, (struct visit){ node, first, rank });
 }
 
 /* Make a component of the open nodes from RANK on.  */
 static void
 close_component (struct search *search, uint32_t rank)
 {
-  uint32_t size = (uint32_t)search->open.count - rank + 1;
-  struct component component
-      = { search->closed_count, search->closed_count + size };
+  struct components *found = search->found;
+  uint32_t place = *VECTOR_LAST (&found->starts);
   while (search->open.count >= rank)
     {
       uint32_t node = search->open.items[--search->open.count];
       search->rank[node] = CLOSED;
-      search->cycles->component_of[node] = component;
-      search->cycles->order[search->closed_count++] = node;
+      found->place[node] = place;
+      found->order[place++] = node;
     }
+  VECTOR_PUSH (&found->starts, place);
+  found->count++;
 }
 
 static void
@@ -66,13 +65,14 @@ leave (struct search *search)
 static void
 step (struct search *search)
 {
+  const struct adjacency *adjacency = search->found->adjacency;
   struct visit *visit = VECTOR_LAST (&search->path);
-  if (visit->next_caller == search->callers->first[visit->node + 1])
+  if (visit->next_caller == adjacency->nodes[visit->node + 1].first_caller)
     {
       leave (search);
       return;
     }
-  uint32_t caller = search->callers->items[visit->next_caller++].node;
+  uint32_t caller = adjacency->callers[visit->next_caller++].node;
   uint32_t rank = caller == NODE_OUTSIDE ? CLOSED : search->rank[caller];
   if (rank == UNSEEN)
     enter (search, caller);
@@ -81,14 +81,17 @@ step (struct search *search)
 }
 
 void
-cycles_init (struct cycles *cycles, const struct callers *callers)
+components_init (struct components *components,
+                 const struct adjacency *adjacency)
 {
-  uint32_t count = callers->node_count;
-  cycles->order = XNEWVEC (uint32_t, count);
-  cycles->component_of = XNEWVEC (struct component, count);
+  size_t count = adjacency->graph->nodes.count;
+  *components = (struct components){ .adjacency = adjacency,
+                                     .order = XNEWVEC (uint32_t, count),
+                                     .place = XNEWVEC (uint32_t, count) };
+  VECTOR_PUSH (&components->starts, 0);
+
   AUTO_FREE uint32_t *rank = XCNEWVEC (uint32_t, count);
-  struct search search
-      = { .callers = callers, .cycles = cycles, .rank = rank };
+  struct search search = { .found = components, .rank = rank };
   for (uint32_t node = 0; node < count; node++)
     if (rank[node] == UNSEEN)
       for (enter (&search, node); search.path.count;)
@@ -98,8 +101,27 @@ cycles_init (struct cycles *cycles, const struct callers *callers)
 }
 
 void
-cycles_deinit (struct cycles *cycles)
+components_deinit (struct components *components)
 {
-  free (cycles->order);
-  free (cycles->component_of);
+  free (components->order);
+  free (components->place);
+  free (components->starts.items);
+}
+
+struct cycle
+components_cycle (const struct components *components, size_t index)
+{
+  const uint32_t *starts = &components->starts.items[index];
+  struct cycle cycle = { .adjacency = components->adjacency,
+                         .nodes = components->order + starts[0],
+                         .size = starts[1] - starts[0],
+                         .place = components->place,
+                         .start = starts[0] };
+  for (uint32_t member = 0; member < cycle.size; member++)
+    FOR_EACH_CALLER (caller, cycle.adjacency, cycle.nodes[member])
+      if (cycle_member (&cycle, caller->node) == NOT_MEMBER)
+        cycle.entering += (double)caller->share;
+      else
+        cycle.inner += (double)caller->share;
+  return cycle;
 }

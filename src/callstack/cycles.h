@@ -1,39 +1,51 @@
-/* The strongly connected components of a call graph, found in linear time.
-   A component of more than one node is a cycle.  */
+/* The strongly connected components of a call graph, found in linear time
+   over the edges that carry time.  One with several members is a cycle.  */
 
 #ifndef GP_GMON_CALLSTACK_CYCLES_H
 #define GP_GMON_CALLSTACK_CYCLES_H
 
-#include "callstack/callers.h"
+#include "callstack/adjacency.h"
 
-/* The nodes at ORDER[START] up to ORDER[END].  */
-struct component
-{
-  uint32_t start, end;
-};
+#define NOT_MEMBER UINT32_MAX
 
-struct cycles
+struct components
 {
+  const struct adjacency *adjacency;
   uint32_t *order; /* Every node, by component; callers' components first.  */
-  struct component *component_of; /* For each node.  */
+  uint32_t *place; /* Each node's index in ORDER.  */
+  VECTOR (uint32_t) starts; /* Of each component in ORDER, and one more.  */
+  size_t count;
 };
 
-void cycles_init (struct cycles *cycles, const struct callers *callers);
-void cycles_deinit (struct cycles *cycles);
+void components_init (struct components *components,
+                      const struct adjacency *adjacency);
+void components_deinit (struct components *components);
 
-static inline bool
-component_is_cycle (struct component component)
+/* One component, whose members are numbered from 0.  */
+struct cycle
 {
-  return component.end - component.start > 1;
-}
+  const struct adjacency *adjacency;
+  const uint32_t *nodes; /* For each member.  */
+  uint32_t size;
+  const uint32_t *place;
+  uint32_t start;
 
-/* Whether NODE, which may be NODE_OUTSIDE, belongs to COMPONENT.  */
-static inline bool
-component_has (const struct cycles *cycles, struct component component,
-               uint32_t node)
+  /* The shares of the edges that enter it, and of those within it.  */
+  double entering, inner;
+};
+
+/* INDEX counts the components in their order.  */
+struct cycle components_cycle (const struct components *components,
+                               size_t index);
+
+/* Return NODE's number in CYCLE, or NOT_MEMBER.  */
+static inline uint32_t
+cycle_member (const struct cycle *cycle, uint32_t node)
 {
-  return node != NODE_OUTSIDE
-         && cycles->component_of[node].start == component.start;
+  if (node == NODE_OUTSIDE)
+    return NOT_MEMBER;
+  uint32_t member = cycle->place[node] - cycle->start;
+  return member < cycle->size ? member : NOT_MEMBER;
 }
 
 #endif

@@ -1,0 +1,14 @@
+/* The main loop of a cycle.  A few calls can enter a cycle and cause millions
+   within it only if some member loops; one long invocation of that member,
+   the hub, is then on nearly every stack, however many short ones it had.  */
+
+#ifndef GP_GMON_CALLSTACK_HUB_H
+#define GP_GMON_CALLSTACK_HUB_H
+
+#include "callstack/cycles.h"
+
+/* Return the member that is CYCLE's hub, or NOT_MEMBER if the counts show
+   none.  A cycle that nothing enters always has one.  */
+uint32_t hub_find (const struct cycle *cycle);
+
+#endif

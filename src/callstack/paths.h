@@ -1,0 +1,46 @@
+/* The cheapest paths down through a cycle, by Dijkstra's algorithm.  */
+
+#ifndef GP_GMON_CALLSTACK_PATHS_H
+#define GP_GMON_CALLSTACK_PATHS_H
+
+#include "callstack/cycles.h"
+
+struct path_end
+{
+  double cost;            /* Infinite until a path is offered.  */
+  const struct edge *via; /* The last edge, or NULL if there is none.  */
+  bool settled;
+};
+
+struct paths
+{
+  const struct cycle *cycle;
+  struct path_end *to;     /* For each member.  */
+  VECTOR (uint32_t) order; /* The members reached, each after its caller.  */
+  struct fibheap *queue;
+};
+
+/* Return the cost, not negative, of EDGE, which leads to member CALLEE.  */
+typedef double edge_cost (const void *context, const struct edge *edge,
+                          uint32_t callee);
+
+void paths_init (struct paths *paths, const struct cycle *cycle);
+void paths_deinit (struct paths *paths);
+
+/* Let a path start at MEMBER.  VIA is an edge from outside the cycle, or
+   NULL.  */
+void paths_offer (struct paths *paths, uint32_t member, const struct edge *via,
+                  double cost);
+
+/* Extend the offered paths to every member.  */
+void paths_extend (struct paths *paths, edge_cost *cost, const void *context);
+
+/* Return the member before MEMBER on its path, or NOT_MEMBER.  */
+static inline uint32_t
+paths_previous (const struct paths *paths, uint32_t member)
+{
+  const struct edge *via = paths->to[member].via;
+  return via ? cycle_member (paths->cycle, via->caller) : NOT_MEMBER;
+}
+
+#endif

@@ -1,0 +1,34 @@
+/* The ways by which a member of a cycle may have been reached, each as likely
+   as the call counts make it.  A function may appear on a route repeatedly. */
+
+#ifndef GP_GMON_CALLSTACK_ROUTES_H
+#define GP_GMON_CALLSTACK_ROUTES_H
+
+#include "callstack/cycles.h"
+
+/* A route is interned like a stack, but its frames' addresses are indexes of
+   edges.  The outermost enters the cycle, or is NO_ADDRESS if nothing does. */
+typedef stack_uid route_uid;
+
+struct routes
+{
+  const struct cycle *cycle;
+  struct uid_table table;
+  struct stop *stops; /* For each member.  */
+  VECTOR (struct choice) choices;
+  uint32_t draws;
+};
+
+/* IMAGE, which may be NULL, has the code of the graph's nodes.  */
+void routes_init (struct routes *routes, const struct cycle *cycle,
+                  const struct image *image);
+void routes_deinit (struct routes *routes);
+
+/* Return the likeliest route to MEMBER.  These routes form a tree.  */
+route_uid routes_likeliest (const struct routes *routes, uint32_t member);
+
+/* Return a route to MEMBER.  Successive draws spread evenly over the choices
+   at each step; they are the same in every run.  */
+route_uid routes_draw (struct routes *routes, uint32_t member);
+
+#endif
