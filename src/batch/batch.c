@@ -84,7 +84,7 @@ static bool
 needs_second_reading (const struct recording *recording,
                       const struct target *target)
 {
-  return target->system != SYSTEM_OTHER
+  return target->system != SYSTEM_OTHER || target->machine == EM_386
          || target->word_size != recording->word_size
          || target->big_endian != recording->big_endian;
 }

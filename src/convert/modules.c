@@ -78,9 +78,9 @@ consider (struct choice *choice, const char *path, size_t nearness)
   uint64_t merit = (uint64_t)(status.st_mtime == choice->module->date) << 32
                    | (nearness + 1) << 1
                    | !strcmp (lbasename (path), file_name (choice->module));
-  if (obstacle || merit < choice->merit)
+  if (obstacle || !place.image || merit < choice->merit)
     return;
-  if (merit == choice->merit)
+  if (choice->place.image && merit == choice->merit)
     choice->is_ambiguous
         |= place.image->identity != choice->place.image->identity;
   else

@@ -12,6 +12,7 @@ enum
   SPARE_OFFSET = 8,
   BIN_BYTES = 2,
   GLIBC_FULL_SCALE = 65536,
+  GLIBC_RATE = 100,
   OPENOCD_MOST_BINS = 128 * 1024,
   ESP32_CODE_START = 0x40000000,
   ESP32_CODE_END = 0x50000000
@@ -66,14 +67,18 @@ has_esp_idf_shape (const struct histogram *histogram)
   return histogram->size == round_up (histogram_span (histogram), 8) / 4;
 }
 
-/* glibc works its scale out in single precision, and the file omits it.  */
+/* The file omits glibc's scale.  That is worked out in single precision,
+   except on i386, where the x87 keeps enough bits for it to be exact.  */
 static struct bin_grid
-glibc_grid (const struct histogram *histogram)
+glibc_grid (const struct histogram *histogram, const struct target *target)
 {
-  float ratio = (float)(histogram->size * BIN_BYTES)
-                / (float)histogram_span (histogram);
-  uint64_t scale
-      = ratio < 1 ? (uint64_t)(ratio * GLIBC_FULL_SCALE) : GLIBC_FULL_SCALE;
+  uint64_t bytes = histogram->size * BIN_BYTES;
+  uint64_t span = histogram_span (histogram);
+  uint64_t scale = GLIBC_FULL_SCALE;
+  if (bytes < span)
+    scale = target->machine == EM_386
+                ? bytes * GLIBC_FULL_SCALE / span
+                : (uint64_t)((float)bytes / (float)span * GLIBC_FULL_SCALE);
   return (struct bin_grid){ 2, GLIBC_FULL_SCALE, scale };
 }
 
@@ -84,7 +89,7 @@ choose_grid (const struct walk *walk, const struct histogram *histogram)
     return grid_of_width (4);
   if (walk->writer == WRITER_OTHER && histogram->size > 0
       && has_glibc_shape (histogram, walk->in.word_size))
-    return glibc_grid (histogram);
+    return glibc_grid (histogram, &walk->reading->hints.target);
   return grid_spread_evenly (histogram);
 }
 
@@ -252,11 +257,15 @@ survey (struct cursor file, const struct target *target)
   return best;
 }
 
+/* A range of 512 KiB has glibc's shape too, but OpenOCD measures its rate.  */
 static bool
 looks_like_openocd (const struct walk *seen)
 {
+  const struct histogram *first = &seen->first;
+  bool like_glibc = first->size == OPENOCD_MOST_BINS
+                    && first->rate == GLIBC_RATE && has_glibc_shape (first, 4);
   return seen->in.word_size == 4 && !seen->arcs && seen->histograms
-         && seen->openocd_histograms == seen->histograms;
+         && seen->openocd_histograms == seen->histograms && !like_glibc;
 }
 
 /* An aligned range has glibc's shape too, but ESP32 code has an address that

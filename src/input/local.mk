@@ -1,8 +1,11 @@
 libgpgmon_a_SOURCES += \
+  src/input/bsd_layout.c \
+  src/input/bsd_layout.h \
   src/input/foreign.c \
   src/input/foreign.h \
   src/input/gmon_bsd.c \
   src/input/gmon_gnu.c \
+  src/input/gmon_old_bsd.c \
   src/input/histogram.c \
   src/input/histogram.h \
   src/input/input.c \

@@ -35,21 +35,28 @@ add_functions (struct image *image)
     VECTOR_PUSH (&image->functions, functions[i]);
 }
 
+static struct target
+choose_target (size_t choice)
+{
+  static const uint16_t machines[]
+      = { EM_X86_64, EM_386,  EM_AARCH64, EM_ARM,
+          EM_RISCV,  EM_MIPS, EM_PPC64,   EM_S390 };
+  size_t index = choice % ARRAY_SIZE (machines);
+  return (struct target){ .machine = machines[index],
+                          .word_size = index % 2 ? 4 : 8,
+                          .big_endian = index > 4,
+                          .system = index == 1 ? SYSTEM_MINGW : SYSTEM_OTHER };
+}
+
 static void
 make_image (struct image *image, const uint8_t *data, size_t size)
 {
-  static const struct target targets[] = {
-    { EM_X86_64, 8, false, 0 }, { EM_386, 4, false, SYSTEM_MINGW },
-    { EM_ARM, 4, false, 0 },    { EM_AARCH64, 8, false, 0 },
-    { EM_RISCV, 8, false, 0 },  { EM_MIPS, 4, true, 0 },
-    { EM_PPC64, 8, true, 0 },   { EM_S390, 8, true, 0 },
-  };
   unsigned char code[CODE_SIZE];
   for (size_t i = 0; i < CODE_SIZE; i++)
     code[i] = data[i % size];
 
   image->path = xstrdup ("program");
-  image->target = targets[size % ARRAY_SIZE (targets)];
+  image->target = choose_target (size);
   image->is_elf = image->target.system == SYSTEM_OTHER;
   image->is_open = image->has_code = image->lines.loaded = true;
   image->fd = memfd_create ("code", 0);

@@ -59,12 +59,13 @@ static int
 fuzz_reader (const struct input_format *format, const uint8_t *data,
              size_t size)
 {
-  static const struct target targets[] = {
-    { EM_X86_64, 8, false, SYSTEM_FREEBSD },
-    { EM_X86_64, 8, false, SYSTEM_MINGW },
-    { EM_X86_64, 8, false, SYSTEM_CYGWIN },
-    { EM_MIPS, 4, false, SYSTEM_OTHER },
-    { EM_PPC, 4, true, SYSTEM_OTHER },
+  static const struct input_hints known[] = {
+    { .target = { EM_X86_64, 8, false, SYSTEM_FREEBSD } },
+    { .target = { EM_X86_64, 8, false, SYSTEM_MINGW } },
+    { .target = { EM_X86_64, 8, false, SYSTEM_CYGWIN }, .rate = 60 },
+    { .target = { EM_386, 4, false, SYSTEM_OTHER } },
+    { .target = { EM_MIPS, 4, false, SYSTEM_OTHER } },
+    { .target = { EM_PPC, 4, true, SYSTEM_OTHER }, .rate = 1 },
   };
   struct cursor file = { .data = data, .size = size };
   struct input_hints hints = { 0 };
@@ -75,9 +76,8 @@ fuzz_reader (const struct input_format *format, const uint8_t *data,
   size_t choice = size + data[size - 1], names = 1;
   while (format->names[names])
     names++;
-  hints.target = targets[choice % ARRAY_SIZE (targets)];
-  hints.rate = choice % 2 ? 60 : 0;
-  hints.format = format->names[choice / ARRAY_SIZE (targets) % (names + 1)];
+  hints = known[choice % ARRAY_SIZE (known)];
+  hints.format = format->names[choice / ARRAY_SIZE (known) % (names + 1)];
   check_reading (file, &hints);
   return 0;
 }

@@ -81,6 +81,42 @@ each_bin_holds_the_addresses_that_glibc_gave_it (void)
     }
 }
 
+/* For this range single precision rounds the scale up from 32768 to 32769.  */
+static void
+the_scale_is_exact_on_i386 (void)
+{
+  TEST_FILE file = gnu_file (LITTLE_32);
+  put_histogram (&file, 0, 131324, 32832, 32800, 1);
+  check_only_bin (read_back (&file, "gnu")->histograms.items, 131196, 131200,
+                  1);
+  file.hints.target.machine = EM_386;
+  check_only_bin (read_back (&file, "gnu")->histograms.items, 131200, 131204,
+                  1);
+}
+
+static void
+glibc_is_not_taken_for_openocd (void)
+{
+  TEST_FILE file = gnu_file (BIG_32);
+  put_histogram (&file, 0, 512 * 1024, 128 * 1024, 1, 3);
+  check_only_bin (read_back (&file, "gnu")->histograms.items, 4, 8, 3);
+}
+
+static void
+version_0_has_no_byte_order_and_no_blocks (void)
+{
+  for (unsigned layout = 0; layout < LAYOUTS; layout++)
+    {
+      TEST_FILE file = gnu_file (layout);
+      bytebuf_patch (&file.out, 4, 0, 4);
+      put_histogram (&file, 0x1000, 64, 16, 3, 7);
+      check_only_bin (read_back (&file, "gnu")->histograms.items, 0x100c,
+                      0x1010, 7);
+      PUT (&file, "14", 2, 0);
+      CHECK_FAILS (parse (&file), "is of version 0");
+    }
+}
+
 static void
 every_position_of_a_sample_is_found (void)
 {
@@ -315,6 +351,9 @@ main (void)
 {
   RUN (the_layout_comes_from_the_file_whatever_the_hint);
   RUN (each_bin_holds_the_addresses_that_glibc_gave_it);
+  RUN (the_scale_is_exact_on_i386);
+  RUN (glibc_is_not_taken_for_openocd);
+  RUN (version_0_has_no_byte_order_and_no_blocks);
   RUN (every_position_of_a_sample_is_found);
   RUN (other_sizes_are_spread_evenly);
   RUN (openocd_bins_are_little_endian);
