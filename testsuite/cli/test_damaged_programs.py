@@ -87,8 +87,11 @@ class Damage(Case):
         # A viewer takes far longer to start than a conversion does.
         for number, experiment in enumerate(experiments[::4]):
             each = viewer.VIEWERS[number % len(viewer.VIEWERS)]
-            total = each.functions(experiment)["<Total>"]
-            self.assertEqual(total.calls, calls, (str(each), experiment.name))
+            # It may warn of the damage in an archived program.
+            view = ["display", "text", "-metrics", "e.calls", "-functions", experiment]
+            done = subprocess.run([each.program, *view], capture_output=True)
+            self.assertEqual(done.returncode, 0, (str(each), experiment.name))
+            self.assertRegex(done.stdout, rb"\b%d +<Total>" % calls)
 
     def check_target(self, name):
         target = targets.unpack(name, self.dir / name)
