@@ -3,6 +3,8 @@ libgpgmon_a_SOURCES += \
   src/base/bytebuf.h \
   src/base/cleanup.h \
   src/base/cursor.h \
+  src/base/demangle.c \
+  src/base/demangle.h \
   src/base/dwarf.h \
   src/base/error.c \
   src/base/error.h \

@@ -1,8 +1,8 @@
 #include "experiment/standin.h"
 
 #include <inttypes.h>
-#include <libiberty/demangle.h>
 
+#include "base/demangle.h"
 #include "experiment/standin_dwarf.h"
 #include "experiment/standin_elf.h"
 
@@ -104,18 +104,6 @@ write_code (struct standin *standin)
   return NULL;
 }
 
-/* gprofng does not demangle a name that has a suffix.  */
-static char *
-demangle_stub (const struct function *stub)
-{
-  const char *suffix = strrchr (stub->name, '@');
-  if (!suffix)
-    return NULL;
-  AUTO_FREE char *stem = xstrndup (stub->name, (size_t)(suffix - stub->name));
-  char *plain = cplus_demangle (stem, DMGL_PARAMS);
-  return plain ? reconcat (plain, plain, suffix, NULL) : NULL;
-}
-
 /* Padding is left out to keep the table small.  gprofng then names it itself,
    but from 2.44 on mistakes a gap that lies next to the last function.  */
 static bool
@@ -140,7 +128,7 @@ write_span (struct standin *standin, const struct section *section,
   if (!function)
     made = xasprintf ("<static>@0x%" PRIx64, span->start);
   else if (function->kind == FUNCTION_STUB)
-    made = demangle_stub (function);
+    made = demangle (function->name); /* gprofng stops at the suffix.  */
   elf_add_function (&standin->elf, made ? made : function->name,
                     section->number, span->start + standin->shift,
                     span->end - span->start);

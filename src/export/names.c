@@ -1,7 +1,8 @@
 #include "export/names.h"
 
 #include <inttypes.h>
-#include <libiberty/demangle.h>
+
+#include "base/demangle.h"
 
 void
 names_deinit (struct names *names)
@@ -46,8 +47,7 @@ names_find (struct names *names, uint32_t module, uint64_t address)
   if (number == names->list.count)
     {
       AUTO_FREE char *symbol = symbol_of (image, &span);
-      AUTO_FREE char *demangled
-          = cplus_demangle (symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO);
+      AUTO_FREE char *demangled = demangle (symbol);
       VECTOR_PUSH (
           &names->list,
           (struct name){ text_printable (demangled ? demangled : symbol),
