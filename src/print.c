@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
+#include "signals.h"
+
 static const char *program_name = PACKAGE_NAME;
 
 void
@@ -36,7 +38,7 @@ bool
 print_unless_ok (struct error *err)
 {
   bool ok = !err;
-  if (err)
+  if (err && !signals_reader_left ())
     print_diagnostic ("%s", err->message);
   error_free (err);
   return ok;

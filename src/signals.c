@@ -31,6 +31,12 @@ signals_catch (void)
   return &caught;
 }
 
+bool
+signals_reader_left (void)
+{
+  return caught == SIGPIPE;
+}
+
 void
 signals_reraise (void)
 {
