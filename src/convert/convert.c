@@ -61,10 +61,13 @@ write_outputs (struct context *context, const struct profile *profile,
   if (err || (err = exports_stage (exports))
       || (err = context_check_cancel (context)))
     return err;
-  if (destination->path
+  if (!(err = exports_commit (exports, destination->path != NULL))
+      && destination->path
       && !(err = destination_commit (destination, &outcome->warnings)))
     outcome->experiment = xstrdup (destination->path);
-  return err ? err : exports_commit (exports);
+  if (err)
+    exports_revert (exports);
+  return err;
 }
 
 struct error *
@@ -88,7 +91,9 @@ convert (struct context *context, const struct job *job,
   if (job->experiment)
     err = destination_init (&destination, job->experiment, job->naming,
                             &inputs);
-  if (err || (err = exports_init (&exports, job->exports, &inputs)))
+  if (err
+      || (err
+          = exports_init (&exports, job->exports, destination.path, &inputs)))
     return err;
 
   CLEANUP (assembly_deinit) struct assembly assembly = { 0 };

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "input/input.h"
 #include "symbols/symbols.h"
 
 static bool
@@ -13,18 +14,56 @@ is_standard (const char *name)
   return strcmp (name, "-") == 0;
 }
 
+/* These names stand for an open file, which may be a regular one.  */
+static bool
+names_a_descriptor (const char *name)
+{
+  return has_prefix (name, "/dev/std") || has_prefix (name, "/dev/fd/")
+         || has_prefix (name, "/proc/");
+}
+
+static const char *
+title_of (const struct export_file *file)
+{
+  return is_standard (file->name) ? "standard output" : file->name;
+}
+
+static int
+stat_operand (const char *name, int standard_fd, struct stat *status)
+{
+  return is_standard (name) ? fstat (standard_fd, status)
+                            : stat (name, status);
+}
+
+/* Any program or profile is spared, not only the named ones: a trace finds its
+   modules later, and "--folded gmon.out.*" is an easy slip.  */
 static struct error *
-check_not_input (const char *name, const struct stat *status,
-                 const text_list *inputs)
+check_expendable (const struct export_file *file, const text_list *inputs)
 {
   struct stat other;
   VECTOR_FOR_EACH (input, inputs)
-    if ((is_standard (*input) ? fstat (STDIN_FILENO, &other)
-                              : stat (*input, &other))
-            == 0
-        && file_is_same (status, &other))
-      return error_new ("%s: not written, because it is the input %s", name,
-                        *input);
+    if (stat_operand (*input, STDIN_FILENO, &other) == 0
+        && file_is_same (&file->status, &other))
+      return error_new ("%s: not written, because it is the input %s",
+                        title_of (file), *input);
+  const char *kind = is_standard (file->name)          ? NULL
+                     : symbols_is_program (file->name) ? "program"
+                     : input_is_profile (file->name)   ? "profile"
+                                                       : NULL;
+  return kind ? error_new ("%s: not written, because it is a %s", file->name,
+                           kind)
+              : NULL;
+}
+
+static struct error *
+locate_new (struct export_file *file)
+{
+  struct stat link;
+  if (errno != ENOENT || !*lbasename (file->name))
+    return error_errno ("%s", title_of (file));
+  if (lstat (file->name, &link) == 0)
+    return error_new ("%s: is a symbolic link to nothing", file->name);
+  file->path = path_real_place (file->name);
   return NULL;
 }
 
@@ -32,25 +71,24 @@ check_not_input (const char *name, const struct stat *status,
 static struct error *
 locate (struct export_file *file, const text_list *inputs)
 {
-  struct stat status, output;
-  if (is_standard (file->name))
-    return NULL;
-  if (stat (file->name, &status) != 0)
-    {
-      if (errno != ENOENT)
-        return error_errno ("%s", file->name);
-      file->path = path_real_place (file->name);
-      return NULL;
-    }
-  if (S_ISDIR (status.st_mode))
+  struct stat output;
+  if (stat_operand (file->name, STDOUT_FILENO, &file->status) != 0)
+    return locate_new (file);
+  if (S_ISDIR (file->status.st_mode))
     return error_new ("%s: is a directory", file->name);
-  if (fstat (STDOUT_FILENO, &output) == 0 && file_is_same (&status, &output))
+  struct error *err = S_ISREG (file->status.st_mode)
+                          ? check_expendable (file, inputs)
+                          : NULL;
+  if (err)
+    return err;
+  if (fstat (STDOUT_FILENO, &output) == 0
+      && file_is_same (&file->status, &output))
     file->name = "-";
-  else if (S_ISREG (status.st_mode))
-    file->path = lrealpath (file->name);
-  return S_ISREG (status.st_mode)
-             ? check_not_input (file->name, &status, inputs)
-             : NULL;
+  else if (S_ISREG (file->status.st_mode) && !names_a_descriptor (file->name)
+           && (access (file->name, W_OK) != 0
+               || !(file->path = realpath (file->name, NULL))))
+    return error_errno ("%s: cannot replace", file->name);
+  return NULL;
 }
 
 static const char *
@@ -59,23 +97,42 @@ place_of (const struct export_file *file)
   return file->path ? file->path : file->name;
 }
 
+static bool
+is_within (const char *path, const char *experiment)
+{
+  AUTO_FREE char *place = path_real_place (experiment);
+  return has_prefix (path, place) && strchr ("/", path[strlen (place)]);
+}
+
+static struct error *
+check_place (const struct exports *exports, size_t index,
+             const char *experiment)
+{
+  const struct export_file *file = &exports->files[index];
+  for (const struct export_file *other = exports->files; other < file; other++)
+    if (other->name && strcmp (place_of (file), place_of (other)) == 0
+        && !S_ISCHR (file->status.st_mode))
+      return error_new ("%s: cannot take two exports", title_of (file));
+  if (file->path && experiment && is_within (file->path, experiment))
+    return error_new ("%s: an export must lie outside the experiment %s",
+                      file->name, experiment);
+  if (export_formats[index].is_binary && is_standard (file->name)
+      && isatty (STDOUT_FILENO))
+    return error_new ("a binary export is not written to a terminal; name a "
+                      "file, or redirect standard output");
+  return NULL;
+}
+
 struct error *
 exports_init (struct exports *exports, const char *const *names,
-              const text_list *inputs)
+              const char *experiment, const text_list *inputs)
 {
-  for (size_t i = 0; i < EXPORT_COUNT; i++)
-    {
-      struct export_file *file = &exports->files[i];
-      file->name = names[i];
-      struct error *err = file->name ? locate (file, inputs) : NULL;
-      if (err)
-        return err;
-      for (size_t j = 0; file->name && j < i; j++)
-        if (names[j]
-            && strcmp (place_of (file), place_of (&exports->files[j])) == 0)
-          return error_new ("%s: cannot take two exports", file->name);
-    }
-  return NULL;
+  struct error *err = NULL;
+  for (size_t i = 0; !err && i < EXPORT_COUNT; i++)
+    if ((exports->files[i].name = names[i])
+        && !(err = locate (&exports->files[i], inputs)))
+      err = check_place (exports, i, experiment);
+  return err;
 }
 
 void
@@ -108,8 +165,17 @@ exports_encode (struct exports *exports, const struct profile *profile)
     if (exports->files[i].name)
       err = error_wrap (
           encode (&export_formats[i], profile, &exports->files[i].content),
-          "%s", exports->files[i].name);
+          "%s", title_of (&exports->files[i]));
   return err;
+}
+
+/* What replaces a file is no more readable than that.  Some file systems keep
+   no modes, so a failure is not an error.  */
+static void
+inherit_access (int fd, const struct stat *old)
+{
+  bool same_group = fchown (fd, (uid_t)-1, old->st_gid) == 0;
+  fchmod (fd, old->st_mode & (same_group ? ACCESSPERMS : S_IRWXU | S_IRWXO));
 }
 
 static struct error *
@@ -117,15 +183,14 @@ stage (struct export_file *file)
 {
   int fd = -1;
   struct error *err = NULL;
-  if (file->path)
-    err = staging_file (&file->staging, file->path, &fd);
-  else
+  if (!file->path)
     fd = is_standard (file->name) ? dup (STDOUT_FILENO)
-                                  : open (file->name, O_WRONLY);
+                                  : open (file->name, O_WRONLY | O_APPEND);
+  else if (!(err = staging_file (&file->staging, file->path, &fd))
+           && S_ISREG (file->status.st_mode))
+    inherit_access (fd, &file->status);
   return err ? err
-             : file_write_and_close (
-                 fd, is_standard (file->name) ? "standard output" : file->name,
-                 &file->content);
+             : file_write_and_close (fd, title_of (file), &file->content);
 }
 
 struct error *
@@ -140,14 +205,44 @@ exports_stage (struct exports *exports)
   return err;
 }
 
+/* An exchange leaves the old file under the temporary name.  */
+static bool
+commit (struct export_file *file, bool keep_old)
+{
+  struct stat old;
+  if (keep_old && lstat (file->path, &old) == 0)
+    return S_ISREG (old.st_mode)
+               ? staging_exchange (&file->staging, file->path)
+               : staging_commit_over (&file->staging, file->path);
+  return (!keep_old || errno == ENOENT)
+         && staging_commit_over (&file->staging, file->path);
+}
+
 struct error *
-exports_commit (struct exports *exports)
+exports_commit (struct exports *exports, bool more_follows)
+{
+  size_t files = 0;
+  for (size_t i = 0; i < EXPORT_COUNT; i++)
+    files += exports->files[i].path != NULL;
+  for (size_t i = 0; i < EXPORT_COUNT; i++)
+    {
+      struct export_file *file = &exports->files[i];
+      if (file->path
+          && !(file->is_committed = commit (file, --files || more_follows)))
+        return error_errno ("%s: cannot create", file->name);
+    }
+  return NULL;
+}
+
+void
+exports_revert (struct exports *exports)
 {
   for (size_t i = 0; i < EXPORT_COUNT; i++)
     {
       struct export_file *file = &exports->files[i];
-      if (file->path && !staging_commit_over (&file->staging, file->path))
-        return error_errno ("%s: cannot create", file->name);
+      if (file->is_committed && file->staging.path)
+        staging_commit_over (&file->staging, file->path);
+      else if (file->is_committed)
+        unlink (file->path);
     }
-  return NULL;
 }

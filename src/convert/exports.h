@@ -11,8 +11,10 @@ struct export_file
 {
   const char *name; /* As the user gave it; NULL if this format is unwanted. */
   char *path;       /* The file to replace; NULL for a stream.  */
+  struct stat status; /* Of what has that name; zero if nothing has.  */
   struct bytebuf content;
   struct staging staging;
+  bool is_committed;
 };
 
 struct exports
@@ -21,9 +23,10 @@ struct exports
 };
 
 /* NAMES has a file name, "-" or NULL for each format.  Fail if one is among
-   INPUTS.  */
+   INPUTS, is any other program or profile, or lies in EXPERIMENT, which may be
+   NULL.  */
 struct error *exports_init (struct exports *exports, const char *const *names,
-                            const text_list *inputs);
+                            const char *experiment, const text_list *inputs);
 
 /* This removes all that was not committed.  */
 void exports_deinit (struct exports *exports);
@@ -34,6 +37,10 @@ struct error *exports_encode (struct exports *exports,
 
 /* Write the temporary files, and then the streams, which cannot be staged.  */
 struct error *exports_stage (struct exports *exports);
-struct error *exports_commit (struct exports *exports);
+
+/* Rename the files into place.  After a failure, or if MORE_FOLLOWS and that
+   fails, exports_revert brings back what was there before.  */
+struct error *exports_commit (struct exports *exports, bool more_follows);
+void exports_revert (struct exports *exports);
 
 #endif

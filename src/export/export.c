@@ -2,5 +2,6 @@
 
 const struct export_format export_formats[EXPORT_COUNT] = {
   [EXPORT_FOLDED] = { .write = folded_write },
-  [EXPORT_PPROF] = { .write = pprof_write, .needs_lines = true },
+  [EXPORT_PPROF]
+  = { .write = pprof_write, .needs_lines = true, .is_binary = true },
 };

@@ -23,6 +23,7 @@ struct export_format
 {
   export_writer *write;
   bool needs_lines; /* Whether to load the modules' line tables first.  */
+  bool is_binary;
 };
 
 extern const struct export_format export_formats[EXPORT_COUNT];

@@ -6,6 +6,11 @@
 #include "export/export.h"
 #include "export/names.h"
 
+enum
+{
+  NUMBER_SIZE = sizeof "18446744073709551615\n"
+};
+
 /* Stacks of functions and not of addresses: a frame's address is a number of
    NAMES.  */
 struct folding
@@ -14,6 +19,8 @@ struct folding
   struct uid_table chains;
   stack_uid *chain_of; /* For each of the profile's stacks, once known.  */
   VECTOR (stack_uid) path;
+  VECTOR (uint64_t) values; /* For each chain.  */
+  size_t *lengths; /* Of each chain's text, with the separator after it.  */
 };
 
 static void
@@ -23,6 +30,8 @@ folding_deinit (struct folding *folding)
   uid_table_deinit (&folding->chains);
   free (folding->chain_of);
   free (folding->path.items);
+  free (folding->values.items);
+  free (folding->lengths);
 }
 
 static stack_uid
@@ -52,22 +61,58 @@ chain_of_sample (struct folding *folding, const struct sample *sample)
   return extend_chain (folding, chain, sample->module, sample->address);
 }
 
+/* The format has no way to escape its separator.  */
 static void
-write_line (struct folding *folding, stack_uid chain, uint64_t value,
+replace_separators (struct names *names)
+{
+  VECTOR_FOR_EACH (name, &names->list)
+    for (char *separator = name->readable;
+         (separator = strchr (separator, ';'));)
+      *separator = ':';
+}
+
+static const char *
+leaf_name (const struct folding *folding, const struct frame *frame)
+{
+  return folding->names.list.items[frame->address].readable;
+}
+
+/* Return the size of all lines, at most.  */
+static uint64_t
+measure (struct folding *folding)
+{
+  stack_uid end = uid_table_end (&folding->chains);
+  uint64_t size = 0;
+  folding->lengths = XCNEWVEC (size_t, end);
+  for (stack_uid chain = STACK_FIRST; chain < end; chain++)
+    {
+      const struct frame *frame = uid_table_frame (&folding->chains, chain);
+      folding->lengths[chain] = folding->lengths[frame->parent]
+                                + strlen (leaf_name (folding, frame)) + 1;
+      if (folding->values.items[chain])
+        size += folding->lengths[chain] + NUMBER_SIZE;
+    }
+  return size;
+}
+
+/* Chains are linked from the leaf, so the line is filled from its end.  */
+static void
+write_line (const struct folding *folding, stack_uid chain,
             struct bytebuf *out)
 {
-  for (; chain != STACK_EMPTY;
-       chain = uid_table_frame (&folding->chains, chain)->parent)
-    VECTOR_PUSH (&folding->path, chain);
-  while (folding->path.count)
+  char number[NUMBER_SIZE];
+  snprintf (number, sizeof number, "%" PRIu64 "\n",
+            folding->values.items[chain]);
+  unsigned char *line = bytebuf_extend (out, folding->lengths[chain]);
+  for (unsigned char separator = ' '; chain != STACK_EMPTY; separator = ';')
     {
-      const struct frame *frame = uid_table_frame (
-          &folding->chains, folding->path.items[--folding->path.count]);
-      bytebuf_text (out, folding->names.list.items[frame->address].readable);
-      bytebuf_text (out, folding->path.count ? ";" : " ");
+      const struct frame *frame = uid_table_frame (&folding->chains, chain);
+      size_t start = folding->lengths[frame->parent],
+             end = folding->lengths[chain] - 1;
+      memcpy (line + start, leaf_name (folding, frame), end - start);
+      line[end] = separator;
+      chain = frame->parent;
     }
-  char number[sizeof "18446744073709551615\n"];
-  snprintf (number, sizeof number, "%" PRIu64 "\n", value);
   bytebuf_text (out, number);
 }
 
@@ -78,28 +123,21 @@ folded_write (const struct profile *profile, struct bytebuf *out)
   struct folding folding
       = { .names = { .profile = profile },
           .chain_of = XCNEWVEC (stack_uid, uid_table_end (&profile->stacks)) };
-  AUTO_VECTOR VECTOR (uint64_t) values = { 0 };
   uint32_t metric = profile_main_metric (profile);
   VECTOR_FOR_EACH (sample, &profile->samples)
     if (sample->metric == metric)
       {
         stack_uid chain = chain_of_sample (&folding, sample);
-        while (values.count <= chain)
-          VECTOR_PUSH (&values, 0);
-        values.items[chain] += sample->value;
+        while (folding.values.count <= chain)
+          VECTOR_PUSH (&folding.values, 0);
+        folding.values.items[chain] += sample->value;
       }
+  if (measure (&folding) > EXPORT_SIZE_LIMIT)
+    return error_new ("the folded stacks are larger than the limit of 1 GiB");
 
-  /* The format has no way to escape its separator.  */
-  VECTOR_FOR_EACH (name, &folding.names.list)
-    for (char *separator = name->readable;
-         (separator = strchr (separator, ';'));)
-      *separator = ':';
-
-  for (stack_uid chain = 0;
-       chain < values.count && out->size <= EXPORT_SIZE_LIMIT; chain++)
-    if (values.items[chain])
-      write_line (&folding, chain, values.items[chain], out);
-  return out->size > EXPORT_SIZE_LIMIT ? error_new (
-             "the folded stacks are larger than the limit of 1 GiB")
-                                       : NULL;
+  replace_separators (&folding.names);
+  for (stack_uid chain = STACK_FIRST; chain < folding.values.count; chain++)
+    if (folding.values.items[chain])
+      write_line (&folding, chain, out);
+  return NULL;
 }

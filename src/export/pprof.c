@@ -12,7 +12,8 @@
 enum
 {
   NANOSECONDS_PER_MICROSECOND = 1000,
-  NO_FILE = -1
+  NO_FILE = -1,
+  FRAME_LIMIT = 200000000 /* A frame takes up to 5 bytes.  */
 };
 
 struct encoder
@@ -120,9 +121,9 @@ function_id (struct encoder *encoder, uint32_t module, uint64_t address,
   Pprof__Function function = PPROF__FUNCTION__INIT;
   function.id = uid;
   function.name = add_string (encoder, name->readable);
-  function.system_name = strcmp (name->readable, name->symbol) == 0
-                             ? function.name
-                             : add_string (encoder, name->symbol);
+  /* If the two were equal, pprof would cut out what is in angle brackets.  */
+  if (strcmp (name->readable, name->symbol) != 0)
+    function.system_name = add_string (encoder, name->symbol);
   function.filename = file_string (encoder, module, row);
   function.start_line = first && first->file == row->file ? first->line : 0;
   APPEND (encoder, function, &function);
@@ -198,15 +199,21 @@ add_sample_type (struct encoder *encoder, const char *name, const char *unit)
   return type.type;
 }
 
-/* The flags tell pprof not to look for the file.  */
+/* The flags tell pprof that it needs the file only to disassemble.  */
 static void
 add_mapping (struct encoder *encoder, uint32_t module)
 {
   const struct image *image = encoder->profile->modules.items[module];
   Pprof__Mapping mapping = PPROF__MAPPING__INIT;
   mapping.id = module + 1;
-  mapping.memory_limit
-      = image->sections.count ? VECTOR_LAST (&image->sections)->end : 0;
+  if (image->sections.count)
+    {
+      const struct section *first = image->sections.items;
+      mapping.memory_start = first->start;
+      mapping.memory_limit = VECTOR_LAST (&image->sections)->end;
+      mapping.file_offset
+          = first->file_offset == NO_ADDRESS ? 0 : first->file_offset;
+    }
   mapping.filename = add_string (encoder, image_name (image));
   mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers
       = true;
@@ -244,9 +251,26 @@ add_header (struct encoder *encoder)
       encoder->thread_key = add_string (encoder, "thread");
 }
 
+static uint64_t
+count_frames (const struct profile *profile)
+{
+  stack_uid end = uid_table_end (&profile->stacks);
+  AUTO_FREE uint32_t *depths = XCNEWVEC (uint32_t, end);
+  for (stack_uid stack = STACK_TRUNCATED; stack < end; stack++)
+    depths[stack] = depths[names_frame (profile, stack).parent] + 1;
+  uint64_t count = 0;
+  VECTOR_FOR_EACH (sample, &profile->samples)
+    count += depths[sample->callers] + 1;
+  return count;
+}
+
 struct error *
 pprof_write (const struct profile *profile, struct bytebuf *out)
 {
+  if (count_frames (profile) > FRAME_LIMIT)
+    return error_new (
+        "the stacks have more frames in all than the limit of %d",
+        FRAME_LIMIT);
   CLEANUP (encoder_deinit)
   struct encoder encoder
       = { .profile = profile,
@@ -255,12 +279,9 @@ pprof_write (const struct profile *profile, struct bytebuf *out)
           = XCNEWVEC (stack_uid, uid_table_end (&profile->stacks)) };
   add_header (&encoder);
   VECTOR_FOR_EACH (sample, &profile->samples)
-    {
-      add_sample (&encoder, sample);
-      if (encoder.packed.size > EXPORT_SIZE_LIMIT)
-        return error_new (
-            "the pprof profile is larger than the limit of 1 GiB");
-    }
+    add_sample (&encoder, sample);
+  if (encoder.packed.size > EXPORT_SIZE_LIMIT)
+    return error_new ("the pprof profile is larger than the limit of 1 GiB");
   gzip_compress (&encoder.packed, out);
   return NULL;
 }
