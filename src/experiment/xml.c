@@ -1,5 +1,6 @@
 #include "experiment/xml.h"
 
+#include <libxml/parser.h>
 #include <libxml/xmlwriter.h>
 #include <pthread.h>
 #include <stdarg.h>
