@@ -7,7 +7,17 @@ bin_PROGRAMS =
 check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = examples scripts .clang-format .clang-tidy
+EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore examples scripts
+
+## These folders go into the tarball whole, less what a build leaves in them.
+whole_folders = bench doc testsuite
+build_products = $(check_PROGRAMS) $(EXTRA_PROGRAMS) $(WORKLOADS) bench/scratch \
+  '*.o' '*~' .deps .dirstamp __pycache__
+
+dist-hook:
+	printf '%s\n' $(build_products) \
+	  | tar -c -C $(srcdir) --exclude-from=- $(whole_folders) \
+	  | tar -x -C $(distdir) --skip-old-files --no-same-owner
 
 ## Everything below main, so that the tests can link it too.
 noinst_LIBRARIES = libgpgmon.a

@@ -35,10 +35,14 @@ GP_MODULE([libxml-2.0], [libxml2-dev])
 GP_MODULE([zlib], [zlib1g-dev])
 GP_MODULE([json-c], [libjson-c-dev])
 GP_MODULE([libprotobuf-c], [libprotobuf-c-dev])
-AC_CHECK_PROGS([PROTOC_C], [protoc-c])
-AS_IF([test -z "$PROTOC_C"], [GP_MISSING([protoc-c], [protobuf-c-compiler])])
 
-AC_SEARCH_LIBS([log], [m])
+dnl protoc-c is the plug-in on its own, which newer versions warn against.
+AC_CHECK_PROGS([PROTOC_GEN_C], [protoc-gen-c])
+AS_IF([test -z "$PROTOC_GEN_C"], [GP_MISSING([protoc-gen-c], [protobuf-c-compiler])])
+AC_CHECK_PROGS([PROTOC], [protoc protoc-c])
+AS_IF([test -z "$PROTOC"], [GP_MISSING([protoc], [protobuf-compiler])])
+
+LIBS="$LIBS -lm"
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_CHECK_HEADER([libiberty/libiberty.h], [],
   [GP_MISSING([libiberty], [libiberty-dev])])

@@ -11,6 +11,9 @@ BUILT_SOURCES += src/export/pprof.pb-c.c
 CLEANFILES += src/export/pprof.pb-c.c src/export/pprof.pb-c.h
 EXTRA_DIST += src/export/pprof.proto
 
+## So that a target such as bench works before the first "make all".
+src/export/pprof.$(OBJEXT): src/export/pprof.pb-c.c
+
 src/export/pprof.pb-c.c: src/export/pprof.proto
-	$(AM_V_GEN)$(MKDIR_P) src/export && $(PROTOC_C) --c_out=src/export \
+	$(AM_V_GEN)$(MKDIR_P) src/export && $(PROTOC) --c_out=src/export \
 	  --proto_path=$(srcdir)/src/export $(srcdir)/src/export/pprof.proto
