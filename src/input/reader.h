@@ -13,7 +13,7 @@ enum
 
   /* The most non-empty bins, arcs, blocks or samples in one file.  */
   RECORD_LIMIT = 1 << 23,
-  HISTOGRAM_LIMIT = 1 << 20
+  HISTOGRAM_LIMIT = 1 << 18
 };
 
 /* One reading of one file.  */

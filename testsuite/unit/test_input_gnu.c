@@ -268,6 +268,11 @@ too_many_records_are_refused (void)
   PUT (&file, "14", 2, count);
   bytebuf_zeros (&file.out, 8 * count);
   CHECK_FAILS (parse (&file), "limit of 8388608 records");
+
+  TEST_FILE split = gnu_file (LITTLE_32);
+  for (uint64_t i = 0; i <= 1 << 18; i++)
+    put_histogram (&split, 2 * i, 2, 1, 0, 0);
+  CHECK_FAILS (parse (&split), "limit of 262144 histograms");
 }
 
 static struct file

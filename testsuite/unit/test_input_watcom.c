@@ -34,10 +34,16 @@ smp_file (unsigned layout)
   return file;
 }
 
+static void
+put_end (struct file *file)
+{
+  PUT (file, "4222114", 0, 8, LAST, 0xdeed, 2, 2, 34);
+}
+
 static const struct trace *
 finish (struct file *file)
 {
-  PUT (file, "4222114", 0, 8, LAST, 0xdeed, 2, 2, 34);
+  put_end (file);
   return &read_back (file, "watcom")->trace;
 }
 
@@ -183,9 +189,25 @@ malformed_blocks_are_named (void)
     {
       TEST_FILE file = smp_file (LITTLE_32);
       PUT_BLOCK (&file, cases[i].kind, 0, cases[i].form, 1, 1, 1, 1);
-      PUT (&file, "4222114", 0, 8, LAST, 0xdeed, 2, 2, 34);
+      put_end (&file);
       CHECK_FAILS (parse (&file), "block at offset 54 is malformed");
     }
+}
+
+static void
+limits_are_kept (void)
+{
+  TEST_FILE file = smp_file (LITTLE_32);
+  for (unsigned i = 0; i <= 4096; i++)
+    PUT_BLOCK (&file, MAIN_LOAD, 0, "4421", 0, 0, 0, 0);
+  put_end (&file);
+  CHECK_FAILS (parse (&file), "limit of 4096 modules");
+
+  TEST_FILE late = smp_file (LITTLE_32);
+  PUT_BLOCK (&late, 0, 0, "4", 1000000);
+  PUT_BLOCK (&late, SAMPLES, UINT32_MAX, "242", 1, 0, 1);
+  put_end (&late);
+  CHECK_FAILS (parse (&late), "limit of 50 years");
 }
 
 int
@@ -196,5 +218,6 @@ main (void)
   RUN (ticks_without_samples_still_pass);
   RUN (a_stack_carries_over_between_blocks);
   RUN (malformed_blocks_are_named);
+  RUN (limits_are_kept);
   return 0;
 }
