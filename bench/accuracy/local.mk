@@ -1,0 +1,12 @@
+## make accuracy [ACCURACY_DIR=DIR] [ONLY=NAME...]
+
+ACCURACY_DIR = bench/accuracy-built
+
+EXTRA_DIST += bench/accuracy/build bench/accuracy/inputs \
+  bench/accuracy/measure.py bench/accuracy/truth.py
+
+.PHONY: accuracy
+accuracy: gp-gmon
+	$(srcdir)/scripts/packages python3 linux-perf
+	PYTHONPATH=$(abs_srcdir)/testsuite python3 -B $(srcdir)/bench/accuracy/measure.py \
+	  --gp-gmon $(abs_builddir)/gp-gmon --programs '$(ACCURACY_DIR)' $(ONLY)
