@@ -28,6 +28,7 @@ write_target (struct xml *xml, const struct profile *profile,
 {
   write_text_element (xml, "collector", PACKAGE_STRING);
   xml_open (xml, "system");
+  xml_attribute (xml, "hostname", "unknown");
   xml_attribute (xml, "arch", "%s", dialect->architecture);
   xml_attribute (xml, "bigendian", "%d", dialect->big_endian);
   xml_attribute (xml, "os", "unknown");

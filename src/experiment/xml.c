@@ -54,7 +54,9 @@ xml_begin (struct bytebuf *out)
   struct xml *xml = XCNEW (struct xml);
   xml->writer
       = xmlNewTextWriter (xmlOutputBufferCreateIO (append, NULL, out, NULL));
+  /* "display html" looks for elements at the very start of a line.  */
   check (xml, xmlTextWriterSetIndent (xml->writer, 1));
+  check (xml, xmlTextWriterSetIndentString (xml->writer, (const xmlChar *)""));
   check (xml, xmlTextWriterStartDocument (xml->writer, NULL, NULL, NULL));
   xml_open (xml, "experiment");
   xml_attribute (xml, "version", EXPERIMENT_VERSION);
