@@ -1,7 +1,6 @@
 """The benchmark's inputs: real workloads, and files made from them once."""
 
 import dataclasses
-import functools
 import gzip
 import os
 import random
@@ -54,9 +53,7 @@ class Inputs:
 
     def listing(self, name: str) -> Path:
         command = ["nm", "-S", str(self.workload(name)[0])]
-        return self.file(
-            f"{name}-nm", functools.partial(subprocess.check_output, command)
-        )
+        return self.file(f"{name}-nm", lambda: subprocess.check_output(command))
 
     def stripped(self, name: str) -> Path:
         def fill(folder: Path) -> None:

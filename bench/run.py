@@ -86,11 +86,11 @@ class Benchmark:
         return [title, ms(mine), f"{times(mine, theirs)} {what}"]
 
     def growth(self, title: str, large: Command, small: Command) -> Row:
-        row = self.against(title, large, small, "the time")
+        row = self.against(title, large, small, "the time of a tenth")
         peak, small_peak = peak_megabytes(large), peak_megabytes(small)
         return [
             *row[:2],
-            f"{row[2]}, {times(peak, small_peak)} the memory ({peak:.0f} MB) of a tenth",
+            f"{row[2]}, {times(peak, small_peak)} the memory ({peak:.0f} MB)",
         ]
 
     def scale(self) -> Iterator[Row]:

@@ -15,14 +15,6 @@ struct keyed
   size_t index;
 };
 
-static uint64_t
-key_at (const void *items, size_t index, size_t size, size_t key_offset)
-{
-  uint64_t key;
-  memcpy (&key, (const char *)items + index * size + key_offset, sizeof key);
-  return key;
-}
-
 static void
 sort_by_digit (const struct keyed *from, struct keyed *to, size_t count,
                unsigned shift)
@@ -72,19 +64,4 @@ sort_by_key (void *items, size_t count, size_t size, size_t key_offset)
   AUTO_FREE char *unsorted = xmemdup (items, count * size, count * size);
   for (size_t i = 0; i < count; i++)
     memcpy ((char *)items + i * size, unsorted + keys[i].index * size, size);
-}
-
-size_t
-rank_by_key (const void *items, size_t count, size_t size, size_t key_offset,
-             uint64_t key)
-{
-  size_t rank = 0;
-  while (count > 0)
-    {
-      size_t half = count / 2;
-      bool passed = key_at (items, rank + half, size, key_offset) <= key;
-      rank += passed ? count - half : 0;
-      count = half;
-    }
-  return rank;
 }

@@ -5,6 +5,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define BY_MEMBER_(vector, member)                                            \
   (vector)->items, (vector)->count, sizeof *(vector)->items,                  \
@@ -19,7 +20,26 @@
   rank_by_key (BY_MEMBER_ (vector, member), key)
 
 void sort_by_key (void *items, size_t count, size_t size, size_t key_offset);
-size_t rank_by_key (const void *items, size_t count, size_t size,
-                    size_t key_offset, uint64_t key);
+
+static inline uint64_t
+key_at (const void *items, size_t index, size_t size, size_t key_offset)
+{
+  uint64_t key;
+  memcpy (&key, (const char *)items + index * size + key_offset, sizeof key);
+  return key;
+}
+
+/* Inline, and with no branch on the keys: every address is looked up.  */
+static inline size_t
+rank_by_key (const void *items, size_t count, size_t size, size_t key_offset,
+             uint64_t key)
+{
+  size_t first = 0;
+  for (; count > 1; count -= count / 2)
+    first += key_at (items, first + count / 2, size, key_offset) <= key
+                 ? count / 2
+                 : 0;
+  return first + (count && key_at (items, first, size, key_offset) <= key);
+}
 
 #endif

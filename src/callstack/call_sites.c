@@ -18,7 +18,7 @@ enum match
   MATCH_OTHER_CALLEE, /* What it calls may reach the callee by tail calls.  */
   MATCH_INDIRECT,
   MATCH_TAIL_CALL, /* What it calls has a jump to the callee.  */
-  MATCH_DIRECT
+  CALLER_HAS_RUN   /* Added to the others, and outweighs them.  */
 };
 
 struct resolver
@@ -29,7 +29,7 @@ struct resolver
   link_list *links;
 };
 
-/* The calls that return into one bucket.  */
+/* What may be direct calls that return into one bucket.  */
 struct bucket
 {
   uint64_t from, size;
@@ -43,22 +43,19 @@ holds (const struct span *span, uint64_t address)
   return address >= span->start && address < span->end;
 }
 
-static void
-read_bucket (struct resolver *resolver, const struct arc *arc,
-             struct bucket *bucket)
+static uint64_t
+bucket_end (const struct arc *arc)
+{
+  return arc->from + min_u64 (arc->bucket, BUCKET_LIMIT);
+}
+
+static bool
+is_counting_call (const struct resolver *resolver,
+                  const struct instruction *call)
 {
   const struct instruction *counting = &resolver->counting_call;
-  struct instruction call;
-  bucket->from = arc->from;
-  bucket->size = arc->bucket;
-  bucket->count = 0;
-  code_select_calls (&resolver->code, arc->from,
-                     arc->from + min_u64 (arc->bucket, BUCKET_LIMIT));
-  while (bucket->count < CANDIDATE_LIMIT
-         && code_next_call (&resolver->code, &call))
-    if (!counting->target || call.flow != counting->flow
-        || call.target != counting->target)
-      bucket->calls[bucket->count++] = call;
+  return counting->target && call->flow == counting->flow
+         && call->target == counting->target;
 }
 
 /* Find a FLOW into CALLEE, from START on but within START's function.  */
@@ -74,10 +71,14 @@ find_branch (struct code_reader *code, uint64_t start, enum flow flow,
   return false;
 }
 
+/* PowerPC has a second entry, and unnamed code has an unknown one.  */
 static bool
-calls_directly (const struct instruction *call, const struct span *callee)
+reaches (const struct instruction *call, const struct arc *arc,
+         const struct span *callee)
 {
-  return call->flow == FLOW_CALL && holds (callee, call->target);
+  return call->target == callee->start
+         || (holds (callee, call->target)
+             && call->target - arc->self + SEARCH_BYTES < 2 * SEARCH_BYTES);
 }
 
 static enum match
@@ -109,8 +110,7 @@ likeliest_address (const struct resolver *resolver, const struct arc *arc)
      caller's entry.  */
   if (arc->bucket == 1)
     return arc->from - (arc->from != 0);
-  uint64_t best = NO_ADDRESS,
-           last = arc->from + min_u64 (arc->bucket, BUCKET_LIMIT) - 1;
+  uint64_t best = NO_ADDRESS, last = bucket_end (arc) - 1;
   for (uint64_t address = arc->from; address < last;)
     {
       struct span span = image_span_at (resolver->code.image, address);
@@ -124,19 +124,22 @@ likeliest_address (const struct resolver *resolver, const struct arc *arc)
 }
 
 static uint64_t
-likeliest_site (struct resolver *resolver, const struct bucket *bucket,
-                const struct arc *arc, const struct span *callee)
+likeliest_site (struct resolver *resolver, const struct arc *arc,
+                const struct span *callee)
 {
   uint64_t site = NO_ADDRESS;
   unsigned best = 0;
-  for (size_t i = 0; i < bucket->count; i++)
+  struct instruction call;
+  code_select_calls (&resolver->code, arc->from, bucket_end (arc));
+  while (code_next_call (&resolver->code, &call))
     {
-      const struct instruction *call = &bucket->calls[i];
-      unsigned score = match_indirectly (resolver, call, callee);
-      if (score && activity_at (resolver->activity, call->address))
-        score += MATCH_DIRECT;
+      unsigned score = is_counting_call (resolver, &call)
+                           ? MATCH_NONE
+                           : match_indirectly (resolver, &call, callee);
+      if (score && activity_at (resolver->activity, call.address))
+        score += CALLER_HAS_RUN;
       if (score > best)
-        best = score, site = call->address;
+        best = score, site = call.address;
     }
   return best ? site : likeliest_address (resolver, arc);
 }
@@ -154,13 +157,13 @@ add_link (struct resolver *resolver, uint64_t site, const struct span *callee,
    by how often each one's function ran.  */
 static bool
 share_direct_calls (struct resolver *resolver, const struct bucket *bucket,
-                    const struct span *callee, uint64_t calls)
+                    const struct arc *arc, const struct span *callee)
 {
   uint64_t sites[CANDIDATE_LIMIT], weights[CANDIDATE_LIMIT];
-  struct apportion split = { .amount = calls };
+  struct apportion split = { .amount = arc->count };
   size_t count = 0;
   for (size_t i = 0; i < bucket->count; i++)
-    if (calls_directly (&bucket->calls[i], callee))
+    if (reaches (&bucket->calls[i], arc, callee))
       sites[count++] = bucket->calls[i].address;
   for (size_t i = 0; i < count; i++)
     {
@@ -197,10 +200,15 @@ resolve_arc (struct resolver *resolver, struct bucket *bucket,
   else
     {
       if (bucket->from != arc->from || bucket->size != arc->bucket)
-        read_bucket (resolver, arc, bucket);
-      if (!share_direct_calls (resolver, bucket, &callee, arc->count))
-        add_link (resolver, likeliest_site (resolver, bucket, arc, &callee),
-                  &callee, arc->count);
+        {
+          bucket->from = arc->from, bucket->size = arc->bucket;
+          bucket->count = code_direct_calls (&resolver->code, arc->from,
+                                             bucket_end (arc), bucket->calls,
+                                             CANDIDATE_LIMIT);
+        }
+      if (!share_direct_calls (resolver, bucket, arc, &callee))
+        add_link (resolver, likeliest_site (resolver, arc, &callee), &callee,
+                  arc->count);
     }
 }
 

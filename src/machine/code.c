@@ -17,7 +17,12 @@ static const struct instruction_set instruction_sets[] = {
 
 enum
 {
-  LONGEST_CALL = 9
+  LONGEST_CALL = 9,
+  X86_CALL_OPCODE = 0xe8,
+
+  /* Decoding that starts in mid-instruction falls into step within a few
+     instructions, so it need not start further back than this.  */
+  RUN_UP = 192
 };
 
 void
@@ -36,29 +41,26 @@ code_select (struct code_reader *code, uint64_t start, uint64_t end)
 {
   if (start < code->span.start || start >= code->span.end)
     code->span = image_span_at (code->image, start);
+  uint64_t earliest = start - min_u64 (start - code->span.start, RUN_UP);
   code->start = start;
   code->end = code->set ? end : 0;
   if (code->set && code->set->step)
     code->next = round_down (start, code->set->step);
-  else if (code->boundary >= code->span.start && code->boundary <= start)
-    code->next = code->boundary;
   else
-    code->next = code->span.start;
+    code->next = code->boundary >= earliest && code->boundary <= start
+                     ? code->boundary
+                     : earliest;
 }
 
-/* Make the window hold the instruction at NEXT.  */
 static bool
-load_window (struct code_reader *code)
+move_window (struct code_reader *code)
 {
-  if (code->next >= code->window_start && code->next < code->window_end)
-    return true;
   const struct section *section = image_section_at (code->image, code->next);
   if (!section)
     return false;
   /* A little of what comes before, as selections overlap.  */
   uint64_t start
-      = code->next
-        - min_u64 (code->next - section->start, 2 * DECODER_LOOKAHEAD);
+      = code->next - min_u64 (code->next - section->start, 2 * RUN_UP);
   size_t size
       = min_u64 (section->end - start, CODE_WINDOW_SIZE + DECODER_LOOKAHEAD);
   code->window_end = 0;
@@ -68,6 +70,14 @@ load_window (struct code_reader *code)
   code->window_start = start;
   code->window_end = start + min_u64 (size, CODE_WINDOW_SIZE);
   return true;
+}
+
+/* Make the window hold the instruction at NEXT.  */
+static inline bool
+load_window (struct code_reader *code)
+{
+  return (code->next >= code->window_start && code->next < code->window_end)
+         || move_window (code);
 }
 
 static struct instruction
@@ -131,6 +141,30 @@ code_next_call (struct code_reader *code, struct instruction *call)
         && call->end < code->end)
       return true;
   return false;
+}
+
+/* On x86 this tries only the bytes that could start a direct call.  */
+size_t
+code_direct_calls (struct code_reader *code, uint64_t start, uint64_t end,
+                   struct instruction *calls, size_t room)
+{
+  size_t count = 0;
+  if (!code->set)
+    return 0;
+  uint64_t step = max_u64 (code->set->step, 1);
+  for (code->next = round_down (start - min_u64 (start, LONGEST_CALL), step);
+       code->next < min_u64 (end, NO_ADDRESS - step) && count < room;
+       code->next += step)
+    if (load_window (code)
+        && (code->set->step
+            || code->window[code->next - code->window_start]
+                   == X86_CALL_OPCODE))
+      {
+        calls[count] = decode_next (code);
+        count += calls[count].flow == FLOW_CALL && calls[count].end >= start
+                 && calls[count].end < end;
+      }
+  return count;
 }
 
 bool

@@ -8,7 +8,7 @@
 
 enum
 {
-  CODE_WINDOW_SIZE = 8192
+  CODE_WINDOW_SIZE = 16384
 };
 
 struct code_reader
@@ -25,9 +25,8 @@ struct code_reader
 
 void code_reader_init (struct code_reader *code, const struct image *image);
 
-/* Choose the instructions that start in [START, END).  x86 code is decoded
-   from the start of its function, so ask in ascending order to decode it
-   only once.  */
+/* Choose the instructions that start in [START, END).  Ask in ascending
+   order, and code is read and decoded only once.  */
 void code_select (struct code_reader *code, uint64_t start, uint64_t end);
 
 /* Give the next of the chosen instructions.  Except on x86, this is whatever
@@ -38,6 +37,13 @@ bool code_next (struct code_reader *code, struct instruction *instruction);
 void code_select_calls (struct code_reader *code, uint64_t start,
                         uint64_t end);
 bool code_next_call (struct code_reader *code, struct instruction *call);
+
+/* List, up to ROOM, whatever looks like a direct call that returns into
+   [START, END).  That is much quicker, but only a target that makes sense
+   shows that such a call is real.  This ends any selection.  */
+size_t code_direct_calls (struct code_reader *code, uint64_t start,
+                          uint64_t end, struct instruction *calls,
+                          size_t room);
 
 /* Find the call that returns to ADDRESS.  */
 bool code_call_before (struct code_reader *code, uint64_t address,
