@@ -5,6 +5,8 @@ gp_gmon_SOURCES = \
   src/command_convert.c \
   src/command_info.c \
   src/commands.h \
+  src/heap.c \
+  src/heap.h \
   src/main.c \
   src/options.c \
   src/options.h \

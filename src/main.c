@@ -6,12 +6,14 @@
    any later version.  It comes with no warranty; see the file COPYING.  */
 
 #include "commands.h"
+#include "heap.h"
 #include "print.h"
 #include "signals.h"
 
 static bool
 run_command (command *chosen, const struct options *options)
 {
+  heap_tune ();
   CLEANUP (context_deinit) struct context context = { 0 };
   context_init (&context, &options->settings, signals_catch ());
   return chosen (&context, options);

@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/sendfile.h>
 #include <zlib.h>
 
@@ -145,16 +147,15 @@ write_all (int fd, const struct bytebuf *content)
   return true;
 }
 
-/* Copy inside the kernel.  copy_file_range shares blocks where the file
-   system can, but only sendfile crosses from one file system to another.  */
+/* Share the blocks where the file system can, or else copy inside the kernel.
+   Reserving the space first spares ext4 an allocation for each block.  */
 static bool
 copy_all (int fd, int source, off_t size)
 {
   off_t done = 0;
-  while (done < size
-         && copy_file_range (source, &done, fd, NULL, (size_t)(size - done), 0)
-                > 0)
-    continue;
+  if (ioctl (fd, FICLONE, source) == 0)
+    return true;
+  fallocate (fd, 0, 0, size);
   errno = ENODATA;
   while (done < size
          && sendfile (fd, source, &done, (size_t)(size - done)) > 0)

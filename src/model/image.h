@@ -71,6 +71,14 @@ enum line_source
   LINES_IN_SYMBOLS
 };
 
+/* For each equal slice of the code, how many functions start before it.  */
+struct function_index
+{
+  uint32_t *ranks; /* NULL until image_index_functions.  */
+  uint64_t slices;
+  unsigned shift;
+};
+
 struct image
 {
   char *path;             /* As the user gave it.  */
@@ -92,6 +100,7 @@ struct image
   VECTOR (struct section) sections;
   VECTOR (struct function) functions;
   text_list names;         /* The blocks that hold the functions' names.  */
+  struct function_index index;
   struct line_table lines; /* Empty until it is asked for.  */
 };
 
@@ -106,6 +115,9 @@ void image_deinit (struct image *image);
 
 /* Leave TABLE zeroed.  */
 void line_table_deinit (struct line_table *table);
+
+/* Speed up look-ups, once the functions are complete.  */
+void image_index_functions (struct image *image);
 
 /* The file by which users know the image.  */
 static inline const char *

@@ -145,6 +145,7 @@ load (const char *path, const char *symbols_path, struct image *image)
       && (err = plt_read_labels (&loader.program, image, &loader.labels)))
     return err;
   labels_to_functions (&loader.labels, image);
+  image_index_functions (image);
 
   if (symbols_path && !image->symbols_path)
     {

@@ -14,7 +14,7 @@ from lib import programs
 from lib.case import GP_GMON, SANITIZED, Case, tree
 
 CALLS = "openat mkdir mkdirat read pread64 write".split()
-CALLS += "copy_file_range sendfile close linkat rename renameat2".split()
+CALLS += "fallocate sendfile close linkat rename renameat2".split()
 needs_strace = unittest.skipIf(SANITIZED, "the leak checker cannot run under strace")
 
 

@@ -1,0 +1,26 @@
+#include "heap.h"
+
+#include <malloc.h>
+#include <sys/mman.h>
+
+#include "base/util.h"
+
+enum
+{
+  RESERVE = 64 << 20,
+  LARGEST_BLOCK = 32 << 20
+};
+
+void
+heap_tune (void)
+{
+  char *start = sbrk (0);
+  mallopt (M_MMAP_THRESHOLD, LARGEST_BLOCK);
+  mallopt (M_TRIM_THRESHOLD, 2 * RESERVE);
+  mallopt (M_TOP_PAD, RESERVE);
+
+  /* Makes the heap grow now, so that there is something to advise on.  */
+  void *volatile block = malloc (1 << 20);
+  free (block);
+  madvise (start, (size_t)((char *)sbrk (0) - start), MADV_HUGEPAGE);
+}
