@@ -99,7 +99,7 @@ struct image
   struct landmarks landmarks;
   VECTOR (struct section) sections;
   VECTOR (struct function) functions;
-  text_list names;         /* The blocks that hold the functions' names.  */
+  text_list names; /* The blocks that hold the functions' names.  */
   struct function_index index;
   struct line_table lines; /* Empty until it is asked for.  */
 };

@@ -3,7 +3,6 @@
 import gzip
 import json
 import os
-import pty
 import shutil
 import subprocess
 
@@ -165,17 +164,7 @@ class Finding(Archive):
 
     def test_progress_on_a_terminal(self):
         self.runs(3)
-        ours, theirs = pty.openpty()
-        subprocess.run(
-            [GP_GMON, "--batch", "out", "-j1", "in"],
-            cwd=self.dir,
-            stderr=theirs,
-            stdout=theirs,
-            check=True,
-        )
-        os.close(theirs)
-        self.assertIn(b"2/3 profiles", os.read(ours, 1000))
-        os.close(ours)
+        self.assertIn("2/3 profiles", self.on_terminal("--batch", "out", "-j1", "in"))
 
 
 class Resuming(Archive):

@@ -2,7 +2,6 @@
 
 import concurrent.futures
 import os
-import pty
 import re
 import subprocess
 
@@ -171,13 +170,7 @@ class Output(WithDefaults):
             self.assert_exact(self.dir / "run.er", *programs.example())
 
     def test_summary_on_a_terminal(self):
-        ours, theirs = pty.openpty()
-        subprocess.run(
-            [GP_GMON, "-o", "it's.er"], cwd=self.dir, stdout=theirs, check=True
-        )
-        os.close(theirs)
-        summary, command = os.read(ours, 1000).decode().splitlines()
-        os.close(ours)
+        summary, command = self.on_terminal("-o", "it's.er").splitlines()
         self.assertRegex(summary, r"^it's.er: [\d.]+ s in \d+ samples?, 141000 calls$")
         self.assertIn(
             "leaf",

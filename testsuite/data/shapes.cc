@@ -38,17 +38,12 @@ grow (T n)
 }
 }
 
-extern "C" void __stdcall
-standard_call (int n)
+extern "C" void __stdcall standard_call (int n)
 {
   sink = shapes::Circle ().area (n);
 }
 
-extern "C" void __fastcall
-fast_call (int n)
-{
-  shapes::grow<short> (n);
-}
+extern "C" void __fastcall fast_call (int n) { shapes::grow<short> (n); }
 
 int
 main ()

@@ -1,6 +1,8 @@
 """The base of the end-to-end tests: a scratch folder and the program under test."""
 
+import contextlib
 import os
+import pty
 import shutil
 import subprocess
 import tempfile
@@ -46,6 +48,19 @@ class Case(unittest.TestCase):
         if status is not None:
             self.assertEqual(done.returncode, status, done.stderr)
         return done
+
+    def on_terminal(self, *args):
+        """Run with both outputs on a terminal, and return what it shows."""
+        ours, theirs = pty.openpty()
+        subprocess.run(
+            [GP_GMON, *args], cwd=self.dir, stdout=theirs, stderr=theirs, check=True
+        )
+        os.close(theirs)
+        shown = b""
+        with open(ours, "rb", 0) as terminal, contextlib.suppress(OSError):
+            while more := terminal.read(4096):
+                shown += more
+        return shown.decode()
 
     def convert(self, *args, name="run.er"):
         """Convert, and return the experiment's path."""
