@@ -50,7 +50,21 @@ AC_CHECK_LIB([iberty], [xasprintf], [],
   [GP_MISSING([libiberty], [libiberty-dev])])
 AC_CHECK_DECLS([basename], [], [], [[#include <string.h>]])
 AC_CHECK_HEADER([bfd.h], [], [GP_MISSING([libbfd], [binutils-dev])])
-AC_CHECK_LIB([bfd], [bfd_init], [], [GP_MISSING([libbfd], [binutils-dev])])
+dnl The static libbfd is preferred.  The shared one is replaced, under another
+dnl name, by each release of binutils, and takes longer to load than a small
+dnl program's symbols do.
+AC_ARG_ENABLE([static-libbfd],
+  [AS_HELP_STRING([--disable-static-libbfd], [link with the shared libbfd])])
+other_libs=$LIBS
+AS_IF([test "$enable_static_libbfd" != no],
+  [AC_MSG_CHECKING([for a static libbfd])
+   LIBS="-l:libbfd.a -l:libsframe.a -l:libzstd.a $other_libs"
+   AC_LINK_IFELSE([AC_LANG_CALL([], [bfd_openr_iovec])],
+     [enable_static_libbfd=yes], [enable_static_libbfd=no])
+   AC_MSG_RESULT([$enable_static_libbfd])])
+AS_IF([test "$enable_static_libbfd" = no],
+  [LIBS=$other_libs
+   AC_CHECK_LIB([bfd], [bfd_init], [], [GP_MISSING([libbfd], [binutils-dev])])])
 
 AC_CONFIG_FILES([Makefile])
 AC_CONFIG_FILES([run-tests:testsuite/run-tests.in], [chmod +x run-tests])
