@@ -211,12 +211,15 @@ elf_read_labels (const struct object *source, const struct object *program,
   follow_descriptor (&table, &image->landmarks.entry);
 
   uint32_t files = 0, unit = 0;
+  uint64_t name_bytes = 0;
   size_t count = table.symbols.size / elf_symbol_size (&table.symbols);
   VECTOR_RESERVE (labels, count);
   for (size_t i = 0; i < count; i++)
     {
       struct elf_symbol symbol = elf_symbol_read (&table.symbols);
-      if (symbol.name > table.strings_size)
+      if (symbol.name > table.strings_size
+          || !object_count_name (source, table.strings + symbol.name,
+                                 &name_bytes))
         return error_new ("%s: symbol %zu is damaged", source->path, i);
       /* ld puts hidden symbols after a file symbol that has no name.  */
       if (ELF64_ST_TYPE (symbol.info) == STT_FILE)

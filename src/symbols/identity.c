@@ -9,16 +9,34 @@ mix (uint64_t hash, uint64_t word)
   return hash ^ hash >> 32;
 }
 
+/* Separate lanes let the processor overlap their multiplications.  */
+struct lanes
+{
+  uint64_t a, b, c, d;
+};
+
+static inline void
+mix_block (struct lanes *lanes, const void *bytes, size_t size)
+{
+  struct lanes block = { 0 };
+  memcpy (&block, bytes, size);
+  *lanes = (struct lanes){ mix (lanes->a, le64toh (block.a)),
+                           mix (lanes->b, le64toh (block.b)),
+                           mix (lanes->c, le64toh (block.c)),
+                           mix (lanes->d, le64toh (block.d)) };
+}
+
 void
 identity_add (struct image *image, const void *bytes, size_t size)
 {
-  struct cursor in = { .data = bytes, .size = size };
-  uint64_t hash = mix (image->identity, size);
-  while (cursor_left (&in) >= 8)
-    hash = mix (hash, cursor_u64 (&in));
-  while (cursor_left (&in))
-    hash = mix (hash, cursor_u8 (&in));
-  image->identity = hash;
+  struct lanes lanes = { .a = mix (image->identity, size) };
+  const char *next = bytes;
+  for (; size >= sizeof lanes; size -= sizeof lanes, next += sizeof lanes)
+    mix_block (&lanes, next, sizeof lanes);
+  if (size)
+    mix_block (&lanes, next, size);
+  image->identity
+      = mix (mix (mix (mix (0, lanes.a), lanes.b), lanes.c), lanes.d);
 }
 
 static void

@@ -38,29 +38,41 @@ label_note_landmark (const struct label *label, struct image *image)
     marks->base = label->address;
 }
 
+static bool
+is_equal (const char *a, const char *b)
+{
+  return strcmp (a, b) == 0;
+}
+
+static bool
+matches_any (const char *name, bool (*matches) (const char *, const char *),
+             const char *const *patterns)
+{
+  while (*patterns && !matches (name, *patterns))
+    patterns++;
+  return *patterns != NULL;
+}
+
 bool
 label_is_marker (const struct label *label)
 {
-  static const char *const stems[]
-      = { "stext",     "text",         "ftext",      "executable_start",
-          "sinittext", "einittext",    "ehdr_start", "text_start",
-          "text_end",  "text_start__", "text_end__" };
+  /* These two may have underscores in front; the next must.  */
+  static const char *const landmarks[] = { "etext", "eprol", NULL };
+  static const char *const bounds[]
+      = { "stext",      "text",         "ftext",      "sinittext",
+          "einittext",  "text_start",   "text_end",   "executable_start",
+          "ehdr_start", "text_start__", "text_end__", "tls_start__",
+          "tls_end__",  "end__",        NULL };
   static const char *const prefixes[]
-      = { "$",     ".L",     "__start_", "__stop_", "gcc2_compiled",
-          ".text", ".ctors", ".dtors",   ".weak.",  ".l_" };
+      = { "$",       ".L",       ".l_",           ".text",
+          ".ctors",  ".dtors",   ".weak.",        "__start_",
+          "__stop_", "___crt_x", "gcc2_compiled", NULL };
   if (label->size)
     return false;
-  const char *stem = without_underscores (label->name);
-  if (!*label->name || strcmp (stem, "etext") == 0
-      || strcmp (stem, "eprol") == 0)
-    return true;
-  for (size_t i = 0; stem != label->name && i < ARRAY_SIZE (stems); i++)
-    if (strcmp (stem, stems[i]) == 0)
-      return true;
-  for (size_t i = 0; i < ARRAY_SIZE (prefixes); i++)
-    if (has_prefix (label->name, prefixes[i]))
-      return true;
-  return false;
+  const char *name = label->name, *stem = without_underscores (name);
+  return !*name || matches_any (stem, is_equal, landmarks)
+         || (stem != name && matches_any (stem, is_equal, bounds))
+         || matches_any (name, has_prefix, prefixes);
 }
 
 /* gprofng shows the shortest alias, and of those the first in byte order.  */

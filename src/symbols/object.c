@@ -202,8 +202,9 @@ object_read_section (const struct object *object, const char *name,
   if (section && !bfd_malloc_and_get_section (object->bfd, section, &data))
     return error_new ("%s: cannot read its section %s (%s)", object->path,
                       name, bfd_errmsg (bfd_get_error ()));
-  *content
-      = object_cursor (object, data, data ? bfd_section_size (section) : 0);
+  *content = object_cursor (
+      object, data,
+      data ? bfd_get_section_limit_octets (object->bfd, section) : 0);
   return NULL;
 }
 

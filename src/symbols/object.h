@@ -38,6 +38,17 @@ object_holds (const struct object *object, uint64_t offset, uint64_t size)
   return offset <= object->size && size <= object->size - offset;
 }
 
+/* Add NAME's length to *TOTAL, and fail if that is now more than a real file
+   of this size could hold.  Any number of symbols can point to one long name.
+ */
+static inline bool
+object_count_name (const struct object *object, const char *name,
+                   uint64_t *total)
+{
+  *total += strlen (name);
+  return *total / 8 <= object->size;
+}
+
 /* Set *CONTENT to the SIZE bytes at OFFSET, which the caller releases with
    contents_deinit.  WHAT names them in an error.  */
 struct error *object_read (const struct object *object, uint64_t offset,

@@ -42,14 +42,13 @@ pe_read_labels (const struct object *source, struct image *image,
     return error_new ("%s: its symbol table is damaged or cut short (%s)",
                       source->path, bfd_errmsg (bfd_get_error ()));
 
-  /* Many symbols could share one long name, and each name is copied.  */
   uint64_t name_bytes = 0;
   uint32_t unit = 0;
   for (long i = 0; i < count; i++)
     {
       if (!symbols[i]->name)
         continue;
-      if ((name_bytes += strlen (symbols[i]->name)) > 8 * source->size)
+      if (!object_count_name (source, symbols[i]->name, &name_bytes))
         return error_new ("%s: its symbol table is damaged", source->path);
       if (symbols[i]->flags & BSF_FILE)
         unit++;

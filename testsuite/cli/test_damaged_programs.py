@@ -109,6 +109,18 @@ class Damage(Case):
     def test_windows(self):
         self.check_target("win64")
 
+    def test_many_symbols_that_share_one_long_name(self):
+        labels = "".join(f"f{number}: nop\n" for number in range(20000))
+        source = self.write(
+            "many.s", f".globl _start\n{'x' * 500000}: _start: {labels}"
+        )
+        exe = programs.compile_to(self.dir / "exe", source, "-g0", "-nostdlib")
+        data = exe.read_bytes()
+        start, end = data.index(b"xxxx"), data.index(b"f19999\0")
+        data = data[:start] + b"x" * (end - start) + data[end:]
+        _, messages = self.run_each([data], programs.example()[1])
+        self.assertRegex("".join(messages), r"symbol \d+ is damaged")
+
     def check_cuts(self, exe, profile):
         data = exe.read_bytes()
         lengths = [*range(4, 70, 5), *range(70, len(data), len(data) // 40)]

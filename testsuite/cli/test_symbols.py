@@ -227,6 +227,11 @@ class DebugFiles(SymbolsCase):
     def test_dwarf_of_64_bits(self):
         self.check("-gdwarf-5", "-gdwarf64", "-gno-as-loc-support")
 
+    def test_a_program_as_its_own_debug_file(self):
+        """No viewer finds these lines in the program itself."""
+        exe, profile = programs.example("-gdwarf-5", compiler="clang")
+        self.assert_has_lines(self.convert("--symbols", exe, exe, profile))
+
     def test_without_the_program(self):
         exe, original, profile = self.copy_example()
         debug = self.split(exe, self.dir / "exe.debug")

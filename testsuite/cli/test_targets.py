@@ -163,6 +163,29 @@ class Windows(TargetCase):
         first, second = self.unpack("win64"), self.unpack("win64-second")
         self.refuse("does not belong", first.exe, second.gmon)
 
+    def test_cygwin_is_known_by_its_library(self):
+        """Only there is the upper half of a count more than padding."""
+        target = self.unpack("win64")
+        run = layouts.from_glibc(target.profile)
+        site, callee, count = run.arcs[0]
+        run.arcs = [(site, callee, count + (1 << 32)), *run.arcs[1:]]
+        self.write("gmon.out", layouts.bsd(run))
+        data = target.exe.read_bytes().replace(b"KERNEL32.dll", b"cygwin1.dll\0")
+        for exe, high in (target.exe, 0), (self.write("cygwin.exe", data), 1 << 32):
+            rows = next(self.viewers()).functions(self.convert(exe))
+            self.assertEqual(rows["<Total>"].calls, high + 16000)
+
+    def test_relocated_library(self):
+        library = programs.TESTSUITE / "fuzz/corpus/program/win64"
+        at = programs.symbols(library).address
+        start, end = (at[name] + 0x7F0000 for name in ("helper", "__DTOR_LIST__"))
+        run = layouts.Run(start, end + 16, {at["entry"] + 0x7F0008: 5, start + 8: 2})
+        self.write("gmon.out", layouts.mingw(run))
+        experiment = self.convert(library)
+        for viewer in self.viewers():
+            self.assertEqual(viewer.lines(experiment)["entry", 40].self, 0.05)
+            self.assertEqual(viewer.functions(experiment)["helper"].self, 0.02)
+
     def test_debug_link(self):
         target = self.unpack("win64")
         debug = self.dir / "win64/exe.debug"
