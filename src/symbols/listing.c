@@ -22,7 +22,11 @@ struct listing
   label_list *code;
   label_list stops; /* Data, and the end of the text.  */
   bool has_addresses;
-  bool is_decorated; /* Whether it is of a 32-bit Windows program.  */
+
+  /* What certain names give away about the program.  */
+  bool is_decorated;   /* 32-bit Windows.  */
+  bool has_thumb_bits; /* ARM, listed by an nm that does not know it.  */
+  bool has_descriptors, has_entries; /* PPC64 ELFv1.  */
 };
 
 static void
@@ -62,6 +66,17 @@ trim_name (char *name)
 }
 
 static void
+note_signs (struct listing *listing, const char *name, char class)
+{
+  listing->is_decorated |= strcmp (name, "_mainCRTStartup") == 0
+                           || has_suffix (name, "CRTStartup@12");
+  listing->has_thumb_bits
+      |= strcmp (name, "$t") == 0 || has_prefix (name, "$t.");
+  listing->has_descriptors |= class == 'D' && strcmp (name, "main") == 0;
+  listing->has_entries |= strcmp (name, ".main") == 0;
+}
+
+static void
 add_symbol (struct listing *listing, struct label label, char class)
 {
   bool is_code = strchr ("TtWwi", class);
@@ -69,15 +84,10 @@ add_symbol (struct listing *listing, struct label label, char class)
                : class == 'T' || class == 'W' ? LABEL_GLOBAL
                                               : LABEL_LOCAL;
   listing->has_addresses |= label.address != 0;
-  listing->is_decorated |= strcmp (label.name, "_mainCRTStartup") == 0
-                           || has_suffix (label.name, "CRTStartup@12");
+  note_signs (listing, label.name, class);
   label_note_landmark (&label, listing->image);
   if (is_code && !label_is_marker (&label))
-    {
-      label.address
-          = target_code_address (&listing->image->target, label.address);
-      VECTOR_PUSH (listing->code, label);
-    }
+    VECTOR_PUSH (listing->code, label);
   else if (strchr ("BbDdGgRrSsVvu", class))
     VECTOR_PUSH (&listing->stops, label);
 }
@@ -164,6 +174,10 @@ make_sections (struct listing *listing)
 static struct error *
 check_code (const struct listing *listing, const char *path)
 {
+  if (listing->has_descriptors && !listing->has_entries)
+    return error_new ("%s: this lists function descriptors, not code; make it "
+                      "with nm --synthetic",
+                      path);
   if (listing->code->count > 1 && !listing->has_addresses)
     return error_new ("%s: every address is 0; a kernel shows the true ones "
                       "only to root",
@@ -196,8 +210,14 @@ listing_read_labels (const char *path, const struct bytebuf *text,
   if (err)
     return err;
   VECTOR_FOR_EACH (label, labels)
-    if (listing.is_decorated)
-      label->name = pe_undecorate (copy + (label->name - copy));
+    {
+      label->address
+          = listing.has_thumb_bits
+                ? round_down (label->address, 2)
+                : target_code_address (&image->target, label->address);
+      if (listing.is_decorated)
+        label->name = pe_undecorate (copy + (label->name - copy));
+    }
   if (!image->sections.count)
     make_sections (&listing);
   return check_code (&listing, path);

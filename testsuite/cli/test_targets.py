@@ -100,6 +100,30 @@ for check in "functions_and_lines", "callers", "listing_alone":
         )
 
 
+class HostTools(TargetCase):
+    """Listings from an nm that does not know the processor."""
+
+    def listing_of(self, target):
+        return self.write("listing", subprocess.check_output(["nm", "-S", target.exe]))
+
+    def test_thumb_bits_are_cleared(self):
+        target = self.unpack("thumb")
+        target.profile.bins.clear()
+        for name in "light", "heavy", "odd", "even", "fib":
+            target.profile.sample(target.symbols.address[name], 100)
+        profile = self.write("gmon.out", target.profile.encode())
+        self.assertEqual(
+            *(
+                self.gp_gmon("--folded", "-", "--symbols", listing, profile).stdout
+                for listing in (self.listing_of(target), target.listing)
+            )
+        )
+
+    def test_function_descriptors_are_refused(self):
+        target = self.unpack("ppc64")
+        self.refuse("--synthetic", "--symbols", self.listing_of(target), target.gmon)
+
+
 class Windows(TargetCase):
     def test_names_are_undecorated_and_demangled(self):
         target = self.unpack("win32")
