@@ -166,7 +166,10 @@ standin_build (const struct image *image, unsigned kinds, struct bytebuf *out,
 {
   CLEANUP (standin_deinit)
   struct standin standin = { .image = image, .kinds = kinds };
-  elf_writer_init (&standin.elf, &image->target, out);
+  /* Given a processor, gprofng disassembles even code that it cannot read.  */
+  elf_writer_init (&standin.elf,
+                   image->has_code ? image->target.machine : EM_NONE,
+                   image->target.word_size == 4 ? 4 : 8, out);
   VECTOR_FOR_EACH (section, &image->sections)
     find_runs (&standin, section, places);
   if (places->count <= SECTION_LIMIT)

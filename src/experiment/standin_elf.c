@@ -10,12 +10,10 @@ is_wide (const struct elf_writer *elf)
   (is_wide (elf) ? sizeof (Elf64_##type) : sizeof (Elf32_##type))
 
 void
-elf_writer_init (struct elf_writer *elf, const struct target *target,
+elf_writer_init (struct elf_writer *elf, uint16_t machine, unsigned word_size,
                  struct bytebuf *out)
 {
-  *elf = (struct elf_writer){ out, target->machine,
-                              target->word_size == 4 ? 4 : 8,
-                              .section_count = 1 };
+  *elf = (struct elf_writer){ out, machine, word_size, .section_count = 1 };
   bytebuf_zeros (out, ELF_SIZE (elf, Ehdr) + ELF_SIZE (elf, Phdr));
   bytebuf_zeros (&elf->headers, ELF_SIZE (elf, Shdr));
   bytebuf_zeros (&elf->symbols, ELF_SIZE (elf, Sym));

@@ -3,8 +3,9 @@
 #ifndef GP_GMON_EXPERIMENT_STANDIN_ELF_H
 #define GP_GMON_EXPERIMENT_STANDIN_ELF_H
 
+#include <elf.h>
+
 #include "base/bytebuf.h"
-#include "model/target.h"
 
 struct section_header
 {
@@ -22,9 +23,9 @@ struct elf_writer
   struct bytebuf symbols, symbol_names;
 };
 
-/* Start a file for TARGET in the empty buffer OUT.  */
-void elf_writer_init (struct elf_writer *elf, const struct target *target,
-                      struct bytebuf *out);
+/* Start a file in the empty buffer OUT.  */
+void elf_writer_init (struct elf_writer *elf, uint16_t machine,
+                      unsigned word_size, struct bytebuf *out);
 void elf_writer_deinit (struct elf_writer *elf);
 
 /* Describe a section whose bytes the caller places.  Sections are numbered

@@ -238,6 +238,9 @@ class DebugFiles(SymbolsCase):
         experiment = self.convert("--symbols", debug, profile)
         self.assert_exact(experiment, original, profile)
         self.assert_has_lines(experiment)
+        for viewer in self.viewers():
+            listing = viewer.text(experiment, "-disasm", "leaf")
+            self.assertNotRegex(listing, r"\] +\w+: +[a-z]")
 
     def test_missing(self):
         exe, _, profile = self.copy_example()
