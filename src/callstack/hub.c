@@ -3,7 +3,7 @@
 #include <math.h>
 
 /* Calls within a cycle for each that enters; fewer need no main loop.  */
-static const double LEAST_GROWTH = 512;
+static const double LEAST_GROWTH = 64;
 
 /* Calls from a site for each call of its function.  The least is proof of a
    loop; beyond the most, one loop is as plain as another.  */

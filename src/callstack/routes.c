@@ -13,19 +13,19 @@
 enum
 {
   /* After this many steps a route takes the likeliest way out.  */
-  MOST_STEPS = 64,
-
-  /* How often a caller is drawn in the hope of one that is new to the route:
-     real stacks repeat themselves less than chance would have them.  */
-  TRIES = 4
+  MOST_STEPS = 32
 };
 
-/* The odds that the hub's invocation is the long one.  */
-static const double ODDS_OF_TRUNK = 3;
+/* The chance that an invocation of the hub is the long one.  */
+static const double CHANCE_OF_TRUNK = 0.75;
+
+/* A call that enters a cycle costs more than one made deep within it.  */
+static const double WEIGHT_OF_ENTRY = 2;
 
 /* With more calls than this within a cycle for each that enters, a route that
-   went by count alone would wander through all of it.  */
-static const double MOST_GROWTH = 512;
+   went by count alone would wander through all of it, so it is steered to the
+   way out in full; with fewer, by this power.  */
+static const double MOST_GROWTH = 512, GENTLE_STEERING = 1.0 / 3;
 
 /* Chances are fractions of 2^62.  Turning a dial by the golden section of
    that visits each part of the range in proportion to its width.  */
@@ -46,7 +46,6 @@ struct stop
   double weight; /* Of all its choices.  */
   uint64_t dial;
   uint32_t first_choice, choice_count;
-  uint32_t latest_draw; /* That passed through it.  */
   route_uid likeliest;
 };
 
@@ -56,7 +55,8 @@ struct plan
   struct routes *routes;
   uint32_t hub;
   route_uid trunk;
-  struct paths paths; /* A cost is minus the logarithm of a chance.  */
+  struct paths paths;      /* A cost is minus the logarithm of a chance.  */
+  VECTOR (double) weights; /* Of one member's choices.  */
 };
 
 static route_uid
@@ -84,19 +84,11 @@ trunk_route (struct routes *routes, uint32_t hub, const struct image *image)
   return route;
 }
 
-/* The rarer an entry among the entries, the more each of its calls costs.  */
 static double
 caller_weight (const struct cycle *cycle, const struct caller *caller)
 {
-  return cycle_member (cycle, caller->node) == NOT_MEMBER
-             ? sqrt ((double)caller->share * cycle->entering)
-             : (double)caller->share;
-}
-
-static double
-trunk_chance (void)
-{
-  return ODDS_OF_TRUNK / (ODDS_OF_TRUNK + 1);
+  bool enters = cycle_member (cycle, caller->node) == NOT_MEMBER;
+  return (double)caller->share * (enters ? WEIGHT_OF_ENTRY : 1);
 }
 
 /* Sum the weights of MEMBER's choices, and offer those that end a route.  */
@@ -109,8 +101,8 @@ weigh_stop (struct plan *plan, uint32_t member)
     stop->weight += caller_weight (cycle, caller);
   if (member == plan->hub)
     {
-      stop->weight *= ODDS_OF_TRUNK + 1;
-      paths_offer (&plan->paths, member, NULL, -log (trunk_chance ()));
+      stop->weight /= 1 - CHANCE_OF_TRUNK;
+      paths_offer (&plan->paths, member, NULL, -log (CHANCE_OF_TRUNK));
     }
   FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
     if (cycle_member (cycle, caller->node) == NOT_MEMBER)
@@ -143,21 +135,45 @@ find_likeliest (struct plan *plan)
     }
 }
 
-/* In a cycle with few entries, a caller's weight is multiplied by the chance
-   of the best route to it, here relative to the best one to MEMBER.  */
+/* Favour CALLER by the chance of the likeliest route to it.  Taking that
+   relative to MEMBER's own keeps the number in range.  */
 static double
 steering (const struct plan *plan, uint32_t member, uint32_t caller)
 {
   const struct cycle *cycle = plan->routes->cycle;
-  if (cycle->inner < MOST_GROWTH * cycle->entering)
-    return 1;
   const struct path_end *to = plan->paths.to;
-  return exp (to[member].cost - (caller == NOT_MEMBER ? 0 : to[caller].cost));
+  bool gently = plan->hub == NOT_MEMBER
+                && cycle->inner < MOST_GROWTH * cycle->entering;
+  double gain = to[member].cost - (caller == NOT_MEMBER ? 0 : to[caller].cost);
+  return exp (gently ? GENTLE_STEERING * gain : gain);
 }
 
-/* WEIGHTS has room for all MEMBER's choices.  */
 static void
-add_choices (struct plan *plan, uint32_t member, double *weights)
+add_choice (struct plan *plan, struct choice choice, double weight)
+{
+  VECTOR_PUSH (&plan->routes->choices, choice);
+  VECTOR_PUSH (&plan->weights, weight);
+}
+
+/* Give each of STOP's choices its part of the dial.  */
+static void
+divide_dial (struct plan *plan, struct stop *stop)
+{
+  struct choice *choice = &plan->routes->choices.items[stop->first_choice];
+  double total = 0, before = 0;
+  VECTOR_FOR_EACH (weight, &plan->weights)
+    total += *weight;
+  VECTOR_FOR_EACH (weight, &plan->weights)
+    {
+      choice++->least = (uint64_t)(before / total * (double)CERTAIN);
+      before += *weight;
+    }
+  stop->choice_count = (uint32_t)plan->weights.count;
+  plan->weights.count = 0;
+}
+
+static void
+add_choices (struct plan *plan, uint32_t member)
 {
   struct routes *routes = plan->routes;
   const struct cycle *cycle = routes->cycle;
@@ -169,23 +185,15 @@ add_choices (struct plan *plan, uint32_t member, double *weights)
                                .caller = cycle_member (cycle, caller->node) };
       if (choice.caller == NOT_MEMBER)
         choice.route = extend (routes, STACK_EMPTY, caller->edge);
-      VECTOR_PUSH (&routes->choices, choice);
-      weights[stop->choice_count++] = caller_weight (cycle, caller)
-                                      * steering (plan, member, choice.caller);
+      add_choice (plan, choice,
+                  caller_weight (cycle, caller)
+                      * steering (plan, member, choice.caller));
     }
   if (member == plan->hub)
-    {
-      VECTOR_PUSH (&routes->choices, (struct choice){ .route = plan->trunk });
-      weights[stop->choice_count++] = stop->weight * trunk_chance ()
-                                      * steering (plan, member, NOT_MEMBER);
-    }
-
-  double total = 0, before = 0;
-  for (uint32_t i = 0; i < stop->choice_count; i++)
-    total += weights[i];
-  for (uint32_t i = 0; i < stop->choice_count; before += weights[i++])
-    routes->choices.items[stop->first_choice + i].least
-        = (uint64_t)(before / total * (double)CERTAIN);
+    add_choice (plan, (struct choice){ .route = plan->trunk },
+                stop->weight * CHANCE_OF_TRUNK
+                    * steering (plan, member, NOT_MEMBER));
+  divide_dial (plan, stop);
 }
 
 void
@@ -201,15 +209,9 @@ routes_init (struct routes *routes, const struct cycle *cycle,
   for (uint32_t member = 0; member < cycle->size; member++)
     weigh_stop (&plan, member);
   find_likeliest (&plan);
-
-  AUTO_VECTOR VECTOR (double) weights = { 0 };
   for (uint32_t member = 0; member < cycle->size; member++)
-    {
-      const struct adjacent *node
-          = &cycle->adjacency->nodes[cycle->nodes[member]];
-      VECTOR_RESERVE (&weights, node[1].first_caller - node->first_caller + 1);
-      add_choices (&plan, member, weights.items);
-    }
+    add_choices (&plan, member);
+  free (plan.weights.items);
   paths_deinit (&plan.paths);
 }
 
@@ -231,18 +233,10 @@ static const struct choice *
 choose (struct routes *routes, struct stop *stop)
 {
   const struct choice *first = &routes->choices.items[stop->first_choice];
-  const struct choice *choice = first;
-  for (int try = 0; try < TRIES && stop->choice_count > 1; try++)
-    {
-      stop->dial = (stop->dial + DIAL_TURN) % CERTAIN;
-      choice = first - 1
-               + rank_by_key (first, stop->choice_count, sizeof *first,
-                              offsetof (struct choice, least), stop->dial);
-      if (choice->route
-          || routes->stops[choice->caller].latest_draw != routes->draws)
-        break;
-    }
-  return choice;
+  stop->dial = (stop->dial + DIAL_TURN) % CERTAIN;
+  return first - 1
+         + rank_by_key (first, stop->choice_count, sizeof *first,
+                        offsetof (struct choice, least), stop->dial);
 }
 
 route_uid
@@ -250,9 +244,8 @@ routes_draw (struct routes *routes, uint32_t member)
 {
   uint32_t edges[MOST_STEPS], count = 0;
   route_uid route = STACK_EMPTY;
-  for (routes->draws++; !route && count < MOST_STEPS;)
+  while (!route && count < MOST_STEPS)
     {
-      routes->stops[member].latest_draw = routes->draws;
       const struct choice *choice = choose (routes, &routes->stops[member]);
       if (!(route = choice->route))
         {

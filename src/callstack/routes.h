@@ -16,7 +16,6 @@ struct routes
   struct uid_table table;
   struct stop *stops; /* For each member.  */
   VECTOR (struct choice) choices;
-  uint32_t draws;
 };
 
 /* IMAGE, which may be NULL, has the code of the graph's nodes.  */
