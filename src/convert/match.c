@@ -212,7 +212,11 @@ matcher_fit (const struct matcher *matcher, const struct image *image)
   bool may_have_moved = fit.verdict < FIT_LIKELY
                         && fit.verdict != FIT_WRONG_END
                         && bias_is_free (matcher);
-  return may_have_moved && find_bias (matcher, image, &moved) ? moved : fit;
+  if (!may_have_moved || !find_bias (matcher, image, &moved))
+    return fit;
+
+  /* A loader moves whole pages; any other shift is that of another build.  */
+  return moved.bias % SMALLEST_PAGE == 0 || !is_hosted (image) ? moved : fit;
 }
 
 bool

@@ -155,6 +155,10 @@ class LoadBias(Case):
     def test_range_of_the_programs_own_choice(self):
         self.check(self.profile("leaf", 0x2000), 0x20000000)
 
+    def test_a_shift_within_a_page_is_another_build(self):
+        self.write("gmon.out", moved(self.profile("_start"), 0x3FFFE0).encode())
+        self.refuse("does not belong", programs.example()[0], "gmon.out")
+
     def test_given_bias(self):
         self.check(self.profile("_start"), 0x1230, "--load-bias", "0x1230")
         self.refuse("does not belong", "--load-bias=0x1000", *programs.example())
