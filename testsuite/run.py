@@ -6,6 +6,7 @@ further gprofng programs to read experiments with, separated by colons.
 
 import concurrent.futures
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -64,6 +65,8 @@ def find_jobs(patterns):
 
 def main():
     sys.path += [str(HERE), str(HERE / "cli")]
+    # A background job ignores this signal, and so would the program under test.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     counts = {"passed": 0, "failed": 0, "skipped": 0}
     with tempfile.TemporaryDirectory(prefix="gp-gmon-tests.") as scratch:
         os.environ["GP_GMON_SCRATCH"] = scratch
@@ -74,8 +77,9 @@ def main():
                     counts[verdict] += 1
                     if verdict != "passed":
                         print(f"{verdict.upper()}: {name}\n{detail}", flush=True)
-    skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""
-    print(f"{counts['passed']} passed, {counts['failed']} failed{skipped}")
+    if counts["skipped"]:
+        print(f"{counts['skipped']} skipped")
+    print(f"{counts['passed']} passed, {counts['failed']} failed")
     return 1 if counts["failed"] or not counts["passed"] else 0
 
 

@@ -88,9 +88,12 @@ def expected(profile, symbols):
     for index, count in profile.bins.items():
         addresses = range(profile.bin_start(index), profile.bin_start(index + 1))
         names = {symbols.name_at(address) for address in addresses} - {None}
+        in_label = getattr(symbols, "in_label", lambda address: False)
+        unnamed = [at for at in addresses if not symbols.name_at(at)]
+        alone = len(names) == 1 and not any(map(in_label, unnamed))
         for name in names:
             most[name] += count / profile.rate
-            least[name] += count / profile.rate if len(names) == 1 else 0
+            least[name] += count / profile.rate if alone else 0
     for _, self_pc, count in profile.arcs:
         calls[symbols.name_at(self_pc)] += count
     return least, most, calls

@@ -53,7 +53,7 @@ class Symbols:
     """A program's symbols as nm lists them; only those with sizes have extent."""
 
     def __init__(self, listing):
-        self.address, self.size, self.functions = {}, {}, []
+        self.address, self.size, self.functions, self.labels = {}, {}, [], set()
         for line in listing.splitlines():
             if match := re.fullmatch(r"(\w+) (?:(\w{8,}) )?(\w) (.*)", line):
                 start, size, name = (
@@ -64,6 +64,8 @@ class Symbols:
                 self.address[name], self.size[name] = start, size
                 if size and match[3] in "TtWi":
                     self.functions.append((start, start + size, name))
+                elif match[3] in "Tt":
+                    self.labels.add(start)
         self.functions.sort()
 
     def name_at(self, address):
@@ -71,6 +73,12 @@ class Symbols:
         if index >= 0 and address < self.functions[index][1]:
             return self.functions[index][2]
         return None
+
+    def in_label(self, address):
+        """Whether an address follows a label with no size, such as _fini."""
+        label = max((at for at in self.labels if at <= address), default=-1)
+        index = bisect.bisect(self.functions, (address + 1,)) - 1
+        return label > (self.functions[index][0] if index >= 0 else -1)
 
     def alias_groups(self):
         """Sets of names that a viewer cannot tell apart, or may choose among."""

@@ -5,9 +5,9 @@ static volatile unsigned sink;
 void
 spin (long rounds)
 {
-  for (long i = 0; i < 3 * rounds; i++)
+  for (long i = 0; i < 6 * rounds; i++)
     sink += 1; /* first loop */
-  for (long i = 0; i < rounds; i++)
+  for (long i = 0; i < rounds / 3; i++)
     sink ^= 3;
 }
 
