@@ -79,7 +79,7 @@ class EachKind(Tools):
         for each in self.viewers():
             listing = self.tool(each, "gprofng", "display", "src", "-func", copy)
             self.assertRegex(listing, r"(?m)^ *0x\w+ +\d+ +main$")
-            self.assertNotRegex(listing, "rror|arning")
+            self.assertNotRegex(listing, r"(?i)\b(error|warning)\b")
 
 
 # Read by the viewer itself, in 64 and 32 bits; and stand-ins, also big-endian.
