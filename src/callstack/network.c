@@ -12,15 +12,16 @@ enum
 {
   /* Deep stacks cost us a frame for each parcel at each level, and the viewer
      a step for each frame of each sample.  The budget, in such steps, is far
-     beyond what real programs use; once it is spent, stacks are cut short.  */
-  STEPS_PER_PARCEL = 32,
+     beyond what real programs use.  */
+  STEPS_PER_FRAME = 32,
   BUDGET_BASE = 1 << 25,
-  BUDGET_PER_FLOW = 256,
-  SHORT_DEPTH_LIMIT = 64,
+  BUDGET_PER_FLOW = 128,
 
-  SIZE_CLASS_BITS = 6,
   NO_PARCEL = 0
 };
+
+/* The most frames in a stack, by how often the budget has been spent.  */
+static const uint32_t depth_limits[] = { STACK_DEPTH_LIMIT, 64, 8 };
 
 struct parcel
 {
@@ -30,17 +31,11 @@ struct parcel
   uint32_t next; /* In a junction's list, or in the list of spare ones.  */
 };
 
-/* A flow, and what it has yet to receive.  */
-struct debt
-{
-  uint64_t order; /* By junction, then roughly from large to small.  */
-  uint64_t owed;
-  const struct flow *flow;
-};
-
+/* A junction's debts are its flows; their amounts are what is still owed.  */
 struct junction
 {
   uint64_t owed;
+  uint64_t truncated; /* The parcels whose stacks were cut here, as one.  */
   uint32_t first_debt, end_debt; /* The end moves in as debts are paid.  */
   uint32_t parcels;
   uint32_t awaited; /* Flows into it that are not paid off.  */
@@ -48,50 +43,95 @@ struct junction
 
 struct dealer
 {
+  struct network *network;
   struct profile *profile;
   struct sample model;
-  uint64_t grain;
   uint64_t steps, budget;
+  size_t budgets_spent;
   struct junction *junctions;
-  VECTOR (struct debt) debts;
+  uint32_t *debts; /* Indexes of flows, by junction.  */
   VECTOR (struct parcel) parcels;
   uint32_t spare_parcels;
   VECTOR (uint32_t) ready;
 };
 
-static void
-list_debts (struct dealer *dealer, const struct network *network)
+static struct flow *
+debt_at (const struct dealer *dealer, uint32_t index)
 {
-  VECTOR_RESERVE (&dealer->debts, network->flows.count);
-  VECTOR_FOR_EACH (flow, &network->flows)
+  return &dealer->network->flows.items[dealer->debts[index]];
+}
+
+static void
+count_debts (struct dealer *dealer)
+{
+  struct junction *junctions = dealer->junctions;
+  VECTOR_FOR_EACH (flow, &dealer->network->flows)
     {
-      uint64_t order = (uint64_t)flow->from << SIZE_CLASS_BITS
-                       | (unsigned)__builtin_clzll (flow->amount);
-      VECTOR_PUSH (&dealer->debts, (struct debt){ order, flow->amount, flow });
+      junctions[flow->from].owed += flow->amount;
+      junctions[flow->from].first_debt++;
       if (flow->to != JUNCTION_SAMPLE)
-        dealer->junctions[flow->to].awaited++;
+        junctions[flow->to].awaited++;
     }
-  VECTOR_SORT (&dealer->debts, order);
-  for (uint32_t i = 0; i < dealer->debts.count; i++)
+  for (uint32_t i = 0, end = 0; i < dealer->network->junction_count; i++)
     {
-      const struct debt *debt = &dealer->debts.items[i];
-      struct junction *from
-          = &dealer->junctions[debt->order >> SIZE_CLASS_BITS];
-      if (!from->owed)
-        from->first_debt = i;
-      from->end_debt = i + 1;
-      from->owed += debt->owed;
+      end += junctions[i].first_debt;
+      junctions[i].first_debt = junctions[i].end_debt = end;
     }
+}
+
+static void
+prepend_debt (struct dealer *dealer, uint32_t index)
+{
+  uint32_t from = dealer->network->flows.items[index].from;
+  dealer->debts[--dealer->junctions[from].first_debt] = index;
+}
+
+/* A debt that can be seen, with the logarithm of its amount.  */
+struct large_debt
+{
+  uint64_t magnitude;
+  uint32_t index;
+};
+
+/* Put each junction's debts roughly in descending order.  */
+static void
+list_debts (struct dealer *dealer)
+{
+  const struct network *network = dealer->network;
+  AUTO_VECTOR VECTOR (struct large_debt) large = { 0 };
+  for (uint32_t i = 0; i < network->flows.count; i++)
+    {
+      uint64_t amount = network->flows.items[i].amount;
+      if (amount < network->grain)
+        prepend_debt (dealer, i);
+      else
+        VECTOR_PUSH (&large, (struct large_debt){
+                                 63 - (unsigned)__builtin_clzll (amount), i });
+    }
+  VECTOR_SORT (&large, magnitude);
+  VECTOR_FOR_EACH (debt, &large)
+    prepend_debt (dealer, debt->index);
+}
+
+static uint32_t
+depth_limit (struct dealer *dealer)
+{
+  if (dealer->steps > dealer->budget
+      && dealer->budgets_spent + 1 < ARRAY_SIZE (depth_limits))
+    {
+      dealer->steps = 0;
+      dealer->budgets_spent++;
+    }
+  return depth_limits[dealer->budgets_spent];
 }
 
 static void
 deliver (struct dealer *dealer, struct junction *to, struct parcel parcel)
 {
-  /* Stacks that were cut at one place go on as one.  */
-  struct parcel *latest = &dealer->parcels.items[to->parcels];
-  if (to->parcels != NO_PARCEL && latest->stack == parcel.stack)
+  /* There must be room for a call site and a leaf.  */
+  if (parcel.depth + 2 > depth_limit (dealer))
     {
-      latest->amount += parcel.amount;
+      to->truncated += parcel.amount;
       return;
     }
   parcel.next = to->parcels;
@@ -107,46 +147,39 @@ deliver (struct dealer *dealer, struct junction *to, struct parcel parcel)
 }
 
 static void
-add_frame (struct dealer *dealer, struct parcel *parcel, uint64_t site)
+add_sample (struct dealer *dealer, struct parcel parcel, uint64_t leaf)
 {
-  uint32_t limit
-      = dealer->steps < dealer->budget ? STACK_DEPTH_LIMIT : SHORT_DEPTH_LIMIT;
-  /* The leaf needs a frame too.  */
-  if (parcel->depth + 2 > limit)
-    {
-      parcel->stack = STACK_TRUNCATED;
-      parcel->depth = 1;
-    }
-  parcel->stack = uid_table_push (&dealer->profile->stacks, parcel->stack,
-                                  dealer->model.module, site);
-  parcel->depth++;
-  dealer->steps += STEPS_PER_PARCEL;
+  struct sample sample = dealer->model;
+  sample.value = parcel.amount;
+  sample.address = leaf;
+  sample.callers = parcel.stack;
+  VECTOR_PUSH (&dealer->profile->samples, sample);
+  dealer->steps += parcel.depth;
 }
 
-/* Send AMOUNT, which is not 0, out of PARCEL along DEBT's flow.  */
+/* Send AMOUNT, which is not 0, out of PARCEL along DEBT.  */
 static void
-pay (struct dealer *dealer, struct debt *debt, struct parcel parcel,
+pay (struct dealer *dealer, struct flow *debt, struct parcel parcel,
      uint64_t amount)
 {
-  const struct flow *flow = debt->flow;
-  debt->owed -= amount;
+  debt->amount -= amount;
   parcel.amount = amount;
-  if (flow->site != NO_ADDRESS)
-    add_frame (dealer, &parcel, flow->site);
-  if (flow->to == JUNCTION_SAMPLE)
+  if (debt->site != NO_ADDRESS)
     {
-      struct sample sample = dealer->model;
-      sample.value = amount;
-      sample.address = flow->leaf;
-      sample.callers = parcel.stack;
-      VECTOR_PUSH (&dealer->profile->samples, sample);
-      dealer->steps += parcel.depth;
+      parcel.stack = uid_table_push (&dealer->profile->stacks, parcel.stack,
+                                     dealer->model.module, debt->site);
+      parcel.depth++;
+      dealer->steps += STEPS_PER_FRAME;
+    }
+  if (debt->to == JUNCTION_SAMPLE)
+    {
+      add_sample (dealer, parcel, debt->leaf);
       return;
     }
-  struct junction *to = &dealer->junctions[flow->to];
+  struct junction *to = &dealer->junctions[debt->to];
   deliver (dealer, to, parcel);
-  if (!debt->owed && !--to->awaited)
-    VECTOR_PUSH (&dealer->ready, flow->to);
+  if (!debt->amount && !--to->awaited)
+    VECTOR_PUSH (&dealer->ready, debt->to);
 }
 
 /* Give the large debts their share of PARCEL, and return what is left.  */
@@ -154,17 +187,18 @@ static uint64_t
 pay_in_proportion (struct dealer *dealer, const struct junction *junction,
                    struct parcel parcel)
 {
-  if (parcel.amount < dealer->grain)
+  uint64_t grain = dealer->network->grain;
+  if (parcel.amount < grain)
     return parcel.amount;
   struct apportion split
       = { .amount = parcel.amount, .total_weight = junction->owed };
-  uint64_t least = scale_u64 (junction->owed, dealer->grain, parcel.amount);
+  uint64_t least = scale_u64 (junction->owed, grain, parcel.amount);
   for (uint32_t i = junction->first_debt; i < junction->end_debt; i++)
     {
-      struct debt *debt = &dealer->debts.items[i];
-      if (debt->owed < least)
+      struct flow *debt = debt_at (dealer, i);
+      if (debt->amount < least)
         break;
-      uint64_t share = apportion_next (&split, debt->owed);
+      uint64_t share = apportion_next (&split, debt->amount);
       if (share)
         pay (dealer, debt, parcel, share);
     }
@@ -177,12 +211,12 @@ deal (struct dealer *dealer, struct junction *junction, struct parcel parcel)
   uint64_t left = pay_in_proportion (dealer, junction, parcel);
   while (left)
     {
-      struct debt *debt = &dealer->debts.items[junction->end_debt - 1];
-      uint64_t amount = min_u64 (left, debt->owed);
+      struct flow *debt = debt_at (dealer, junction->end_debt - 1);
+      uint64_t amount = min_u64 (left, debt->amount);
       if (amount)
         pay (dealer, debt, parcel, amount);
       left -= amount;
-      junction->end_debt -= !debt->owed;
+      junction->end_debt -= !debt->amount;
     }
   junction->owed -= parcel.amount;
 }
@@ -199,20 +233,24 @@ deal_all (struct dealer *dealer, struct junction *junction)
       dealer->spare_parcels = index;
       deal (dealer, junction, parcel);
     }
+  deal (dealer, junction,
+        (struct parcel){ junction->truncated, STACK_TRUNCATED, 1, NO_PARCEL });
 }
 
 void
-network_to_stacks (const struct network *network, struct sample model,
+network_to_stacks (struct network *network, struct sample model,
                    struct profile *profile)
 {
   struct dealer dealer = {
+    .network = network,
     .profile = profile,
     .model = model,
-    .grain = network->grain,
     .budget = BUDGET_BASE + BUDGET_PER_FLOW * network->flows.count,
     .junctions = XCNEWVEC (struct junction, network->junction_count),
+    .debts = XNEWVEC (uint32_t, network->flows.count),
   };
-  list_debts (&dealer, network);
+  count_debts (&dealer);
+  list_debts (&dealer);
   VECTOR_PUSH (&dealer.parcels, (struct parcel){ .next = NO_PARCEL });
 
   struct junction *root = &dealer.junctions[network->root];
@@ -222,7 +260,7 @@ network_to_stacks (const struct network *network, struct sample model,
               &dealer.junctions[dealer.ready.items[--dealer.ready.count]]);
 
   free (dealer.junctions);
-  free (dealer.debts.items);
+  free (dealer.debts);
   free (dealer.parcels.items);
   free (dealer.ready.items);
 }

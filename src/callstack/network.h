@@ -29,8 +29,9 @@ struct network
 };
 
 /* Add samples like MODEL to PROFILE, so that each flow is carried exactly.
-   Stacks that would be too deep start again from STACK_TRUNCATED.  */
-void network_to_stacks (const struct network *network, struct sample model,
+   Stacks that would be too deep start again from STACK_TRUNCATED.  This uses
+   up the flows.  */
+void network_to_stacks (struct network *network, struct sample model,
                         struct profile *profile);
 
 #endif

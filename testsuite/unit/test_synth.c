@@ -263,8 +263,8 @@ a_long_chain_is_truncated (void)
   add_nodes (&trial, 5000);
   for (uint32_t node = 1; node < 5000; node++)
     add_edge (&trial, node - 1, node, 1);
-  add_time (&trial, STACK_DEPTH_LIMIT - 1, 3);
-  add_time (&trial, STACK_DEPTH_LIMIT, 5);
+  add_time (&trial, STACK_DEPTH_LIMIT - 2, 3);
+  add_time (&trial, STACK_DEPTH_LIMIT - 1, 5);
   run (&trial);
   CHECK_EQUAL (trial.root_time[0], 3);
   CHECK_EQUAL (trial.truncated_time, 5);
