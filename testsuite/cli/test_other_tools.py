@@ -22,7 +22,7 @@ class Tools(Case):
         done = subprocess.run(
             command,
             cwd=self.dir,
-            env={**os.environ, "PATH": path},
+            env={**os.environ, "PATH": path, "LANG": "C"},  # The HTML needs LANG.
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
