@@ -226,6 +226,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--workloads", type=Path, required=True)
+    parser.add_argument("--scratch", type=Path, required=True)
     parser.add_argument("--upstream", default="")
     parser.add_argument("tables", nargs="*", help=", ".join(TABLES))
     options = parser.parse_args()
@@ -236,7 +237,7 @@ def main() -> None:
         if options.upstream
         else None
     )
-    scratch = build / "bench/scratch"
+    scratch = options.scratch.resolve()
     scratch.mkdir(parents=True, exist_ok=True)
     os.chdir(scratch)
     benchmark = Benchmark(build, Inputs(workloads, scratch), peer)

@@ -7,7 +7,8 @@
 
 enum
 {
-  PROGRESS_STEPS = 200
+  PROGRESS_STEPS = 200,
+  NOTES_SHOWN = 10 /* An archive of short runs has a note for each.  */
 };
 
 struct tally
@@ -15,6 +16,7 @@ struct tally
   bool json, show_progress;
   size_t counts[BATCH_STATUS_COUNT];
   size_t step; /* Of the progress last shown.  */
+  size_t note_count;
   text_list notes, failures;
 };
 
@@ -74,7 +76,8 @@ take_result (void *data, const struct batch_result *result)
     print_result (result);
   else if (result->facts)
     VECTOR_FOR_EACH (warning, &result->facts->warnings)
-      keep_message (&tally->notes, result->profile, *warning);
+      if (tally->note_count++ < NOTES_SHOWN)
+        keep_message (&tally->notes, result->profile, *warning);
   if (tally->show_progress)
     show_progress (tally, result);
 }
@@ -110,6 +113,10 @@ command_batch (struct context *context, const struct options *options)
   if (tally.step)
     fputs (CLEAR_LINE, stderr);
   print_messages (&tally.notes, "note: ");
+  if (tally.note_count > NOTES_SHOWN)
+    print_diagnostic (
+        "note: and %zu more, which are in the experiments' headers",
+        tally.note_count - NOTES_SHOWN);
   print_messages (&tally.failures, "");
   text_list_deinit (&tally.notes);
   text_list_deinit (&tally.failures);

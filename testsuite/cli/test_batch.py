@@ -1,5 +1,6 @@
 """Whole archives."""
 
+import dataclasses
 import gzip
 import json
 import os
@@ -161,6 +162,14 @@ class Finding(Archive):
             done.stderr,
             "^gp-gmon: .*in/cut: .*cut short.*\ngp-gmon: missing: No such file.*\n$",
         )
+
+    def test_notes_do_not_flood(self):
+        quiet = dataclasses.replace(gmon.read(programs.example()[1]), bins={})
+        for name in self.runs(25):
+            self.write(name, quiet.encode())
+        lines = self.gp_gmon("--batch", "out", "in").stderr.splitlines()
+        self.assertEqual(len(lines), 11)
+        self.assertIn("and 15 more", lines[-1])
 
     def test_progress_on_a_terminal(self):
         self.runs(3)
