@@ -69,7 +69,9 @@ check_log (const char *path)
   if (fd < 0 ? errno != ENOENT && errno != ELOOP
              : read (fd, head, sizeof head - 1) < 0)
     return error_errno ("%s", log);
-  if (strstr (head, "<experiment") || strstr (head, "<collector"))
+  /* The log of binutils' own converter starts with its profile.  */
+  if (strstr (head, "<experiment") || strstr (head, "<collector")
+      || strstr (head, "<profdata"))
     return NULL;
   return error_new ("%s: not replaced, because it is not an experiment", path);
 }

@@ -111,6 +111,11 @@ class Archive(Tools):
 
 
 class Driver(Tools):
+    def test_an_experiment_of_the_other_converter_is_replaced(self):
+        log = '<profile name="profile" ptimer="10000">\n <profdata fname="profile"/>'
+        self.write("run.er/log.xml", log)
+        self.assert_replaceable(*programs.example())
+
     def test_display_gmon(self):
         """The recipe of doc/installation.md; an older driver has no such command."""
         for each in self.viewers():
