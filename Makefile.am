@@ -11,8 +11,8 @@ EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore examples scripts
 
 ## These folders go into the tarball whole, less what a build leaves in them.
 whole_folders = bench doc testsuite
-build_products = $(check_PROGRAMS) $(EXTRA_PROGRAMS) $(WORKLOADS) bench/scratch \
-  '*.o' '*~' .deps .dirstamp __pycache__
+build_products = $(check_PROGRAMS) $(EXTRA_PROGRAMS) $(WORKLOADS) $(ACCURACY_DIR) \
+  bench/scratch '*.o' '*~' .deps .dirstamp __pycache__
 
 dist-hook:
 	printf '%s\n' $(build_products) \

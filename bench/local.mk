@@ -7,7 +7,6 @@ SCRATCH = bench/scratch
 EXTRA_PROGRAMS = bench/floor
 bench_floor_LDADD = -lbfd -lxml2
 CLEANFILES += bench/floor
-EXTRA_DIST += bench/inputs.py bench/run.py bench/timing.py bench/workloads
 
 .PHONY: bench
 bench: gp-gmon bench/floor

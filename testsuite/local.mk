@@ -2,12 +2,8 @@ check_PROGRAMS += testsuite/unit/test_base
 check_PROGRAMS += testsuite/unit/test_input_bsd
 check_PROGRAMS += testsuite/unit/test_input_gnu
 check_PROGRAMS += testsuite/unit/test_input_watcom
-EXTRA_DIST += testsuite/unit/profile_files.h
 check_PROGRAMS += testsuite/unit/test_symbols
 check_PROGRAMS += testsuite/unit/test_synth
-
-EXTRA_DIST += testsuite/run.py testsuite/unit/check.h testsuite/cli testsuite/lib
-EXTRA_DIST += testsuite/data
 
 check-local: $(check_PROGRAMS) $(bin_PROGRAMS)
 	./run-tests

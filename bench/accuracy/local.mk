@@ -2,9 +2,6 @@
 
 ACCURACY_DIR = bench/accuracy-built
 
-EXTRA_DIST += bench/accuracy/build bench/accuracy/inputs \
-  bench/accuracy/measure.py bench/accuracy/truth.py
-
 .PHONY: accuracy
 accuracy: gp-gmon
 	$(srcdir)/scripts/packages python3 linux-perf

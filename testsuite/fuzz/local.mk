@@ -9,7 +9,3 @@ check_PROGRAMS += testsuite/fuzz/old_bsd
 check_PROGRAMS += testsuite/fuzz/pipeline
 check_PROGRAMS += testsuite/fuzz/program
 check_PROGRAMS += testsuite/fuzz/watcom
-
-EXTRA_DIST += testsuite/fuzz/corpus testsuite/fuzz/fuzz.h testsuite/fuzz/reader.h \
-  testsuite/fuzz/run testsuite/fuzz/write_seeds.py
-EXTRA_DIST += testsuite/fuzz/image.h testsuite/fuzz/write_program_seeds
