@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <libxml/parser.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -56,8 +57,7 @@ write_output (const char *folder, const char *exe)
     }
   int from = checked (open (exe, O_RDONLY), exe);
   int to = checked (openat (dir, "copy", O_WRONLY | O_CREAT, 0666), "copy");
-  while (checked (copy_file_range (from, NULL, to, NULL, 1 << 30, 0), "copy")
-         > 0)
+  while (checked (sendfile (to, from, NULL, 1 << 30), "copy") > 0)
     continue;
 }
 

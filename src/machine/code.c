@@ -18,11 +18,7 @@ static const struct instruction_set instruction_sets[] = {
 enum
 {
   LONGEST_CALL = 9,
-  X86_CALL_OPCODE = 0xe8,
-
-  /* Decoding that starts in mid-instruction falls into step within a few
-     instructions, so it need not start further back than this.  */
-  RUN_UP = 192
+  X86_CALL_OPCODE = 0xe8
 };
 
 void
@@ -41,15 +37,15 @@ code_select (struct code_reader *code, uint64_t start, uint64_t end)
 {
   if (start < code->span.start || start >= code->span.end)
     code->span = image_span_at (code->image, start);
-  uint64_t earliest = start - min_u64 (start - code->span.start, RUN_UP);
+
   code->start = start;
   code->end = code->set ? end : 0;
   if (code->set && code->set->step)
     code->next = round_down (start, code->set->step);
+  else if (code->boundary >= code->span.start && code->boundary <= start)
+    code->next = code->boundary;
   else
-    code->next = code->boundary >= earliest && code->boundary <= start
-                     ? code->boundary
-                     : earliest;
+    code->next = code->span.start;
 }
 
 static bool
@@ -60,7 +56,8 @@ move_window (struct code_reader *code)
     return false;
   /* A little of what comes before, as selections overlap.  */
   uint64_t start
-      = code->next - min_u64 (code->next - section->start, 2 * RUN_UP);
+      = code->next
+        - min_u64 (code->next - section->start, 2 * DECODER_LOOKAHEAD);
   size_t size
       = min_u64 (section->end - start, CODE_WINDOW_SIZE + DECODER_LOOKAHEAD);
   code->window_end = 0;

@@ -25,8 +25,9 @@ struct code_reader
 
 void code_reader_init (struct code_reader *code, const struct image *image);
 
-/* Choose the instructions that start in [START, END).  Ask in ascending
-   order, and code is read and decoded only once.  */
+/* Choose the instructions that start in [START, END).  x86 code is decoded
+ * from the start of its function, so ask in ascending order to decode it only
+ * once.  */
 void code_select (struct code_reader *code, uint64_t start, uint64_t end);
 
 /* Give the next of the chosen instructions.  Except on x86, this is whatever
