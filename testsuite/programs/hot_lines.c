@@ -6,7 +6,7 @@ void
 spin (long rounds)
 {
   for (long i = 0; i < 6 * rounds; i++)
-    sink += 1; /* first loop */
+    sink = 99999999 / (sink | 1); /* first loop */
   for (long i = 0; i < rounds / 3; i++)
     sink ^= 3;
 }
