@@ -5,7 +5,7 @@ static volatile unsigned sink;
 void
 spin (long rounds)
 {
-  for (long i = 0; i < 6 * rounds; i++)
+  for (long i = 0; i < 2 * rounds; i++)
     sink = 99999999 / (sink | 1); /* first loop */
   for (long i = 0; i < rounds / 3; i++)
     sink ^= 3;
