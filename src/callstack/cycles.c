@@ -14,6 +14,7 @@ struct visit
 struct search
 {
   struct components *found;
+  uint32_t closed_count;
   uint32_t *rank; /* For each node, its place in OPEN, from 1.  */
   VECTOR (uint32_t) open;
   VECTOR (struct visit) path;
@@ -28,20 +29,20 @@ enter (struct search *search, uint32_t node)
   VECTOR_PUSH (&search->path, (struct visit){ node, first, rank });
 }
 
-/* Make a component of the open nodes from RANK on.  */
+/* Make a component of the open nodes from RANK on.  For now a node's place is
+   its component's number, and a component's start is its end.  */
 static void
 close_component (struct search *search, uint32_t rank)
 {
   struct components *found = search->found;
-  uint32_t place = *VECTOR_LAST (&found->starts);
   while (search->open.count >= rank)
     {
       uint32_t node = search->open.items[--search->open.count];
       search->rank[node] = CLOSED;
-      found->place[node] = place;
-      found->order[place++] = node;
+      found->place[node] = (uint32_t)found->count;
+      search->closed_count++;
     }
-  VECTOR_PUSH (&found->starts, place);
+  VECTOR_PUSH (&found->starts, search->closed_count);
   found->count++;
 }
 
@@ -80,6 +81,20 @@ step (struct search *search)
     reach (visit, rank);
 }
 
+/* Members keep the graph's order, so that a pass over a large cycle reads
+   memory in sequence.  */
+static void
+place_nodes (struct components *components, uint32_t count)
+{
+  for (uint32_t node = count; node-- > 0;)
+    {
+      uint32_t place = --components->starts.items[components->place[node]];
+      components->place[node] = place;
+      components->order[place] = node;
+    }
+  VECTOR_PUSH (&components->starts, count);
+}
+
 void
 components_init (struct components *components,
                  const struct adjacency *adjacency)
@@ -88,8 +103,6 @@ components_init (struct components *components,
   *components = (struct components){ .adjacency = adjacency,
                                      .order = XNEWVEC (uint32_t, count),
                                      .place = XNEWVEC (uint32_t, count) };
-  VECTOR_PUSH (&components->starts, 0);
-
   AUTO_FREE uint32_t *rank = XCNEWVEC (uint32_t, count);
   struct search search = { .found = components, .rank = rank };
   for (uint32_t node = 0; node < count; node++)
@@ -98,6 +111,7 @@ components_init (struct components *components,
         step (&search);
   free (search.open.items);
   free (search.path.items);
+  place_nodes (components, (uint32_t)count);
 }
 
 void

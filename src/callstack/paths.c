@@ -2,17 +2,49 @@
 
 #include <math.h>
 
-#include <libiberty/fibheap.h>
+/* The queue is a binary heap in an array: on 100,000 members, libiberty's
+   linked one spends most of its time waiting for memory.  */
+struct offer
+{
+  double cost;
+  uint32_t member;
+};
 
-/* The heap's keys are integers.  */
-static const double KEYS_PER_COST = 1 << 20;
+static void
+enqueue (struct paths *paths, struct offer offer)
+{
+  size_t hole = paths->queue.count;
+  VECTOR_PUSH (&paths->queue, offer);
+  struct offer *heap = paths->queue.items;
+  for (; hole && heap[(hole - 1) / 2].cost > offer.cost; hole = (hole - 1) / 2)
+    heap[hole] = heap[(hole - 1) / 2];
+  heap[hole] = offer;
+}
+
+/* Remove the cheapest offer, and return its member.  */
+static uint32_t
+dequeue (struct paths *paths)
+{
+  struct offer *heap = paths->queue.items;
+  uint32_t member = heap[0].member;
+  size_t last = --paths->queue.count, hole = 0;
+  for (size_t child = 1; child < last; child = 2 * hole + 1)
+    {
+      child += heap[child + 1].cost < heap[child].cost;
+      if (heap[child].cost >= heap[last].cost)
+        break;
+      heap[hole] = heap[child];
+      hole = child;
+    }
+  heap[hole] = heap[last];
+  return member;
+}
 
 void
 paths_init (struct paths *paths, const struct cycle *cycle)
 {
   *paths = (struct paths){ .cycle = cycle,
-                           .to = XNEWVEC (struct path_end, cycle->size),
-                           .queue = fibheap_new () };
+                           .to = XNEWVEC (struct path_end, cycle->size) };
   for (uint32_t member = 0; member < cycle->size; member++)
     paths->to[member] = (struct path_end){ .cost = INFINITY };
 }
@@ -22,8 +54,7 @@ paths_deinit (struct paths *paths)
 {
   free (paths->to);
   free (paths->order.items);
-  if (paths->queue)
-    fibheap_delete (paths->queue);
+  free (paths->queue.items);
 }
 
 void
@@ -35,20 +66,20 @@ paths_offer (struct paths *paths, uint32_t member, const struct edge *via,
     return;
   end->cost = cost;
   end->via = via;
-  fibheap_insert (paths->queue, (fibheapkey_t)(cost * KEYS_PER_COST), end);
+  enqueue (paths, (struct offer){ cost, member });
 }
 
 void
 paths_extend (struct paths *paths, edge_cost *cost, const void *context)
 {
   const struct cycle *cycle = paths->cycle;
-  while (paths->order.count < cycle->size && !fibheap_empty (paths->queue))
+  while (paths->order.count < cycle->size && paths->queue.count)
     {
-      struct path_end *end = fibheap_extract_min (paths->queue);
+      uint32_t member = dequeue (paths);
+      struct path_end *end = &paths->to[member];
       if (end->settled)
         continue;
       end->settled = true;
-      uint32_t member = (uint32_t)(end - paths->to);
       VECTOR_PUSH (&paths->order, member);
       FOR_EACH_EDGE (edge, cycle->adjacency, cycle->nodes[member])
         {

@@ -17,7 +17,7 @@ struct paths
   const struct cycle *cycle;
   struct path_end *to;     /* For each member.  */
   VECTOR (uint32_t) order; /* The members reached, each after its caller.  */
-  struct fibheap *queue;
+  VECTOR (struct offer) queue;
 };
 
 /* Return the cost, not negative, of EDGE, which leads to member CALLEE.  */
