@@ -7,6 +7,9 @@
 /* A node's code starts at its number times NODE_SIZE.  */
 static const uint64_t NODE_SIZE = (uint64_t)1 << 32;
 
+/* What a node's span says of its size, which the model takes as evidence.  */
+static const uint64_t SMALL_BODY = 100, HUGE_BODY = 50000;
+
 /* A graph, and what its stacks add up to.  */
 struct trial
 {
@@ -39,8 +42,9 @@ static void
 add_nodes (struct trial *trial, uint64_t count)
 {
   for (uint64_t i = 0; i < count; i++)
-    VECTOR_PUSH (&trial->graph.nodes,
-                 (struct span){ i * NODE_SIZE, (i + 1) * NODE_SIZE, NULL });
+    VECTOR_PUSH (
+        &trial->graph.nodes,
+        (struct span){ i * NODE_SIZE, i * NODE_SIZE + SMALL_BODY, NULL });
 }
 
 /* Each edge gets a site of its own.  */
@@ -229,17 +233,140 @@ check_sharing (const struct trial *trial, uint32_t node)
       }
 }
 
-static void
-callers_share_by_count_without_cycles (void)
+/* Whether NODE can reach itself through others.  */
+static bool
+is_in_cycle (const struct graph *graph, uint32_t node)
 {
-  for (uint64_t round = 0, seed = 2; round < 500; round++)
+  AUTO_FREE bool *below = XCNEWVEC (bool, graph->nodes.count);
+  for (size_t round = 0; round < graph->nodes.count; round++)
+    VECTOR_FOR_EACH (edge, &graph->edges)
+      if (edge->share && edge->caller != edge->callee
+          && edge->caller != NODE_OUTSIDE
+          && (edge->caller == node || below[edge->caller]))
+        below[edge->callee] = true;
+  return below[node];
+}
+
+static void
+callers_share_by_count_outside_cycles (void)
+{
+  for (uint64_t round = 0, seed = 2; round < 600; round++)
     {
       CLEANUP (trial_deinit) struct trial trial = { 0 };
-      add_random_graph (&trial, &seed, true);
+      add_random_graph (&trial, &seed, round % 2);
       run (&trial);
       for (uint32_t node = 0; node < trial.graph.nodes.count; node++)
-        check_sharing (&trial, node);
+        if (!is_in_cycle (&trial.graph, node))
+          check_sharing (&trial, node);
     }
+}
+
+/* Return the percentage of METRIC that has NODE on its stack.  */
+static uint64_t
+percent_under (const struct trial *trial, uint32_t node, uint32_t metric)
+{
+  const struct uid_table *stacks = &trial->profile.stacks;
+  uint64_t under = 0;
+  VECTOR_FOR_EACH (sample, &trial->profile.samples)
+    {
+      bool found = node_at (sample->address) == node;
+      for (stack_uid uid = sample->callers; uid >= STACK_FIRST;
+           uid = uid_table_frame (stacks, uid)->parent)
+        found |= node_at (uid_table_frame (stacks, uid)->address) == node;
+      under += found && sample->metric == metric ? sample->value : 0;
+    }
+  return scale_u64 (under, 100, profile_total (&trial->profile, metric));
+}
+
+static void
+a_shallow_cycle_is_shared_by_its_entries (void)
+{
+  enum
+  {
+    RARE,
+    COMMON,
+    EVEN,
+    ODD,
+    COUNT
+  };
+  CLEANUP (trial_deinit) struct trial trial = { 0 };
+  add_nodes (&trial, COUNT);
+  add_edge (&trial, RARE, EVEN, 100);
+  add_edge (&trial, COMMON, EVEN, 300);
+  add_edge (&trial, EVEN, ODD, 2000);
+  add_edge (&trial, ODD, EVEN, 1800);
+  add_time (&trial, EVEN, 1000000);
+  add_time (&trial, ODD, 1000000);
+  run (&trial);
+  CHECK (percent_under (&trial, RARE, METRIC_TIME) - 23 <= 4);
+  CHECK (percent_under (&trial, ODD, METRIC_TIME) > 70);
+}
+
+/* A tree-walking interpreter, whose script is one loop.  */
+static void
+a_loop_that_makes_the_calls_has_the_time (void)
+{
+  enum
+  {
+    RUN_SCRIPT,
+    EVALUATE,
+    LOOP,
+    ADD,
+    COUNT
+  };
+  CLEANUP (trial_deinit) struct trial trial = { 0 };
+  add_nodes (&trial, COUNT);
+  add_edge (&trial, RUN_SCRIPT, EVALUATE, 1);
+  add_edge (&trial, EVALUATE, LOOP, 1);
+  add_edge (&trial, LOOP, EVALUATE, 100000);
+  add_edge (&trial, EVALUATE, ADD, 200000);
+  add_edge (&trial, ADD, EVALUATE, 200000);
+  add_edge (&trial, ADD, EVALUATE, 200000);
+  add_time (&trial, EVALUATE, 1000000);
+  run (&trial);
+  CHECK (percent_under (&trial, LOOP, METRIC_TIME) >= 99);
+  CHECK (percent_under (&trial, LOOP, METRIC_CALLS) >= 99);
+}
+
+/* Nearly every call of this bytecode interpreter is from a sort, and the
+   parser enters it more often than the script does.  */
+static void
+an_interpreter_is_not_under_its_callbacks (void)
+{
+  enum
+  {
+    PARSE,
+    RUN_SCRIPT,
+    INTERPRET,
+    CALL,
+    SORT,
+    COUNT
+  };
+  CLEANUP (trial_deinit) struct trial trial = { 0 };
+  add_nodes (&trial, COUNT);
+  trial.graph.nodes.items[INTERPRET].end += HUGE_BODY;
+  add_edge (&trial, PARSE, INTERPRET, 5);
+  add_edge (&trial, RUN_SCRIPT, INTERPRET, 1);
+  add_edge (&trial, INTERPRET, CALL, 3000000);
+  add_edge (&trial, CALL, SORT, 50);
+  add_edge (&trial, SORT, INTERPRET, 1000000);
+  add_time (&trial, INTERPRET, 1000000);
+  run (&trial);
+  CHECK (percent_under (&trial, RUN_SCRIPT, METRIC_TIME) >= 99);
+  CHECK (percent_under (&trial, SORT, METRIC_TIME) <= 30);
+}
+
+static void
+a_cycle_without_entry_hangs_from_its_rarest_member (void)
+{
+  CLEANUP (trial_deinit) struct trial trial = { 0 };
+  add_nodes (&trial, 3);
+  add_edge (&trial, 0, 1, 2);
+  add_edge (&trial, 1, 2, 50);
+  add_edge (&trial, 2, 0, 50);
+  add_time (&trial, 0, 1000);
+  run (&trial);
+  CHECK_EQUAL (trial.root_time[1], 1000);
 }
 
 static void
@@ -288,13 +415,36 @@ many_callers_of_a_long_chain_stay_small (void)
   CHECK (trial.profile.stacks.frames.count < WIDTH * LENGTH / 16);
 }
 
+/* Every edge starts a stack, and each could run on to the bottom.  */
+static void
+a_deep_and_dense_graph_stays_small (void)
+{
+  CLEANUP (trial_deinit) struct trial trial = { 0 };
+  uint64_t seed = 4;
+  add_nodes (&trial, 6000);
+  for (uint32_t node = 50; node < 6000; node++)
+    {
+      for (int i = 0; i < 5; i++)
+        add_edge (&trial, node - 1 - (uint32_t)random_below (&seed, 50), node,
+                  random_size (&seed, 4));
+      add_time (&trial, node, 10000);
+    }
+  run (&trial);
+  CHECK (trial.profile.stacks.frames.count < 100 * trial.graph.edges.count);
+}
+
 int
 main (void)
 {
   RUN (random_graphs_are_conserved);
-  RUN (callers_share_by_count_without_cycles);
+  RUN (callers_share_by_count_outside_cycles);
+  RUN (a_shallow_cycle_is_shared_by_its_entries);
+  RUN (a_loop_that_makes_the_calls_has_the_time);
+  RUN (an_interpreter_is_not_under_its_callbacks);
+  RUN (a_cycle_without_entry_hangs_from_its_rarest_member);
   RUN (a_ladder_has_few_stacks);
   RUN (a_long_chain_is_truncated);
   RUN (many_callers_of_a_long_chain_stay_small);
+  RUN (a_deep_and_dense_graph_stays_small);
   return 0;
 }
