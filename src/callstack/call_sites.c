@@ -83,7 +83,7 @@ reaches (const struct instruction *call, const struct arc *arc,
 
 static enum match
 match_indirectly (struct resolver *resolver, const struct instruction *call,
-                  const struct span *callee)
+                  const struct span *callee, bool has_rivals)
 {
   struct instruction jump;
   if (call->flow == FLOW_INDIRECT_CALL)
@@ -92,13 +92,13 @@ match_indirectly (struct resolver *resolver, const struct instruction *call,
       = image_function_at (resolver->code.image, call->target);
   if (!target)
     return MATCH_NONE;
-  if (find_branch (&resolver->elsewhere, target->start, FLOW_JUMP, callee,
-                   &jump))
+  bool has_run = target->kind == FUNCTION_STUB
+                 || activity_at (resolver->activity, call->target);
+  if ((has_rivals || !has_run)
+      && find_branch (&resolver->elsewhere, target->start, FLOW_JUMP, callee,
+                      &jump))
     return MATCH_TAIL_CALL;
-  return target->kind == FUNCTION_STUB
-                 || activity_at (resolver->activity, call->target)
-             ? MATCH_OTHER_CALLEE
-             : MATCH_NONE;
+  return has_run ? MATCH_OTHER_CALLEE : MATCH_NONE;
 }
 
 /* With no call to go by, take the first function in the bucket that ran, or
@@ -127,19 +127,23 @@ static uint64_t
 likeliest_site (struct resolver *resolver, const struct arc *arc,
                 const struct span *callee)
 {
+  struct instruction calls[CANDIDATE_LIMIT];
+  size_t count = 0;
+  code_select_calls (&resolver->code, arc->from, bucket_end (arc));
+  while (count < CANDIDATE_LIMIT
+         && code_next_call (&resolver->code, &calls[count]))
+    count += !is_counting_call (resolver, &calls[count]);
+
   uint64_t site = NO_ADDRESS;
   unsigned best = 0;
-  struct instruction call;
-  code_select_calls (&resolver->code, arc->from, bucket_end (arc));
-  while (code_next_call (&resolver->code, &call))
+  for (size_t i = 0; i < count; i++)
     {
-      unsigned score = is_counting_call (resolver, &call)
-                           ? MATCH_NONE
-                           : match_indirectly (resolver, &call, callee);
-      if (score && activity_at (resolver->activity, call.address))
+      unsigned score
+          = match_indirectly (resolver, &calls[i], callee, count > 1);
+      if (score && activity_at (resolver->activity, calls[i].address))
         score += CALLER_HAS_RUN;
       if (score > best)
-        best = score, site = call.address;
+        best = score, site = calls[i].address;
     }
   return best ? site : likeliest_address (resolver, arc);
 }

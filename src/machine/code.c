@@ -140,22 +140,29 @@ code_next_call (struct code_reader *code, struct instruction *call)
   return false;
 }
 
-/* On x86 this tries only the bytes that could start a direct call.  */
+/* Move to a byte in the window that could start a direct call, or else to the
+   last byte before END or the window's end.  */
+static bool
+skip_to_x86_call (struct code_reader *code, uint64_t end)
+{
+  const unsigned char *here = code->window + (code->next - code->window_start);
+  size_t size = min_u64 (end, code->window_end) - code->next;
+  const unsigned char *found = memchr (here, X86_CALL_OPCODE, size);
+  code->next += found ? (size_t)(found - here) : size - 1;
+  return found;
+}
 size_t
 code_direct_calls (struct code_reader *code, uint64_t start, uint64_t end,
                    struct instruction *calls, size_t room)
 {
   size_t count = 0;
-  if (!code->set)
+  if (!code->set || end > NO_ADDRESS - LONGEST_CALL)
     return 0;
   uint64_t step = max_u64 (code->set->step, 1);
   for (code->next = round_down (start - min_u64 (start, LONGEST_CALL), step);
-       code->next < min_u64 (end, NO_ADDRESS - step) && count < room;
-       code->next += step)
+       code->next < end && count < room; code->next += step)
     if (load_window (code)
-        && (code->set->step
-            || code->window[code->next - code->window_start]
-                   == X86_CALL_OPCODE))
+        && (code->set->step || skip_to_x86_call (code, end)))
       {
         calls[count] = decode_next (code);
         count += calls[count].flow == FLOW_CALL && calls[count].end >= start
@@ -168,6 +175,16 @@ bool
 code_call_before (struct code_reader *code, uint64_t address,
                   struct instruction *call)
 {
+  /* The usual x86 forms, direct and through a slot, are unlikely by chance. */
+  for (uint64_t length = 5; length <= 6 && code->set && !code->set->step;
+       length++)
+    {
+      code->next = address - length;
+      if (load_window (code) && (*call = decode_next (code)).end == address
+          && instruction_is_call (call))
+        return true;
+    }
+
   /* Staying inside the function saves decoding the one before it.  */
   uint64_t first = image_span_at (code->image, address - 1).start;
   code_select (code,
