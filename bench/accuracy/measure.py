@@ -16,8 +16,8 @@ from truth import CLAIMED_RATE, output_of, record
 
 GROUPS = {
     "Used in tuning": (
-        "awk bash cxx dash demangle duk-O0 duk-O2 jim jq lua m4 make mujs nasm pcc"
-        " perl tcc xmllint"
+        "awk bash cflow cxx dash demangle duk-O0 duk-O2 gawk jim jq lua m4 make mujs"
+        " nasm pcc perl tcc tcl xmllint"
     ).split(),
     "Held out": ["sparse", "sqlite"],
     "No cycle": ["stb"],

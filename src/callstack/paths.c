@@ -77,15 +77,14 @@ paths_extend (struct paths *paths, edge_cost *cost, const void *context)
     {
       uint32_t member = dequeue (paths);
       struct path_end *end = &paths->to[member];
-      if (end->settled)
+      if (end->rank)
         continue;
-      end->settled = true;
       VECTOR_PUSH (&paths->order, member);
+      end->rank = (uint32_t)paths->order.count;
       FOR_EACH_EDGE (edge, cycle->adjacency, cycle->nodes[member])
         {
           uint32_t callee = cycle_member (cycle, edge->callee);
-          if (edge->share && callee != NOT_MEMBER
-              && !paths->to[callee].settled)
+          if (edge->share && callee != NOT_MEMBER && !paths->to[callee].rank)
             paths_offer (paths, callee, edge,
                          end->cost + cost (context, edge, callee));
         }

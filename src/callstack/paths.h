@@ -9,7 +9,7 @@ struct path_end
 {
   double cost;            /* Infinite until a path is offered.  */
   const struct edge *via; /* The last edge, or NULL if there is none.  */
-  bool settled;
+  uint32_t rank; /* Its place in the order, from 1; 0 until it has one.  */
 };
 
 struct paths

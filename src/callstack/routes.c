@@ -1,5 +1,7 @@
 /* A route is drawn from its end, by choosing caller after caller by count
-   until one is outside the cycle, or until the hub is left by the trunk.  */
+   until one is outside the cycle, or until the hub is left by the trunk.  A
+   member that is called less often than the cycle is entered likely belongs
+   to the outermost turn, so its routes make only outward choices.  */
 
 #include "callstack/routes.h"
 
@@ -45,6 +47,7 @@ struct stop
 {
   double weight; /* Of all its choices.  */
   uint64_t dial;
+  uint64_t outward; /* The chance of the first choices, which lead outward. */
   uint32_t first_choice, choice_count;
   route_uid likeliest;
 };
@@ -55,8 +58,11 @@ struct plan
   struct routes *routes;
   uint32_t hub;
   route_uid trunk;
-  struct paths paths;      /* A cost is minus the logarithm of a chance.  */
-  VECTOR (double) weights; /* Of one member's choices.  */
+  struct paths paths; /* A cost is minus the logarithm of a chance.  */
+
+  /* The weight of one member's choices: before each, and in all.  */
+  VECTOR (double) before;
+  double total;
 };
 
 static route_uid
@@ -135,65 +141,78 @@ find_likeliest (struct plan *plan)
     }
 }
 
-/* Favour CALLER by the chance of the likeliest route to it.  Taking that
-   relative to MEMBER's own keeps the number in range.  */
+/* How much cheaper the likeliest route to CALLER is than that to MEMBER.  */
 static double
-steering (const struct plan *plan, uint32_t member, uint32_t caller)
+gain_by (const struct plan *plan, uint32_t member, uint32_t caller)
+{
+  const struct path_end *to = plan->paths.to;
+  return to[member].cost - (caller == NOT_MEMBER ? 0 : to[caller].cost);
+}
+
+/* Steering multiplies a weight by the chance of the likeliest way on.  */
+static void
+add_choice (struct plan *plan, struct choice choice, double weight,
+            double gain)
 {
   const struct cycle *cycle = plan->routes->cycle;
-  const struct path_end *to = plan->paths.to;
   bool gently = plan->hub == NOT_MEMBER
                 && cycle->inner < MOST_GROWTH * cycle->entering;
-  double gain = to[member].cost - (caller == NOT_MEMBER ? 0 : to[caller].cost);
-  return exp (gently ? GENTLE_STEERING * gain : gain);
-}
-
-static void
-add_choice (struct plan *plan, struct choice choice, double weight)
-{
   VECTOR_PUSH (&plan->routes->choices, choice);
-  VECTOR_PUSH (&plan->weights, weight);
+  VECTOR_PUSH (&plan->before, plan->total);
+  plan->total += weight * exp (gently ? GENTLE_STEERING * gain : gain);
 }
 
-/* Give each of STOP's choices its part of the dial.  */
-static void
-divide_dial (struct plan *plan, struct stop *stop)
+static bool
+leads_outward (const struct plan *plan, uint32_t member, uint32_t caller)
 {
-  struct choice *choice = &plan->routes->choices.items[stop->first_choice];
-  double total = 0, before = 0;
-  VECTOR_FOR_EACH (weight, &plan->weights)
-    total += *weight;
-  VECTOR_FOR_EACH (weight, &plan->weights)
+  const struct path_end *to = plan->paths.to;
+  return caller == NOT_MEMBER || to[caller].rank < to[member].rank;
+}
+
+/* Add those of MEMBER's callers that lead outward, or else the others.  */
+static void
+add_callers (struct plan *plan, uint32_t member, bool outward)
+{
+  const struct cycle *cycle = plan->routes->cycle;
+  FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
     {
-      choice++->least = (uint64_t)(before / total * (double)CERTAIN);
-      before += *weight;
+      struct choice choice = { .edge = caller->edge,
+                               .caller = cycle_member (cycle, caller->node) };
+      if (outward != leads_outward (plan, member, choice.caller))
+        continue;
+      if (choice.caller == NOT_MEMBER)
+        choice.route = extend (plan->routes, STACK_EMPTY, caller->edge);
+      add_choice (plan, choice, caller_weight (cycle, caller),
+                  gain_by (plan, member, choice.caller));
     }
-  stop->choice_count = (uint32_t)plan->weights.count;
-  plan->weights.count = 0;
+}
+
+static uint64_t
+as_chance (double weight, double total)
+{
+  return (uint64_t)(weight / total * (double)CERTAIN);
 }
 
 static void
 add_choices (struct plan *plan, uint32_t member)
 {
   struct routes *routes = plan->routes;
-  const struct cycle *cycle = routes->cycle;
   struct stop *stop = &routes->stops[member];
   stop->first_choice = (uint32_t)routes->choices.count;
-  FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
-    {
-      struct choice choice = { .edge = caller->edge,
-                               .caller = cycle_member (cycle, caller->node) };
-      if (choice.caller == NOT_MEMBER)
-        choice.route = extend (routes, STACK_EMPTY, caller->edge);
-      add_choice (plan, choice,
-                  caller_weight (cycle, caller)
-                      * steering (plan, member, choice.caller));
-    }
+  plan->before.count = 0;
+  plan->total = 0;
   if (member == plan->hub)
     add_choice (plan, (struct choice){ .route = plan->trunk },
-                stop->weight * CHANCE_OF_TRUNK
-                    * steering (plan, member, NOT_MEMBER));
-  divide_dial (plan, stop);
+                stop->weight * CHANCE_OF_TRUNK,
+                gain_by (plan, member, NOT_MEMBER));
+  add_callers (plan, member, true);
+  double outward = plan->total;
+  add_callers (plan, member, false);
+
+  stop->outward = as_chance (outward, plan->total);
+  VECTOR_FOR_EACH (before, &plan->before)
+    routes->choices.items[stop->first_choice + stop->choice_count++].least
+        = as_chance (*before, plan->total);
 }
 
 void
@@ -211,7 +230,7 @@ routes_init (struct routes *routes, const struct cycle *cycle,
   find_likeliest (&plan);
   for (uint32_t member = 0; member < cycle->size; member++)
     add_choices (&plan, member);
-  free (plan.weights.items);
+  free (plan.before.items);
   paths_deinit (&plan.paths);
 }
 
@@ -230,13 +249,24 @@ routes_likeliest (const struct routes *routes, uint32_t member)
 }
 
 static const struct choice *
-choose (struct routes *routes, struct stop *stop)
+choose (struct routes *routes, uint32_t member, bool only_outward)
 {
+  struct stop *stop = &routes->stops[member];
   const struct choice *first = &routes->choices.items[stop->first_choice];
   stop->dial = (stop->dial + DIAL_TURN) % CERTAIN;
+  uint64_t chance = only_outward
+                        ? scale_u64 (stop->dial, stop->outward, CERTAIN)
+                        : stop->dial;
   return first - 1
          + rank_by_key (first, stop->choice_count, sizeof *first,
-                        offsetof (struct choice, least), stop->dial);
+                        offsetof (struct choice, least), chance);
+}
+
+static bool
+is_rare (const struct cycle *cycle, uint32_t member)
+{
+  uint64_t shares = cycle->adjacency->nodes[cycle->nodes[member]].shares;
+  return (double)shares <= cycle->entering;
 }
 
 route_uid
@@ -244,9 +274,10 @@ routes_draw (struct routes *routes, uint32_t member)
 {
   uint32_t edges[MOST_STEPS], count = 0;
   route_uid route = STACK_EMPTY;
+  bool only_outward = is_rare (routes->cycle, member);
   while (!route && count < MOST_STEPS)
     {
-      const struct choice *choice = choose (routes, &routes->stops[member]);
+      const struct choice *choice = choose (routes, member, only_outward);
       if (!(route = choice->route))
         {
           edges[count++] = choice->edge;

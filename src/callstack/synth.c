@@ -75,6 +75,9 @@ tally_init (struct tally *tally, const struct adjacency *adjacency,
   *tally = (struct tally){ .adjacency = adjacency, .metric = metric };
   add_junctions (tally, adjacency->graph->nodes.count);
   tally->network.root = add_junctions (tally, 1);
+  VECTOR_RESERVE (&tally->network.flows,
+                  adjacency->graph->edges.count
+                      + 2 * adjacency->graph->nodes.count);
   add_measurements (tally, adjacency->graph);
 
   uint64_t total = 0;

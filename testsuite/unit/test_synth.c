@@ -302,6 +302,30 @@ a_shallow_cycle_is_shared_by_its_entries (void)
   CHECK (percent_under (&trial, ODD, METRIC_TIME) > 70);
 }
 
+/* Declarations nest in parameter lists, but function bodies do not.  */
+static void
+a_member_rarer_than_the_entries_is_outermost (void)
+{
+  enum
+  {
+    PARSE_FILE,
+    DECLARATION,
+    PARAMETERS,
+    BODY,
+    COUNT
+  };
+  CLEANUP (trial_deinit) struct trial trial = { 0 };
+  add_nodes (&trial, COUNT);
+  add_edge (&trial, PARSE_FILE, DECLARATION, 2000);
+  add_edge (&trial, DECLARATION, PARAMETERS, 2500);
+  add_edge (&trial, PARAMETERS, DECLARATION, 6000);
+  add_edge (&trial, DECLARATION, BODY, 1700);
+  add_edge (&trial, BODY, DECLARATION, 10);
+  add_time (&trial, BODY, 1000000);
+  run (&trial);
+  CHECK_EQUAL (percent_under (&trial, PARAMETERS, METRIC_TIME), 0);
+}
+
 /* A tree-walking interpreter, whose script is one loop.  */
 static void
 a_loop_that_makes_the_calls_has_the_time (void)
@@ -439,6 +463,7 @@ main (void)
   RUN (random_graphs_are_conserved);
   RUN (callers_share_by_count_outside_cycles);
   RUN (a_shallow_cycle_is_shared_by_its_entries);
+  RUN (a_member_rarer_than_the_entries_is_outermost);
   RUN (a_loop_that_makes_the_calls_has_the_time);
   RUN (an_interpreter_is_not_under_its_callbacks);
   RUN (a_cycle_without_entry_hangs_from_its_rarest_member);
