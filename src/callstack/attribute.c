@@ -86,7 +86,7 @@ attribute_bin (struct attribution *state, const struct bin *bin,
     split.total_weight += piece->likelihood == best ? piece->size : 0;
   VECTOR_FOR_EACH (piece, &state->pieces)
     {
-      uint64_t part = piece->likelihood == best
+      uint64_t part = piece->likelihood == best && split.total_weight
                           ? apportion_next (&split, piece->size)
                           : 0;
       if (part)

@@ -80,7 +80,7 @@ function_rank (const struct image *image, uint64_t address)
   const struct function_index *index = &image->index;
   const struct function *all = image->functions.items;
   uint64_t slice = index->ranks ? (address - all[0].start) >> index->shift : 0;
-  if (slice >= index->slices)
+  if (!index->ranks || slice >= index->slices)
     return VECTOR_RANK (&image->functions, start, address);
   size_t before = index->ranks[slice];
   return before

@@ -60,10 +60,12 @@ class Decoder(Case):
         self.assertEqual(by_bins ^ set(whole), set())
 
     def test_i386(self):
-        text = """.globl f\n.type f,@function\nf: mov 0x11223344,%eax; les (%eax),%ecx; bound %eax,(%ebx)
-            addr16 mov 0x1234(%bx,%si),%ax; addr16 mov 0x1234,%al; addr16 mov 0x1234,%ecx; enter $4,$1
-            inc %eax; lcall $1,$2; vaddps %ymm1,%ymm2,%ymm3; vpalignr $3,4(%esp),%xmm1,%xmm2
-            vaddps 64(%eax),%zmm1,%zmm2; testw $9,(%eax); notl (%eax); call f; call *8(%ebx); ret $4
+        text = """.globl f\n.type f,@function\nf: mov 0x11223344,%eax
+            les (%eax),%ecx; bound %eax,(%ebx); addr16 mov 0x1234(%bx,%si),%ax
+            addr16 mov 0x1234,%al; addr16 mov 0x1234,%ecx; enter $4,$1
+            inc %eax; lcall $1,$2; vaddps %ymm1,%ymm2,%ymm3
+            vpalignr $3,4(%esp),%xmm1,%xmm2; vaddps 64(%eax),%zmm1,%zmm2
+            testw $9,(%eax); notl (%eax); call f; call *8(%ebx); ret $4
             .size f,.-f\n"""
         subprocess.run(
             ["as", "--32", "-o", "f.o"], input=text, text=True, cwd=self.dir, check=True

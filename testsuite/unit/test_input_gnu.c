@@ -195,7 +195,8 @@ the_bucket_is_the_grid_that_the_arcs_lie_on (void)
       put_histogram (&file, 0x1004, 256, 64, 0, 0);
       put_arc (&file, 0x1004 + cases[i].offset, 0x1080, 1);
       put_arc (&file, 0x1004 + 64, 0x1080, 1);
-      VECTOR_FOR_EACH (arc, &read_back (&file, "gnu")->arcs)
+      const struct recording *recording = read_back (&file, "gnu");
+      VECTOR_FOR_EACH (arc, &recording->arcs)
         CHECK_EQUAL (arc->bucket, cases[i].bucket);
     }
 }
