@@ -14,6 +14,7 @@ image_deinit (struct image *image)
   free (image->symbols_path);
   free (image->sections.items);
   free (image->functions.items);
+  free (image->imports.items);
   free (image->index.ranks);
   error_free (image->debug_problem);
   line_table_deinit (&image->lines);
@@ -148,5 +149,25 @@ image_read_code (const struct image *image, uint64_t address, void *buffer,
                     size))
     return true;
   ((struct image *)image)->read_error = errno;
+  return false;
+}
+
+bool
+image_imports (const struct image *image, const char *name)
+{
+  size_t length = strlen (name);
+  VECTOR_FOR_EACH (import, &image->imports)
+    if (strncmp (*import, name, length) == 0
+        && ((*import)[length] == '\0' || (*import)[length] == '@'))
+      return true;
+  return false;
+}
+
+bool
+image_defines (const struct image *image, const char *name)
+{
+  VECTOR_FOR_EACH (function, &image->functions)
+    if (strcmp (function->name, name) == 0)
+      return true;
   return false;
 }

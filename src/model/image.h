@@ -99,6 +99,7 @@ struct image
   struct landmarks landmarks;
   VECTOR (struct section) sections;
   VECTOR (struct function) functions;
+  VECTOR (const char *) imports; /* An ELF file's undefined symbols.  */
   text_list names; /* The blocks that hold the functions' names.  */
   struct function_index index;
   struct line_table lines; /* Empty until it is asked for.  */
@@ -138,6 +139,11 @@ const struct function *image_function_at (const struct image *image,
 /* Return the span that holds ADDRESS.  A span without a function also stops
    at the edges of sections.  */
 struct span image_span_at (const struct image *image, uint64_t address);
+
+/* Whether the image takes NAME from a library, or has a function so named.
+   Each looks through a whole table.  */
+bool image_imports (const struct image *image, const char *name);
+bool image_defines (const struct image *image, const char *name);
 
 /* Return the row for ADDRESS, or NULL if it has no line.  */
 const struct line_row *image_line_at (const struct image *image,

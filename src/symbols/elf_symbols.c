@@ -224,9 +224,10 @@ elf_read_labels (const struct object *source, const struct object *program,
       /* ld puts hidden symbols after a file symbol that has no name.  */
       if (ELF64_ST_TYPE (symbol.info) == STT_FILE)
         unit = table.strings[symbol.name] ? ++files : 0;
+      else if (symbol.section == SHN_UNDEF)
+        VECTOR_PUSH (&image->imports, table.strings + symbol.name);
       /* An exported label without a size would take in hidden functions.  */
-      else if (symbol.section != SHN_UNDEF
-               && (symbol.size || type == SHT_SYMTAB))
+      else if (symbol.size || type == SHT_SYMTAB)
         add_symbol (&table, &symbol, unit, image, labels);
     }
   return NULL;
