@@ -13,6 +13,12 @@ enum
   REFERS_TO_PART = 8
 };
 
+/* How many parts that left no trace may lie between a part and a function.  */
+enum
+{
+  NESTING_LIMIT = 4
+};
+
 struct part
 {
   uint64_t start;
@@ -44,8 +50,12 @@ hash_name (const char *name, size_t length)
 
 /* NAME._omp_fn.0.cold is a part of NAME._omp_fn.0.  */
 static void
-add_if_part (struct search *search, const struct function *function)
+add_if_part (struct search *search, uint64_t address)
 {
+  const struct function *function
+      = image_function_at (search->code.image, address);
+  if (!function)
+    return;
   const char *cold = strstr (function->name, ".cold");
   const char *suffix = cold && (cold[5] == '\0' || cold[5] == '.')
                            ? cold
@@ -142,22 +152,62 @@ search_for_inlined_parents (struct search *search)
       find_references (search, function);
 }
 
+/* Sort the parts, and keep the first of any that were added again.  */
+static void
+settle_parts (struct search *search)
+{
+  size_t kept = 0;
+  VECTOR_SORT (&search->parts, start);
+  VECTOR_FOR_EACH (part, &search->parts)
+    if (kept == 0 || part->start != search->parts.items[kept - 1].start)
+      search->parts.items[kept++] = *part;
+  search->parts.count = kept;
+}
+
+/* A part has run if it has samples, or if a call was traced to it.  */
+static void
+add_parts_that_ran (struct search *search, const link_list *links)
+{
+  struct span caller = { 0 };
+  VECTOR_FOR_EACH (span, &search->activity->spans)
+    add_if_part (search, span->start);
+  VECTOR_FOR_EACH (link, links)
+    if (link->site != ARC_FROM_OUTSIDE
+        && (link->site < caller.start || link->site >= caller.end))
+      {
+        caller = image_span_at (search->code.image, link->site);
+        add_if_part (search, link->site);
+      }
+  settle_parts (search);
+}
+
+/* A parent may be a part in its turn.  Return whether any such is new.  */
+static bool
+add_parents (struct search *search)
+{
+  size_t known = search->parts.count;
+  for (size_t i = 0; i < known; i++)
+    if (search->parts.items[i].evidence)
+      add_if_part (search, search->parts.items[i].site);
+  settle_parts (search);
+  return search->parts.count > known;
+}
+
 void
 parts_link (const struct activity *activity, link_list *links)
 {
   struct search search = { .activity = activity };
   code_reader_init (&search.code, activity->image);
-  VECTOR_FOR_EACH (span, &activity->spans)
-    {
-      const struct function *function
-          = image_function_at (activity->image, span->start);
-      if (function)
-        add_if_part (&search, function);
-    }
+  add_parts_that_ran (&search, links);
   if (search.parts.count == 0)
     return;
-  search_by_name (&search);
-  search_for_inlined_parents (&search);
+  for (unsigned depth = 0; depth < NESTING_LIMIT; depth++)
+    {
+      search_by_name (&search);
+      search_for_inlined_parents (&search);
+      if (!add_parents (&search))
+        break;
+    }
 
   VECTOR_FOR_EACH (link, links)
     {

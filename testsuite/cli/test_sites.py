@@ -157,3 +157,22 @@ class Parts(Case):
 
     def test_parts_in_a_static_program(self):
         self.check("-static", "-Wl,--no-warnings")
+
+    def test_a_part_without_samples_passes_on_its_callees_time(self):
+        source = self.write(
+            "cold.c",
+            """volatile int sink;
+            __attribute__ ((noinline, cold)) void rare (void) { sink++; }
+            __attribute__ ((noinline)) void usual (void)
+            { if (sink == 0) rare (); sink++; }
+            int main (void) { usual (); sink++; }""",
+        )
+        exe = programs.compile_to(self.dir / "exe", source, "-O2")
+        symbols, arcs = programs.symbols(exe), gmon.read(programs.run(exe)).arcs
+        profile = symbols.empty_profile(arcs=arcs)
+        profile.sample(symbols.address["rare"] + 12, 100)
+        experiment = self.convert(exe, self.write("gmon.out", profile.encode()))
+        for viewer in self.viewers():
+            rows = viewer.functions(experiment)
+            for name in ["main", "usual", "usual.cold", "rare"]:
+                self.assertEqual(rows[name].total, 1, name)
