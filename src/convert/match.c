@@ -108,6 +108,18 @@ is_hosted (const struct image *image)
   return false;
 }
 
+/* Whether the program calls monstartup itself.  glibc's start-up code for -pg
+   uses another name for it, and that of the BSDs has an eprol.  */
+static bool
+chooses_its_range (const struct image *image)
+{
+  if (!image->is_elf || image->landmarks.startup_end != NO_ADDRESS)
+    return false;
+  return image_imports (image, "monstartup")
+         || (image_defines (image, "monstartup")
+             && !image_defines (image, "__gmon_start__"));
+}
+
 static bool
 end_rules_out (const struct matcher *matcher, const struct image *image,
                uint64_t bias)
@@ -118,7 +130,7 @@ end_rules_out (const struct matcher *matcher, const struct image *image,
   bool is_known = image->landmarks.etext != NO_ADDRESS
                   || (image->has_code && !image->stripped);
   return is_known && starts_as_expected (matcher, image, bias)
-         && is_hosted (image);
+         && is_hosted (image) && !chooses_its_range (image);
 }
 
 static bool

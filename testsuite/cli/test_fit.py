@@ -95,6 +95,25 @@ class WrongProgram(Case):
         self.assertEqual(len(ends), 1)
         self.refuse("1 of 2 called addresses", "new", programs.run(self.dir / "old"))
 
+    def test_a_range_given_to_monstartup_need_not_end_at_etext(self):
+        source = self.write(
+            "own.c",
+            """#include <sys/gmon.h>
+            extern char __executable_start;
+            volatile int sink;
+            __attribute__ ((noinline)) void inner (void) { sink++; }
+            __attribute__ ((noinline)) void outer (void) { inner (); sink++; }
+            int main (void) {
+              monstartup ((long) &__executable_start, (long) main + 256);
+              outer (); outer (); _mcleanup (); }""",
+        )
+        programs.compile_to(self.dir / "own.o", source, "-c")
+        for flag in ["-pie", "-static"]:
+            subprocess.run(["gcc", flag, "own.o"], cwd=self.dir, check=True)
+            experiment = self.convert("a.out", programs.run(self.dir / "a.out"))
+            for viewer in self.viewers():
+                self.assertEqual(viewer.functions(experiment)["inner"].calls, 2)
+
     def test_other_word_size_and_byte_order(self):
         exe, _ = programs.example()
         other = (
