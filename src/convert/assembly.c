@@ -79,7 +79,7 @@ assembly_add (struct assembly *assembly, const char *path,
     }
   else
     recording_add (&assembly->sum, recording);
-  fork_watch_add (&assembly->facts.forks, name, recording);
+  fork_watch_add (&assembly->facts.forks, assembly->image, name, recording);
   return error_wrap (err, "%s", name);
 }
 

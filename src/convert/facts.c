@@ -141,9 +141,9 @@ facts_describe (struct facts *facts, struct profile *profile)
   warn_of_missing_data (facts);
   if (facts->forks.child_name)
     text_list_add (&facts->warnings,
-                   "%s repeats data of %s, as a forked child repeats its "
-                   "parent's from before the fork. "
-                   "That part is counted more than once.",
+                   "%s seems to repeat data of %s, as a forked child repeats "
+                   "its parent's from before the fork. If so, that part is "
+                   "counted more than once.",
                    facts->forks.child_name, facts->forks.parent_name);
 
   text_list notes = { 0 };

@@ -5,11 +5,17 @@
 #include "base/sort.h"
 
 /* How unlikely the equal bins must be for independent runs, in bits: on their
-   own, and when the child has also made calls that took it no time.  */
+   own, and when something else points to a fork too.  */
 enum
 {
   SURPRISE_ALONE = 14,
-  SURPRISE_WITH_CALLS = 4
+  SURPRISE_WITH_SIGN = 4
+};
+
+/* How a supposed child's arcs compare with its parent's.  */
+struct kinship
+{
+  bool shares_arc, has_own_arc, differs;
 };
 
 void
@@ -21,84 +27,124 @@ fork_watch_deinit (struct fork_watch *watch)
   free (watch->parent_name);
 }
 
-/* Return 0 unless PARENT holds all of CHILD's samples, and holds most of them
-   in bins that got nothing more.  */
-static double
-surprise_of_bins (const struct histogram *child,
-                  const struct histogram *parent)
+/* Return whether PARENT holds all of CHILD's samples.  *BITS stays 0 unless
+   most of them are in bins that got nothing more.  */
+static bool
+holds_samples (const struct histogram *parent, const struct histogram *child,
+               double *bits)
 {
-  double bits = 0;
+  double surprise = 0;
   uint64_t samples = 0, repeated = 0;
   VECTOR_FOR_EACH (bin, &child->bins)
     {
       size_t rank = VECTOR_RANK (&parent->bins, start, bin->start);
       const struct bin *twin = rank ? &parent->bins.items[rank - 1] : NULL;
       if (!twin || twin->start != bin->start || twin->count < bin->count)
-        return 0;
+        return false;
       samples += bin->count;
       if (twin->count == bin->count)
         {
           /* Two Poisson counts near N are equal once in sqrt (4 pi N).  */
-          bits += log2 (4 * M_PI * (double)bin->count) / 2;
+          surprise += log2 (4 * M_PI * (double)bin->count) / 2;
           repeated += bin->count;
         }
     }
-  return 2 * repeated >= samples ? bits : 0;
+  *bits = 2 * repeated >= samples ? surprise : 0;
+  return true;
 }
 
 static bool
-has_more_calls (const struct recording *child, const struct recording *parent)
+comes_before (const struct arc *a, const struct arc *b)
 {
-  const struct arc *twin = parent->arcs.items;
-  size_t left = parent->arcs.count;
+  return a->from < b->from || (a->from == b->from && a->self < b->self);
+}
+
+static struct kinship
+compare_arcs (const struct recording *child, const struct recording *parent)
+{
+  struct kinship kinship
+      = { .differs = child->arcs.count != parent->arcs.count };
+  size_t next = 0;
   VECTOR_FOR_EACH (arc, &child->arcs)
     {
-      for (; left
-             && (twin->from < arc->from
-                 || (twin->from == arc->from && twin->self < arc->self));
-           left--)
-        twin++;
-      if (!left || twin->from != arc->from || twin->self != arc->self
-          || twin->count < arc->count)
-        return true;
+      while (next < parent->arcs.count
+             && comes_before (&parent->arcs.items[next], arc))
+        next++;
+      bool is_shared = next < parent->arcs.count
+                       && !comes_before (arc, &parent->arcs.items[next]);
+      kinship.shares_arc |= is_shared;
+      kinship.has_own_arc |= !is_shared;
+      kinship.differs
+          |= !is_shared || parent->arcs.items[next].count != arc->count;
     }
+  return kinship;
+}
+
+static bool
+calls_fork (const struct image *image)
+{
+  static const char *const names[] = { "fork", "_Fork", "daemon", "forkpty" };
+  for (size_t i = 0; i < ARRAY_SIZE (names); i++)
+    if (image_imports (image, names[i]) || image_defines (image, names[i]))
+      return true;
   return false;
 }
 
 static bool
-looks_forked (const struct recording *child, const struct recording *parent)
+looks_forked (const struct fork_watch *watch, const struct recording *child,
+              const struct recording *parent)
 {
-  if (child->histograms.count != 1 || parent->histograms.count != 1)
+  double bits;
+  if (child->histograms.count != 1 || parent->histograms.count != 1
+      || !holds_samples (parent->histograms.items, child->histograms.items,
+                         &bits))
     return false;
-  double bits
-      = surprise_of_bins (child->histograms.items, parent->histograms.items);
-  if (bits < SURPRISE_WITH_CALLS)
-    return false;
-  /* With the same calls on both sides, one may just be a copy of the other. */
-  return has_more_calls (child, parent)
-         || (bits >= SURPRISE_ALONE && has_more_calls (parent, child));
+  struct kinship kinship = compare_arcs (child, parent);
+  if (watch->program_forks)
+    return bits >= SURPRISE_WITH_SIGN
+           || (kinship.shares_arc && kinship.has_own_arc);
+
+  /* A library may have forked.  But with the same calls on both sides, one
+     file may just be a copy of the other.  */
+  return kinship.differs
+         && bits
+                >= (kinship.has_own_arc ? SURPRISE_WITH_SIGN : SURPRISE_ALONE);
+}
+
+static void
+note_pair (struct fork_watch *watch, const char *child, const char *parent)
+{
+  watch->child_name = xstrdup (child);
+  watch->parent_name = xstrdup (parent);
+}
+
+static void
+keep_as_richest (struct fork_watch *watch, const char *name,
+                 struct recording *recording)
+{
+  recording_deinit (&watch->richest);
+  free (watch->richest_name);
+  watch->richest = *recording;
+  watch->richest_name = xstrdup (name);
+  *recording = (struct recording){ 0 };
 }
 
 void
-fork_watch_add (struct fork_watch *watch, const char *name,
-                struct recording *recording)
+fork_watch_add (struct fork_watch *watch, const struct image *image,
+                const char *name, struct recording *recording)
 {
   if (watch->child_name)
     return;
-  bool is_richer = recording_totals (recording).samples
-                   > recording_totals (&watch->richest).samples;
-  if (is_richer ? looks_forked (&watch->richest, recording)
-                : looks_forked (recording, &watch->richest))
-    {
-      watch->child_name = xstrdup (is_richer ? watch->richest_name : name);
-      watch->parent_name = xstrdup (is_richer ? name : watch->richest_name);
-    }
-  else if (is_richer)
-    {
-      recording_deinit (&watch->richest);
-      free (watch->richest_name);
-      watch->richest = *recording;
-      watch->richest_name = xstrdup (name);
-      *recording = (struct recording){ 0 };
-    }
+  /* One profile alone does not pay for the look through the symbols.  */
+  if (++watch->count == 2)
+    watch->program_forks = calls_fork (image);
+
+  if (looks_forked (watch, recording, &watch->richest))
+    note_pair (watch, name, watch->richest_name);
+  else if (looks_forked (watch, &watch->richest, recording))
+    note_pair (watch, watch->richest_name, name);
+  else if (watch->count == 1
+           || recording_totals (recording).samples
+                  > recording_totals (&watch->richest).samples)
+    keep_as_richest (watch, name, recording);
 }

@@ -4,12 +4,15 @@
 #ifndef GP_GMON_CONVERT_FORKS_H
 #define GP_GMON_CONVERT_FORKS_H
 
+#include "model/image.h"
 #include "model/recording.h"
 
 /* A parent has all that its children have, so each recording is compared
    only with the one that has had the most samples so far.  */
 struct fork_watch
 {
+  size_t count;
+  bool program_forks;
   struct recording richest;
   char *richest_name;
   char *child_name, *parent_name; /* The first such pair, or NULL.  */
@@ -18,7 +21,7 @@ struct fork_watch
 void fork_watch_deinit (struct fork_watch *watch);
 
 /* RECORDING is normalised; this may take it over and leave it zeroed.  */
-void fork_watch_add (struct fork_watch *watch, const char *name,
-                     struct recording *recording);
+void fork_watch_add (struct fork_watch *watch, const struct image *image,
+                     const char *name, struct recording *recording);
 
 #endif

@@ -80,11 +80,39 @@ class Sums(Case):
         )
         for order in (files, files[::-1]):
             self.assertIn(
-                f"{child} repeats data of {parent}",
+                f"{child} seems to repeat data of {parent}",
                 self.gp_gmon("-O", "run.er", exe, *order).stderr,
             )
         for viewer in self.viewers():
             self.assertIn("before the fork", viewer.header(self.dir / "run.er"))
+
+    def test_forks_of_other_shapes(self):
+        exe = programs.compile_to(self.dir / "forks", programs.SOURCES / "forks.c")
+        symbols = programs.symbols(exe)
+
+        def process(name, samples, callees):
+            profile = symbols.empty_profile()
+            for callee in callees:
+                profile.call(symbols.address["main"], symbols.address[callee])
+            profile.sample(symbols.address["before"] + 16, samples)
+            return self.write(name, profile.encode())
+
+        for parent, child, is_fork in [
+            ((30, ["before", "in_child"]), (30, ["before", "in_child"]), True),
+            ((30, ["before", "in_parent"]), (30, ["before"]), True),
+            ((60, ["before"]), (30, ["before", "in_child"]), True),
+            ((60, ["before"]), (0, ["before", "in_child"]), True),
+            ((60, ["before"]), (30, ["before"]), False),
+        ]:
+            files = [process("parent", *parent), process("child", *child)]
+            for order in (files, files[::-1]):
+                notes = self.gp_gmon("-O", "run.er", exe, *order).stderr
+                self.assertEqual("before the fork" in notes, is_fork, (parent, child))
+
+    def test_ranks_that_tie_are_not_taken_for_forks(self):
+        more = [(site, callee, count + 1) for site, callee, count in self.raw.arcs]
+        files = [self.rank("a", 50), self.rank("b", 50, arcs=more)]
+        self.assertEqual(self.gp_gmon(self.exe, *files).stderr, "")
 
     def test_independent_runs_are_not_taken_for_forks(self):
         exe = self.write("exe", self.exe.read_bytes())
