@@ -91,7 +91,7 @@ print_messages (text_list *messages, const char *kind)
     print_diagnostic ("%s%s", kind, *message);
 }
 
-/* Every program that is tried stays open.  */
+/* A program that can stay open is tried without a lock.  */
 static void
 allow_many_files (void)
 {

@@ -1,7 +1,6 @@
 #include "batch/batch.h"
 
-#include <sched.h>
-
+#include "batch/allowance.h"
 #include "batch/candidates.h"
 #include "batch/mirror.h"
 #include "batch/scan.h"
@@ -28,6 +27,7 @@ struct task
   size_t process; /* As for slot_init.  */
   struct slot slot;
   enum slot_state state;
+  struct choice program;
   struct assembly assembly;
 };
 
@@ -63,9 +63,11 @@ static void
 task_finish (struct task *task, struct batch *batch, struct error *err)
 {
   struct batch_result result = { .profile = task->profile, .error = err };
-  result.status = err                           ? BATCH_FAILED
-                  : task->state == SLOT_CURRENT ? BATCH_CURRENT
-                                                : BATCH_CONVERTED;
+  if (err)
+    result.status = BATCH_FAILED;
+  else
+    result.status
+        = task->state == SLOT_CURRENT ? BATCH_CURRENT : BATCH_CONVERTED;
   result.experiment = err ? NULL : task->slot.path;
   result.program = task->assembly.profile.modules.count
                        ? task->assembly.profile.modules.items[0]->path
@@ -76,6 +78,7 @@ task_finish (struct task *task, struct batch *batch, struct error *err)
     report (batch, &result);
   error_free (err);
   assembly_deinit (&task->assembly);
+  choice_deinit (&task->program);
   slot_deinit (&task->slot);
 }
 
@@ -93,12 +96,11 @@ static struct error *
 assemble (struct task *task, struct batch *batch, struct recording *recording)
 {
   CLEANUP (recording_list_deinit) recording_list again = { 0 };
-  struct image *image;
-  uint64_t bias;
   struct error *err = candidates_choose (&batch->candidates, task->profile,
-                                         recording, &image, &bias);
+                                         recording, &task->program);
   if (err)
     return err;
+  struct image *image = task->program.image;
   assembly_init (&task->assembly, batch->context, image);
   if (task->process == 0 && needs_second_reading (recording, &image->target))
     {
@@ -106,7 +108,8 @@ assemble (struct task *task, struct batch *batch, struct recording *recording)
         return err;
       recording = again.items;
     }
-  err = assembly_add (&task->assembly, task->profile, recording, bias);
+  err = assembly_add (&task->assembly, task->profile, recording,
+                      task->program.bias);
   return err ? err : assembly_finish (&task->assembly);
 }
 
@@ -203,16 +206,6 @@ work (void *argument)
   return NULL;
 }
 
-/* A job scheduler may allow fewer cores than the machine has.  */
-static unsigned
-usable_cores (void)
-{
-  cpu_set_t cores;
-  return sched_getaffinity (0, sizeof cores, &cores) == 0
-             ? (unsigned)CPU_COUNT (&cores)
-             : 1;
-}
-
 /* This thread works too, so the work is done even if no other can start.  */
 static void
 work_on_threads (struct batch *batch, size_t count)
@@ -262,9 +255,10 @@ batch_run (struct context *context, const struct batch_job *job,
     report (&batch, &(struct batch_result){ .status = BATCH_FAILED,
                                             .profile = each->path,
                                             .error = each->error });
-  candidates_init (&batch.candidates, context, &batch.scan.programs);
+  struct allowance allowance = allowance_find (job->threads);
+  candidates_init (&batch.candidates, context, &batch.scan.programs,
+                   allowance.open_programs);
   work_on_threads (&batch,
-                   min_u64 (job->threads ? job->threads : usable_cores (),
-                            batch.scan.profiles.count));
+                   min_u64 (allowance.threads, batch.scan.profiles.count));
   return NULL;
 }

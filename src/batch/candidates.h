@@ -12,6 +12,7 @@ struct candidate
   const char *path;
   size_t depth;
   struct image *_Atomic image;
+  atomic_bool stays_open; /* Otherwise it is open only while it is in use.  */
 };
 
 struct candidates
@@ -19,11 +20,23 @@ struct candidates
   struct context *context;
   struct candidate *all; /* Sorted by path.  */
   size_t count;
+  atomic_long open_room; /* How many more may stay open.  */
 };
 
-/* PROGRAMS is sorted, has absolute paths, and outlives CANDIDATES.  */
+/* The program that was chosen for a profile.  */
+struct choice
+{
+  struct image *image;
+  uint64_t bias;
+  struct image_cache *lender; /* Who gets IMAGE back, if anyone.  */
+};
+
+void choice_deinit (struct choice *choice);
+
+/* PROGRAMS is sorted, has absolute paths, and outlives CANDIDATES.  At most
+   OPEN_LIMIT of them stay open.  */
 void candidates_init (struct candidates *candidates, struct context *context,
-                      const text_list *programs);
+                      const text_list *programs, long open_limit);
 void candidates_deinit (struct candidates *candidates);
 
 /* Choose for the RECORDING in the file PATH.  Fail if nothing fits, or if
@@ -31,6 +44,6 @@ void candidates_deinit (struct candidates *candidates);
 struct error *candidates_choose (struct candidates *candidates,
                                  const char *path,
                                  const struct recording *recording,
-                                 struct image **image, uint64_t *bias);
+                                 struct choice *choice);
 
 #endif

@@ -1,4 +1,6 @@
 libgpgmon_a_SOURCES += \
+  src/batch/allowance.c \
+  src/batch/allowance.h \
   src/batch/batch.c \
   src/batch/batch.h \
   src/batch/candidates.c \

@@ -1,12 +1,17 @@
 #include "convert/images.h"
 
+#include <fcntl.h>
+
+#include "base/file.h"
 #include "symbols/symbols.h"
 
 struct entry
 {
+  struct image image; /* First, so that an image leads to its entry.  */
   char *key;
-  struct image image;
   struct error *error;
+  size_t holders;
+  bool is_closed; /* By image_cache_release.  */
 };
 
 static hashval_t
@@ -38,6 +43,46 @@ image_cache_deinit (struct image_cache *cache)
     htab_delete (cache->entries);
 }
 
+static struct error *
+reopen (struct entry *entry)
+{
+  struct image *image = &entry->image;
+  AUTO_CLOSE int fd = open (image->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  struct error *err
+      = fd < 0 ? error_errno ("%s", image->path)
+               : file_check_unchanged (fd, image->path, &image->status);
+  if (err)
+    return err;
+  image->fd = fd;
+  image->is_open = true;
+  entry->is_closed = false;
+  fd = -1;
+  return NULL;
+}
+
+static void
+close_unless_held (struct entry *entry)
+{
+  if (entry->holders || !entry->image.is_open)
+    return;
+  close (entry->image.fd);
+  entry->image.is_open = false;
+  entry->is_closed = true;
+}
+
+static struct error *
+hold (struct entry *entry)
+{
+  if (entry->error)
+    {
+      close_unless_held (entry);
+      return error_new ("%s", entry->error->message);
+    }
+  struct error *err = entry->is_closed ? reopen (entry) : NULL;
+  entry->holders += !err;
+  return err;
+}
+
 struct error *
 image_cache_get (struct image_cache *cache, const char *path,
                  const char *symbols_path, struct image **image)
@@ -55,8 +100,18 @@ image_cache_get (struct image_cache *cache, const char *path,
       entry->key = xstrdup (key);
       entry->error = symbols_load (path, symbols_path, &entry->image);
     }
+  struct error *err = hold (entry);
   pthread_mutex_unlock (&cache->lock);
+  *image = err ? NULL : &entry->image;
+  return err;
+}
 
-  *image = entry->error ? NULL : &entry->image;
-  return entry->error ? error_new ("%s", entry->error->message) : NULL;
+void
+image_cache_release (struct image_cache *cache, struct image *image)
+{
+  struct entry *entry = (struct entry *)image;
+  pthread_mutex_lock (&cache->lock);
+  entry->holders--;
+  close_unless_held (entry);
+  pthread_mutex_unlock (&cache->lock);
 }

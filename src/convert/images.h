@@ -17,8 +17,13 @@ struct image_cache
 void image_cache_deinit (struct image_cache *cache);
 
 /* Load as symbols_load does, or repeat the earlier outcome for the same PATH
-   (for SYMBOLS_PATH, if PATH is NULL).  The image belongs to CACHE.  */
+   (for SYMBOLS_PATH, if PATH is NULL).  The image belongs to CACHE, and is
+   held: its file stays open.  */
 struct error *image_cache_get (struct image_cache *cache, const char *path,
                                const char *symbols_path, struct image **image);
+
+/* Undo one image_cache_get.  Once nobody holds IMAGE, its file is closed, and
+   only its tables may be used until it is got again.  */
+void image_cache_release (struct image_cache *cache, struct image *image);
 
 #endif

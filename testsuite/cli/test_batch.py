@@ -8,7 +8,7 @@ import shutil
 import subprocess
 
 from lib import gmon, programs
-from lib.case import GP_GMON, Case, tree
+from lib.case import GP_GMON, SANITIZED, Case, tree
 
 
 class Archive(Case):
@@ -218,6 +218,27 @@ class Resuming(Archive):
 
 
 class Spreading(Archive):
+    def check_within(self, limit):
+        exe, profile = programs.example()
+        for i in range(80):
+            self.put(f"in/{i}/prog", exe)
+            self.put(f"in/{i}/gmon.out", profile)
+        self.put("in/stale", programs.example("-O0")[1])
+        results = self.batch("-j64", "in", status=1, wrapper=["prlimit", limit])
+        self.assertIn("no executable fits", results.pop("in/stale")["error"])
+        for i in range(80):
+            chosen = results[f"in/{i}/gmon.out"]["executable"]
+            self.assertRegex(chosen, f"in/{i}/prog$")
+        self.assert_exact(self.dir / "out/in/79/gmon.out.er", exe, gmon.read(profile))
+
+    def test_more_programs_than_open_files(self):
+        self.check_within("--nofile=40")
+
+    def test_many_threads_in_a_small_address_space(self):
+        if SANITIZED:
+            self.skipTest("ASan needs a large address space")
+        self.check_within(f"--as={512 << 20}")
+
     def test_lists(self):
         names = self.runs(3)
         for text in [
