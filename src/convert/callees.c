@@ -31,8 +31,10 @@ callees_list (const struct recording *recording, callee_list *callees)
 {
   uint64_t low = 0, high = NO_ADDRESS;
   if (recording->range_rule != RANGE_FREE && recording->histograms.count == 1)
-    low = recording->histograms.items[0].low,
-    high = recording->histograms.items[0].high;
+    {
+      low = recording->histograms.items[0].low;
+      high = recording->histograms.items[0].high;
+    }
   VECTOR_FOR_EACH (arc, &recording->arcs)
     if (arc->self >= low && arc->self <= high)
       VECTOR_PUSH (callees, (struct callee){ arc->self });
@@ -63,31 +65,78 @@ place_of (struct code_reader *code, uint64_t address, uint64_t *offset)
                                                                : ELSEWHERE;
 }
 
+/* Where the callees fall.  */
+struct census
+{
+  size_t counts[PLACE_COUNT];
+  uint64_t firsts[PLACE_COUNT];
+  bool same_offset; /* All are equally far into their functions.  */
+  bool same_slip;   /* All IN_PROLOGUE miss a call by the same distance.  */
+  uint64_t offset, slip;
+};
+
+/* How far ADDRESS is past the return from the first call in the function at
+   START; 0 if it has no call in its prologue.  */
+static uint64_t
+slip_of (struct code_reader *code, uint64_t start, uint64_t address)
+{
+  struct instruction call;
+  uint64_t size = image_span_at (code->image, start).end - start;
+  code_select (code, start, start + min_u64 (size, LONGEST_PROLOGUE));
+  while (code_next (code, &call))
+    if (instruction_is_call (&call))
+      return address - call.end;
+  return 0;
+}
+
+static struct census
+take_census (struct code_reader *code, const callee_list *callees,
+             uint64_t bias)
+{
+  struct census census = { .same_offset = true, .same_slip = true };
+  VECTOR_FOR_EACH (callee, callees)
+    {
+      uint64_t offset, address = target_code_address (&code->image->target,
+                                                      callee->address - bias);
+      enum place place = place_of (code, address, &offset);
+      if (census.counts[place]++ == 0)
+        census.firsts[place] = address;
+      census.same_offset
+          &= callee == callees->items || offset == census.offset;
+      census.offset = offset;
+      if (place == IN_PROLOGUE && census.same_slip)
+        {
+          uint64_t slip = slip_of (code, address - offset, address);
+          census.same_slip = slip && (!census.slip || slip == census.slip);
+          census.slip = slip;
+        }
+    }
+  return census;
+}
+
+/* A near miss is wrong if the writer evidently records return addresses: many
+   are exactly that, or an edit has moved the rest by a few bytes.  */
+static bool
+near_misses_are_wrong (const struct census *census)
+{
+  const size_t *counts = census->counts;
+  return !census->same_offset
+         && (2 * counts[AFTER_CALL] >= counts[IN_PROLOGUE]
+             || (census->same_slip && counts[ON_ENTRY] == 0));
+}
+
 struct callee_verdict
 callees_check (const callee_list *callees, const struct image *image,
                uint64_t bias)
 {
   struct code_reader code;
   code_reader_init (&code, image);
-  size_t counts[PLACE_COUNT] = { 0 };
-  uint64_t firsts[PLACE_COUNT] = { 0 }, offset = 0, previous_offset = 0;
-  bool same_offset = true;
-  VECTOR_FOR_EACH (callee, callees)
-    {
-      uint64_t address
-          = target_code_address (&image->target, callee->address - bias);
-      enum place place = place_of (&code, address, &offset);
-      if (counts[place]++ == 0)
-        firsts[place] = address;
-      same_offset &= callee == callees->items || offset == previous_offset;
-      previous_offset = offset;
-    }
+  struct census census = take_census (&code, callees, bias);
+  const size_t *counts = census.counts;
 
-  /* A near miss is wrong if the writer evidently records return addresses.
-     Code without symbols is no surprise where symbols are known to be few.  */
+  /* Code without symbols is no surprise where symbols are known to be few.  */
   bool is_wrong[PLACE_COUNT] = {
-    [IN_PROLOGUE]
-    = !same_offset && 2 * counts[AFTER_CALL] >= counts[IN_PROLOGUE],
+    [IN_PROLOGUE] = near_misses_are_wrong (&census),
     [IN_UNNAMED_CODE] = code.set && !image->stripped,
     [ELSEWHERE] = code.set || 4 * counts[ELSEWHERE] > callees->count,
   };
@@ -96,7 +145,7 @@ callees_check (const callee_list *callees, const struct image *image,
     if (is_wrong[place] && counts[place])
       {
         verdict.wrong += counts[place];
-        verdict.first_wrong = firsts[place];
+        verdict.first_wrong = census.firsts[place];
       }
   size_t exact
       = counts[ON_ENTRY] + counts[code.set ? AFTER_CALL : IN_PROLOGUE];

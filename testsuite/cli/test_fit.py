@@ -95,6 +95,19 @@ class WrongProgram(Case):
         self.assertEqual(len(ends), 1)
         self.refuse("1 of 2 called addresses", "new", programs.run(self.dir / "old"))
 
+    def test_rebuild_that_moves_most_functions_by_a_few_bytes(self):
+        pad = 'asm ("nop; nop");'
+        for name, first, last in [("old", pad, ""), ("new", "", pad)]:
+            text = "volatile int sink;\n"
+            for i in range(8):
+                text += f"void f{i} (void) {{ sink = {i}; {'' if i else first} }}\n"
+            calls = "".join(f"f{i} (); " for i in range(8))
+            text += f"int main () {{ {calls} {last} }}"
+            programs.compile_to(self.dir / name, self.write(f"{name}.c", text), "-O0")
+        for exe, writer in [("new", "old"), ("old", "new")]:
+            profile = programs.run(self.dir / writer)
+            self.refuse(f"belong to {exe}: 7 of 8 called addresses", exe, profile)
+
     def test_a_range_given_to_monstartup_need_not_end_at_etext(self):
         source = self.write(
             "own.c",
