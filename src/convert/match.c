@@ -126,9 +126,12 @@ end_rules_out (const struct matcher *matcher, const struct image *image,
 {
   if (matcher->recording->range_rule != RANGE_TO_ETEXT)
     return matcher->recording->range_rule == RANGE_CODE_PAGES;
-  /* Without symbols etext is unknown: gold puts it after the constants.  */
-  bool is_known = image->landmarks.etext != NO_ADDRESS
-                  || (image->has_code && !image->stripped);
+  /* Without symbols, all that is known of etext is that no code follows it:
+     gold puts it after the constants.  */
+  bool is_known
+      = image->landmarks.etext != NO_ADDRESS
+        || (image->has_code
+            && (!image->stripped || matcher->high - bias < code_end (image)));
   return is_known && starts_as_expected (matcher, image, bias)
          && is_hosted (image) && !chooses_its_range (image);
 }

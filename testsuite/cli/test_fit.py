@@ -76,6 +76,12 @@ class WrongProgram(Case):
         )
         self.refuse("does not belong", "plain", programs.example()[1])
 
+    def test_a_larger_stripped_program_does_not_fit(self):
+        source = self.write("big.c", 'int main () { asm (".fill 65536, 1, 0x90"); }')
+        exe = programs.compile_to(self.dir / "big", source, "-s")
+        info = self.gp_gmon("--info", programs.example()[1], exe).stdout
+        self.assertRegex(info, "fits: +no\nreason: +the profiled code ends")
+
     def test_rebuild_of_equal_size(self):
         parts = [
             "void small (void) { sink++; }",
