@@ -14,7 +14,7 @@ enum
 struct tally
 {
   bool json, show_progress;
-  size_t counts[BATCH_STATUS_COUNT];
+  size_t results, counts[BATCH_STATUS_COUNT];
   size_t step; /* Of the progress last shown.  */
   size_t note_count;
   text_list notes, failures;
@@ -69,6 +69,7 @@ static void
 take_result (void *data, const struct batch_result *result)
 {
   struct tally *tally = data;
+  tally->results++;
   tally->counts[result->status]++;
   if (result->error)
     keep_message (&tally->failures, result->profile, result->error->message);
@@ -120,6 +121,8 @@ command_batch (struct context *context, const struct options *options)
   print_messages (&tally.failures, "");
   text_list_deinit (&tally.notes);
   text_list_deinit (&tally.failures);
+  if (started && !*context->cancel && tally.results == 0)
+    print_diagnostic ("note: no profile was found");
   if (started)
     print_line (options->json ? stderr : stdout,
                 "%zu converted, %zu skipped as up to date, %zu failed%s",

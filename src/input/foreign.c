@@ -35,7 +35,7 @@ foreign_explain (struct cursor file)
                       "it exits normally, and needs room on the disk");
   if (starts_with (file, ELFMAG, SELFMAG) || starts_with (file, "MZ", 2))
     return error_new ("this is an executable, not a profile; are the operands "
-                      "swapped?  The executable comes first");
+                      "swapped?");
   if (foreign_is_apple_profile (file))
     return error_new ("this profile is in Apple's gmon format, which is not "
                       "supported");

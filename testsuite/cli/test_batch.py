@@ -44,6 +44,10 @@ class Archive(Case):
 
 
 class Finding(Archive):
+    def test_an_archive_without_profiles_says_so(self):
+        self.write("in/README", "nothing here")
+        self.assertIn("no profile", self.gp_gmon("--batch", "out", "in").stderr)
+
     def test_archive_as_people_keep_it(self):
         (old, old_profile), (new, new_profile) = programs.example(), programs.example(
             "-O0"
