@@ -211,6 +211,16 @@ bad_option (int problem, const char *word)
   return error_new ("unknown or ambiguous option '%s'", word);
 }
 
+static struct error *
+misplaced (int option, enum mode mode, bool goes_with_info)
+{
+  if (mode == MODE_CONVERT)
+    return error_new ("--%s needs --batch%s", name_of (option),
+                      goes_with_info ? " or --info" : "");
+  return error_new ("--%s does not go with %s", name_of (option),
+                    mode == MODE_BATCH ? "--batch" : "--info");
+}
+
 /* An option that would do nothing is refused, not ignored.  */
 static struct error *
 check_mode (const bool *given, enum mode mode)
@@ -241,11 +251,7 @@ check_mode (const bool *given, enum mode mode)
   };
   for (size_t i = 0; i < ARRAY_SIZE (rules); i++)
     if (given[rules[i].option] && !(rules[i].modes & 1 << mode))
-      return error_new ("--%s %s", name_of (rules[i].option),
-                        mode == MODE_BATCH      ? "does not go with --batch"
-                        : mode == MODE_INFO     ? "does not go with --info"
-                        : rules[i].modes & INFO ? "needs --batch or --info"
-                                                : "needs --batch");
+      return misplaced (rules[i].option, mode, rules[i].modes & INFO);
   return NULL;
 }
 
@@ -267,8 +273,34 @@ take_operands (struct options *options, char *const *operands, size_t count)
   for (size_t i = 0; i < EXPORT_COUNT; i++)
     has_output |= job->exports[i] != NULL;
   if (!has_output)
-    job->experiment = DEFAULT_EXPERIMENT, job->naming = NAMING_NEXT;
+    {
+      job->experiment = DEFAULT_EXPERIMENT;
+      job->naming = NAMING_NEXT;
+    }
   return NULL;
+}
+
+/* Take what getopt_long has just made of WORD.  */
+static struct error *
+take_parsed (struct options *options, int option, const char *word)
+{
+  if (option == '?' || option == ':')
+    return bad_option (option, word);
+  if (optarg && !*optarg)
+    return error_new ("--%s needs a value", name_of (option));
+  return take_option (options, option, optarg ? optarg : "");
+}
+
+static enum mode
+mode_of (const bool *given)
+{
+  if (given['h'])
+    return MODE_HELP;
+  if (given['V'])
+    return MODE_VERSION;
+  if (given[OPTION_BATCH])
+    return MODE_BATCH;
+  return given[OPTION_INFO] ? MODE_INFO : MODE_CONVERT;
 }
 
 struct error *
@@ -281,12 +313,7 @@ options_init (struct options *options, int argc, char **argv)
        (option = getopt_long (argc, argv, short_options, long_options, NULL))
        != -1;)
     {
-      struct error *err
-          = option == '?' || option == ':'
-                ? bad_option (option, argv[optind - 1])
-            : optarg && !*optarg
-                ? error_new ("--%s needs a value", name_of (option))
-                : take_option (options, option, optarg ? optarg : "");
+      struct error *err = take_parsed (options, option, argv[optind - 1]);
       if (err)
         return err;
       given[option] = true;
@@ -294,11 +321,7 @@ options_init (struct options *options, int argc, char **argv)
   options->json = given[OPTION_JSON];
   options->settings.force = given[OPTION_FORCE];
   options->settings.per_file = given[OPTION_PER_FILE];
-  options->mode = given['h']            ? MODE_HELP
-                  : given['V']          ? MODE_VERSION
-                  : given[OPTION_BATCH] ? MODE_BATCH
-                  : given[OPTION_INFO]  ? MODE_INFO
-                                        : MODE_CONVERT;
+  options->mode = mode_of (given);
   if (given['h'] || given['V'])
     return NULL;
   struct error *err = check_mode (given, options->mode);

@@ -65,13 +65,11 @@ append_folder (struct bytebuf *path, const char *name, size_t length)
   size_t stem = length, suffix = strlen (EXPERIMENT_SUFFIX);
   while (stem && name[stem - 1] == '_')
     stem--;
+  bool is_confusing
+      = stem >= suffix
+        && strncmp (name + stem - suffix, EXPERIMENT_SUFFIX, suffix) == 0;
   bytebuf_bytes (path, name, length);
-  bytebuf_text (
-      path,
-      stem >= suffix
-              && strncmp (name + stem - suffix, EXPERIMENT_SUFFIX, suffix) == 0
-          ? "_/"
-          : "/");
+  bytebuf_text (path, is_confusing ? "_/" : "/");
 }
 
 static char *
@@ -84,8 +82,8 @@ place_for (const struct mirror *mirror, const char *source, size_t process)
     if (slash > source)
       append_folder (&path, source, (size_t)(slash - source));
 
-  char hash[sizeof "~ffffffff"] = "",
-                   number[sizeof ".process18446744073709551615"] = "";
+  char hash[sizeof "~ffffffff"] = "";
+  char number[sizeof ".process18446744073709551615"] = "";
   if (strlen (source) > NAME_ROOM)
     snprintf (hash, sizeof hash, "~%08x", htab_hash_string (source));
   if (process)

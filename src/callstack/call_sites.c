@@ -143,7 +143,10 @@ likeliest_site (struct resolver *resolver, const struct arc *arc,
       if (score && activity_at (resolver->activity, calls[i].address))
         score += CALLER_HAS_RUN;
       if (score > best)
-        best = score, site = calls[i].address;
+        {
+          best = score;
+          site = calls[i].address;
+        }
     }
   return best ? site : likeliest_address (resolver, arc);
 }
@@ -205,7 +208,8 @@ resolve_arc (struct resolver *resolver, struct bucket *bucket,
     {
       if (bucket->from != arc->from || bucket->size != arc->bucket)
         {
-          bucket->from = arc->from, bucket->size = arc->bucket;
+          bucket->from = arc->from;
+          bucket->size = arc->bucket;
           bucket->count = code_direct_calls (&resolver->code, arc->from,
                                              bucket_end (arc), bucket->calls,
                                              CANDIDATE_LIMIT);

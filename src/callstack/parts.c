@@ -98,7 +98,10 @@ consider (const struct search *search, struct part *part,
     return;
   evidence |= activity_at (search->activity, parent->start) ? HAS_RUN : 0;
   if (parent != part->function && evidence > part->evidence)
-    part->evidence = evidence, part->site = site;
+    {
+      part->evidence = evidence;
+      part->site = site;
+    }
 }
 
 /* The jump to a cold part, or the taking of a parallel body's address, is the

@@ -48,7 +48,8 @@ move_to_link_time (struct recording *recording, const struct target *target,
                           ? arc->from
                           : target_code_address (target, arc->from);
       moved |= self != arc->self || from != arc->from;
-      arc->self = self, arc->from = from;
+      arc->self = self;
+      arc->from = from;
     }
   if (moved)
     recording_normalise (recording);
@@ -141,13 +142,14 @@ check_fit (struct assembly *assembly, const char *path,
 {
   AUTO_FREE char *evidence = match_objection (
       recording, assembly->image, assembly->context->settings.bias, bias);
+  if (!evidence)
+    return NULL;
+  struct error *err = image_check_unchanged (assembly->image);
+  if (err)
+    return err;
   AUTO_FREE char *name = recording_name (path, recording);
-  struct error *err
-      = evidence ? image_check_unchanged (assembly->image) : NULL;
-  return err        ? err
-         : evidence ? error_new ("%s does not belong to %s: %s", name,
-                                 image_name (assembly->image), evidence)
-                    : NULL;
+  return error_new ("%s does not belong to %s: %s", name,
+                    image_name (assembly->image), evidence);
 }
 
 /* Turn ERR into a warning that ends with OUTCOME.  */

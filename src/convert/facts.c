@@ -25,7 +25,10 @@ facts_add (struct facts *facts, const char *name,
   if (facts->count++ == 0)
     facts->first_name = xstrdup (name);
   if (bias)
-    facts->moved_count++, facts->bias = bias;
+    {
+      facts->moved_count++;
+      facts->bias = bias;
+    }
   facts->from_c_library |= recording->range_rule == RANGE_TO_ETEXT;
   if (recording->date > facts->date)
     facts->date = recording->date;
@@ -84,16 +87,39 @@ warn_of_missing_data (struct facts *facts)
         "in shared libraries. Run it for longer, or link it with -static.");
 }
 
+static char *
+describe_rate (const struct facts *facts)
+{
+  if (!facts->highest_rate)
+    return xstrdup ("");
+  if (facts->lowest_rate == facts->highest_rate)
+    return xasprintf (" at %" PRIu32 " Hz", facts->highest_rate);
+  return xasprintf (" at %" PRIu32 " to %" PRIu32 " Hz", facts->lowest_rate,
+                    facts->highest_rate);
+}
+
+static void
+describe_bias (const struct facts *facts, text_list *notes)
+{
+  bool is_negative = (int64_t)facts->bias < 0;
+  if (facts->count == 1)
+    text_list_add (notes,
+                   "The profile has run-time addresses; a load bias of "
+                   "%s0x%" PRIx64 " was taken off.",
+                   is_negative ? "-" : "",
+                   is_negative ? -facts->bias : facts->bias);
+  else
+    text_list_add (notes,
+                   "%" PRIu32 " of the profiles had run-time addresses; the "
+                   "load bias of each was taken off.",
+                   facts->moved_count);
+}
+
 static void
 describe_measurement (const struct facts *facts, text_list *notes)
 {
   const struct totals *totals = &facts->totals;
-  AUTO_FREE char *rate
-      = !facts->highest_rate ? xstrdup ("")
-        : facts->lowest_rate == facts->highest_rate
-            ? xasprintf (" at %" PRIu32 " Hz", facts->highest_rate)
-            : xasprintf (" at %" PRIu32 " to %" PRIu32 " Hz",
-                         facts->lowest_rate, facts->highest_rate);
+  AUTO_FREE char *rate = describe_rate (facts);
   AUTO_FREE char *sources
       = facts->count == 1
             ? xstrdup ("")
@@ -110,18 +136,8 @@ describe_measurement (const struct facts *facts, text_list *notes)
     text_list_add (notes,
                    "Not in the profile: time in shared libraries, calls made "
                    "by them, and some calls of threaded programs.");
-  if (facts->moved_count && facts->count == 1)
-    text_list_add (
-        notes,
-        "The profile has run-time addresses; a load bias of %s0x%" PRIx64
-        " was taken off.",
-        (int64_t)facts->bias < 0 ? "-" : "",
-        (int64_t)facts->bias < 0 ? -facts->bias : facts->bias);
-  else if (facts->moved_count)
-    text_list_add (notes,
-                   "%" PRIu32 " of the profiles had run-time addresses; the "
-                   "load bias of each was taken off.",
-                   facts->moved_count);
+  if (facts->moved_count)
+    describe_bias (facts, notes);
   if (!facts->date)
     text_list_add (notes, "The profile's date is unknown.");
 }

@@ -151,6 +151,7 @@ skip_to_x86_call (struct code_reader *code, uint64_t end)
   code->next += found ? (size_t)(found - here) : size - 1;
   return found;
 }
+
 size_t
 code_direct_calls (struct code_reader *code, uint64_t start, uint64_t end,
                    struct instruction *calls, size_t room)

@@ -103,30 +103,36 @@ take_prefixes (struct parse *parse)
     }
 }
 
+/* The opcode follows SKIPPED bytes that choose its MAP.  */
+static void
+take_mapped_opcode (struct parse *parse, unsigned map, unsigned skipped)
+{
+  parse->map = map;
+  parse->opcode = parse->at[skipped];
+  parse->at += skipped + 1;
+}
+
 static void
 take_opcode (struct parse *parse)
 {
-  unsigned first = parse->at[0], second = parse->at[1], skipped = 0;
+  unsigned first = parse->at[0], second = parse->at[1];
 
   /* In 32-bit code these prefixes are older opcodes, unless ModRM is one that
      those cannot have.  */
   bool may_be_vector = parse->long_mode || second >= 0xc0;
-  if (first == ESCAPE)
-    {
-      parse->map = second == 0x38   ? MAP_0F38
-                   : second == 0x3a ? MAP_0F3A
-                                    : MAP_0F;
-      skipped = parse->map == MAP_0F ? 1 : 2;
-    }
+  if (first == ESCAPE && (second == 0x38 || second == 0x3a))
+    take_mapped_opcode (parse, second == 0x38 ? MAP_0F38 : MAP_0F3A, 2);
+  else if (first == ESCAPE)
+    take_mapped_opcode (parse, MAP_0F, 1);
   else if (first == VEX2 && may_be_vector)
-    parse->map = MAP_0F, skipped = 2;
+    take_mapped_opcode (parse, MAP_0F, 2);
   else if ((first == VEX3 && may_be_vector)
            || (first == XOP && (second & 31) >= MAP_XOP_BYTE))
-    parse->map = second & 31, skipped = 3;
+    take_mapped_opcode (parse, second & 31, 3);
   else if (first == EVEX && may_be_vector)
-    parse->map = second & 7, skipped = 4;
-  parse->opcode = parse->at[skipped];
-  parse->at += skipped + 1;
+    take_mapped_opcode (parse, second & 7, 4);
+  else
+    parse->opcode = *parse->at++;
 }
 
 static int
@@ -160,7 +166,8 @@ take_modrm (struct parse *parse)
   if (base == 4 && !is_16_bit)
     base = *parse->at++ & 7;
   bool full = mode == 2 || (mode == 0 && base == (is_16_bit ? 6 : 5));
-  parse->displacement = take_signed (parse, !full ? mode : is_16_bit ? 2 : 4);
+  unsigned full_size = is_16_bit ? 2 : 4;
+  parse->displacement = take_signed (parse, full ? full_size : mode);
 }
 
 static unsigned
