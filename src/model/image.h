@@ -93,7 +93,8 @@ struct image
 
   struct target target;
   bool is_elf;
-  bool has_code;     /* False for a listing or a debug file on its own.  */
+  bool has_code; /* False for a listing or a debug file on its own.  */
+  bool has_indexed_dwarf; /* As from clang -g, or -gsplit-dwarf.  */
   bool stripped;     /* No symbol table was found: at most exported names.  */
   uint64_t identity; /* Equal for equal builds with equal symbols.  */
   struct landmarks landmarks;

@@ -214,6 +214,12 @@ object_has_lines (const struct object *object)
   return find_section (object, ".debug_line") != NULL;
 }
 
+bool
+object_has_indexed_dwarf (const struct object *object)
+{
+  return find_section (object, ".debug_addr") != NULL;
+}
+
 /* Refine IMAGE's system by what the program says that it runs on.  */
 static struct error *
 detect_system (const struct object *object, struct image *image)

@@ -74,6 +74,10 @@ contents_deinit (struct cursor *content)
 
 bool object_has_lines (const struct object *object);
 
+/* Whether its DWARF reaches addresses through an index, as clang's version 5
+   and all split DWARF do.  */
+bool object_has_indexed_dwarf (const struct object *object);
+
 /* Give IMAGE the object's target, entry point and sections of code.  */
 struct error *object_describe (const struct object *object,
                                struct image *image);

@@ -42,6 +42,7 @@ open_program (struct loader *loader, const char *path)
   program->owns_fd = false;
   if (object_has_lines (program))
     image->line_source = LINES_IN_PROGRAM;
+  image->has_indexed_dwarf = object_has_indexed_dwarf (program);
   if ((err = object_describe (program, image))
       || (err = identity_add_object (image, program)))
     return err;

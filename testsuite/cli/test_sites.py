@@ -43,6 +43,18 @@ class Instructions(Case):
                 {a: time for a, time in expected.items() if a != last},
             )
 
+    def test_lines_in_indexed_dwarf(self):
+        source = programs.SOURCES / "hot_lines.c"
+        for compiler, *flags in [["clang"], ["gcc", "-gsplit-dwarf"]]:
+            pair = programs.profiled(source, "-gdwarf-5", *flags, compiler=compiler)
+            experiment = self.convert(*pair)
+            self.assert_exact(experiment, *pair)
+            for viewer in self.viewers():
+                lines = viewer.lines(experiment)
+                self.assertGreater(
+                    lines["main", line_of(source, "single call")].total, 0
+                )
+
     def test_hot_lines_and_calling_lines(self):
         source = programs.SOURCES / "hot_lines.c"
         exe, profile = programs.profiled(source)
