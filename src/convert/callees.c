@@ -5,10 +5,6 @@
 
 enum
 {
-  /* How far into a function its call to mcount can be, where the code cannot
-     be read.  */
-  LONGEST_PROLOGUE = 256,
-
   /* A writer may record any fixed place this near the entry.  */
   NEAR_ENTRY = 32,
 

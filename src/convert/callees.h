@@ -36,7 +36,10 @@ bool callees_find_bias (const callee_list *callees, const struct image *image,
 
 enum
 {
-  SMALLEST_PAGE = 4096
+  SMALLEST_PAGE = 4096,
+
+  /* How far into a function its call to mcount can be.  */
+  LONGEST_PROLOGUE = 256
 };
 
 #endif

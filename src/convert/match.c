@@ -186,7 +186,10 @@ bias_is_credible (const struct matcher *matcher, const struct image *image,
   bool is_pages = fit->bias % SMALLEST_PAGE == 0;
   bool starts = starts_as_expected (matcher, image, fit->bias),
        ends = ends_as_expected (matcher, image, fit->bias);
-  size_t proofs = fit->callees.proven ? fit->callees.checked : 0;
+  /* A writer may record any place in the prologue, so it proves nothing that
+     a shift so small puts the callees on entries.  */
+  bool is_small = min_u64 (fit->bias, -fit->bias) < LONGEST_PROLOGUE;
+  size_t proofs = fit->callees.proven && !is_small ? fit->callees.checked : 0;
   return fit_holds (fit)
          && ((starts && ends) || proofs >= (is_pages ? 1 : 3)
              || (ends && fit->bias % LARGEST_PAGE == 0

@@ -197,6 +197,22 @@ class LoadBias(Case):
         self.write("gmon.out", moved(self.profile("_start"), 0x3FFFE0).encode())
         self.refuse("does not belong", programs.example()[0], "gmon.out")
 
+    def test_callees_just_past_their_entries_are_no_sign_of_a_bias(self):
+        text = ".globl _start\n" + "".join(
+            f".type {name}, @function\n{name}: .fill 32, 1, 0x90\n.size {name}, 32\n"
+            for name in ["_start", "a", "b", "c"]
+        )
+        command = ["gcc", "-nostdlib", "-static", self.write("bare.s", text)]
+        subprocess.run(command, cwd=self.dir, check=True)
+        at = programs.symbols(self.dir / "a.out").address
+        profile = gmon.Profile(at["_start"], at["c"] + 32 + 8).sample(at["b"] + 4, 100)
+        for name in "abc":
+            profile.call(at["_start"] + 21, at[name] + 8)
+        experiment = self.convert("a.out", self.write("gmon.out", profile.encode()))
+        for viewer in self.viewers():
+            self.assertEqual(viewer.functions(experiment)["b"].self, 1)
+            self.assertNotIn("load bias", viewer.header(experiment))
+
     def test_given_bias(self):
         self.check(self.profile("_start"), 0x1230, "--load-bias", "0x1230")
         self.refuse("does not belong", "--load-bias=0x1000", *programs.example())
