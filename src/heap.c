@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "base/util.h"
 
@@ -14,6 +15,11 @@ enum
 void
 heap_tune (void)
 {
+  /* malloc fails if the reserve does not fit, though the block would.  */
+  struct rlimit space;
+  if (getrlimit (RLIMIT_AS, &space) == 0 && space.rlim_cur < 4 * RESERVE)
+    return;
+
   char *start = sbrk (0);
   mallopt (M_MMAP_THRESHOLD, LARGEST_BLOCK);
   mallopt (M_TRIM_THRESHOLD, 2 * RESERVE);

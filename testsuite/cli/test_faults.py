@@ -216,3 +216,9 @@ class Real(Faults):
             run.terminate()
             self.assertEqual(run.wait(10), -signal.SIGTERM)
         self.assertEqual(self.state(), "old")
+
+    @unittest.skipIf(SANITIZED, "ASan needs a large address space")
+    def test_a_small_address_space_is_enough(self):
+        self.single()
+        self.gp_gmon(*self.command, wrapper=["prlimit", f"--as={96 << 20}"])
+        self.assertEqual(self.state(), "new")
