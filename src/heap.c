@@ -9,7 +9,7 @@
 enum
 {
   RESERVE = 64 << 20,
-  LARGEST_BLOCK = 32 << 20
+  LARGEST_BLOCK = 8 << 20
 };
 
 void

@@ -64,7 +64,7 @@ bytebuf_patch (struct bytebuf *out, size_t offset, uint64_t value,
 {
   value
       = out->big_endian ? htobe64 (value << (64 - 8 * size)) : htole64 (value);
-  memcpy (out->data + offset, &value, size);
+  memcpy (out->data + offset, &value, min_u64 (size, sizeof value));
 }
 
 static inline void

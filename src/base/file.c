@@ -4,14 +4,12 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <zlib.h>
 
 enum
 {
-  FIRST_READ_SIZE = 1 << 16,
-  HUGE_PAGE_SIZE = 1 << 21
+  FIRST_READ_SIZE = 1 << 16
 };
 
 static struct error *
@@ -47,7 +45,7 @@ read_stream (gzFile in, const char *path, size_t expected,
       if (!data)
         return error_errno ("%s: cannot read past %zu MiB", path,
                             content->size >> 20);
-      content->data = data;
+      content->data = with_huge_pages (data, content->capacity);
       content->size += gzfread (data + content->size, 1,
                                 content->capacity - content->size, in);
       if (content->size < content->capacity)
@@ -61,12 +59,10 @@ read_stream (gzFile in, const char *path, size_t expected,
 static struct error *
 read_large (int fd, const char *path, size_t size, struct bytebuf *content)
 {
-  unsigned char *data = calloc (size, 1);
+  unsigned char *data = with_huge_pages (calloc (size, 1), size);
   if (!data)
     return error_errno ("%s: cannot read", path);
   *content = (struct bytebuf){ .data = data, .size = size, .capacity = size };
-  size_t lead = -(uintptr_t)data % HUGE_PAGE_SIZE;
-  madvise (data + lead, size - lead, MADV_HUGEPAGE);
 
   for (uint64_t start = 0, end; start < size; start = end)
     {

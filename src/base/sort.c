@@ -5,7 +5,9 @@
 enum
 {
   DIGIT_BITS = 8,
-  DIGIT_VALUES = 1 << DIGIT_BITS
+  DIGIT_VALUES = 1 << DIGIT_BITS,
+  FEW_ITEMS = 16,
+  SMALL_ITEM = 64
 };
 
 /* Keys are sorted apart from their items, which then move only once.  */
@@ -14,6 +16,12 @@ struct keyed
   uint64_t key;
   size_t index;
 };
+
+static void *
+allocate (size_t size)
+{
+  return with_huge_pages (xmalloc (size), size);
+}
 
 static void
 sort_by_digit (const struct keyed *from, struct keyed *to, size_t count,
@@ -38,14 +46,26 @@ is_sorted (const void *items, size_t count, size_t size, size_t key_offset)
   return true;
 }
 
-void
-sort_by_key (void *items, size_t count, size_t size, size_t key_offset)
+static void
+sort_by_insertion (char *items, size_t count, size_t size, size_t key_offset)
 {
-  if (is_sorted (items, count, size, key_offset))
-    return;
+  char item[SMALL_ITEM];
+  for (size_t i = 1; i < count; i++)
+    {
+      size_t place = rank_by_key (items, i, size, key_offset,
+                                  key_at (items, i, size, key_offset));
+      memcpy (item, items + i * size, size);
+      memmove (items + (place + 1) * size, items + place * size,
+               (i - place) * size);
+      memcpy (items + place * size, item, size);
+    }
+}
 
-  AUTO_FREE struct keyed *keys = XNEWVEC (struct keyed, count);
-  AUTO_FREE struct keyed *spare = XNEWVEC (struct keyed, count);
+static void
+sort_by_radix (void *items, size_t count, size_t size, size_t key_offset)
+{
+  AUTO_FREE struct keyed *keys = allocate (count * sizeof *keys);
+  AUTO_FREE struct keyed *spare = allocate (count * sizeof *keys);
   uint64_t varying_bits = 0;
   for (size_t i = 0; i < count; i++)
     {
@@ -61,7 +81,40 @@ sort_by_key (void *items, size_t count, size_t size, size_t key_offset)
         keys = sorted;
       }
 
-  AUTO_FREE char *unsorted = xmemdup (items, count * size, count * size);
+  AUTO_FREE char *unsorted
+      = memcpy (allocate (count * size), items, count * size);
   for (size_t i = 0; i < count; i++)
     memcpy ((char *)items + i * size, unsorted + keys[i].index * size, size);
+}
+
+void
+sort_by_key (void *items, size_t count, size_t size, size_t key_offset)
+{
+  if (is_sorted (items, count, size, key_offset))
+    return;
+  if (count <= FEW_ITEMS && size <= SMALL_ITEM)
+    sort_by_insertion (items, count, size, key_offset);
+  else
+    sort_by_radix (items, count, size, key_offset);
+}
+
+/* Records mostly come sorted by the first key, in short runs of equal ones. */
+void
+sort_by_keys (void *items, size_t count, size_t size, size_t key_offset,
+              const size_t *further_offsets)
+{
+  size_t further = 0;
+  while (further_offsets[further] != SIZE_MAX)
+    further++;
+  sort_by_key (items, count, size, key_offset);
+  for (size_t start = 0, end = 1; start < count; start = end++)
+    {
+      while (end < count
+             && key_at (items, end, size, key_offset)
+                    == key_at (items, start, size, key_offset))
+        end++;
+      for (size_t i = further; i > 0 && end - start > 1; i--)
+        sort_by_key ((char *)items + start * size, end - start, size,
+                     further_offsets[i - 1]);
+    }
 }

@@ -11,15 +11,22 @@
   (vector)->items, (vector)->count, sizeof *(vector)->items,                  \
       offsetof (__typeof__ (*(vector)->items), member)
 
-/* Sort in ascending order, in linear time.  Equal items keep their order, so
-   to sort by several members, sort by the least significant one first.  */
+/* Sort in ascending order, in linear time.  Equal items keep their order.  */
 #define VECTOR_SORT(vector, member) sort_by_key (BY_MEMBER_ (vector, member))
+
+/* Sort by MEMBER, and equal items by the further members at these offsets.  */
+#define VECTOR_SORT_THEN(vector, member, ...)                                 \
+  sort_by_keys (BY_MEMBER_ (vector, member),                                  \
+                (size_t[]){ __VA_ARGS__, SIZE_MAX })
 
 /* The number of items of a sorted vector whose MEMBER is at most KEY.  */
 #define VECTOR_RANK(vector, member, key)                                      \
   rank_by_key (BY_MEMBER_ (vector, member), key)
 
 void sort_by_key (void *items, size_t count, size_t size, size_t key_offset);
+
+void sort_by_keys (void *items, size_t count, size_t size, size_t key_offset,
+                   const size_t *further_offsets);
 
 static inline uint64_t
 key_at (const void *items, size_t index, size_t size, size_t key_offset)

@@ -71,8 +71,7 @@ graph_init (struct graph *graph, const struct recording *recording,
   activity_init (&activity, recording, image, graph);
   call_sites_resolve (recording, &activity, &links);
   parts_link (&activity, &links);
-  VECTOR_SORT (&links, callee);
-  VECTOR_SORT (&links, site);
+  VECTOR_SORT_THEN (&links, site, offsetof (struct link, callee));
 
   add_nodes (graph, &activity, &links);
   add_edges (graph, &links);

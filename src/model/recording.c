@@ -135,8 +135,7 @@ compare_histograms (const void *left, const void *right)
 static void
 normalise_bins (struct histogram *histogram)
 {
-  VECTOR_SORT (&histogram->bins, end);
-  VECTOR_SORT (&histogram->bins, start);
+  VECTOR_SORT_THEN (&histogram->bins, start, offsetof (struct bin, end));
   MERGE_NEIGHBOURS (&histogram->bins);
 }
 
@@ -163,9 +162,8 @@ normalise_histograms (struct recording *recording)
 static void
 normalise_arcs (struct recording *recording)
 {
-  VECTOR_SORT (&recording->arcs, bucket);
-  VECTOR_SORT (&recording->arcs, self);
-  VECTOR_SORT (&recording->arcs, from);
+  VECTOR_SORT_THEN (&recording->arcs, from, offsetof (struct arc, self),
+                    offsetof (struct arc, bucket));
   MERGE_NEIGHBOURS (&recording->arcs);
 }
 

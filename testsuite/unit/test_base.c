@@ -25,6 +25,15 @@ sorting_is_stable_and_ranks_agree (void)
           struct item a = items.items[i - 1], b = items.items[i];
           CHECK (a.key < b.key || (a.key == b.key && a.order < b.order));
         }
+      VECTOR_FOR_EACH (item, &items)
+        item->order = random_below (&seed, 9);
+      VECTOR_SORT_THEN (&items, order, offsetof (struct item, key));
+      for (size_t i = 1; i < items.count; i++)
+        {
+          struct item a = items.items[i - 1], b = items.items[i];
+          CHECK (a.order < b.order || (a.order == b.order && a.key <= b.key));
+        }
+      VECTOR_SORT (&items, key);
       uint64_t probe = random_below (&seed, range), expected = 0;
       VECTOR_FOR_EACH (item, &items)
         expected += item->key <= probe;
