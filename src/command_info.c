@@ -44,7 +44,7 @@ static void
 describe_fit (json_object *object, const struct image *image,
               const struct info_fit *fit)
 {
-  json_set_text (object, "executable", image_name (image));
+  json_set_text (object, "executable", image->path);
   json_object_object_add (object, "fits",
                           json_object_new_boolean (!fit->objection));
   if (fit->objection)

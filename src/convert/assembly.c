@@ -131,7 +131,7 @@ assembly_check_symbols (const struct image *image,
     return NULL;
   return error_new ("%s: stripped of its symbols, and %s. Give an unstripped "
                     "copy, or a debug file or nm listing with --symbols",
-                    image_name (image),
+                    image->path,
                     image->debug_problem ? image->debug_problem->message
                                          : "no debug file was found");
 }
@@ -149,7 +149,7 @@ check_fit (struct assembly *assembly, const char *path,
     return err;
   AUTO_FREE char *name = recording_name (path, recording);
   return error_new ("%s does not belong to %s: %s", name,
-                    image_name (assembly->image), evidence);
+                    assembly->image->path, evidence);
 }
 
 /* Turn ERR into a warning that ends with OUTCOME.  */

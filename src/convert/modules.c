@@ -155,11 +155,11 @@ place_program (const struct module_search *search,
   if (!search->context->settings.force)
     return error_new ("%s does not belong to %s: %s. Give the executable that "
                       "was sampled, or use --force",
-                      search->profile, image_name (search->program), evidence);
+                      search->profile, search->program->path, evidence);
   text_list_add (search->warnings,
                  "%s does not belong to %s: %s. Converted by --force: names "
                  "and lines may be wrong.",
-                 search->profile, image_name (search->program), evidence);
+                 search->profile, search->program->path, evidence);
   return NULL;
 }
 

@@ -222,13 +222,13 @@ warn_of_files (const struct mover *mover, const char *name,
         text_list_add (warnings,
                        "%s is stripped of its symbols. Name it before the "
                        "profile, with a debug file or listing for --symbols.",
-                       image_name (image));
+                       image->path);
       if (module->date && image->has_code
           && image->status.st_mtime != module->date)
         text_list_add (&mover->profile->notes,
                        "%s does not have the date that %s records; if it is "
                        "another build, its names and lines are wrong.",
-                       image_name (image), name);
+                       image->path, name);
     }
 }
 

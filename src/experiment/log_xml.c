@@ -42,8 +42,7 @@ write_target (struct xml *xml, const struct profile *profile,
   xml_attribute (xml, "wsize", "%u", 8 * dialect->word_size);
   xml_close (xml);
   if (profile->modules.count)
-    write_text_element (xml, "process",
-                        image_name (profile->modules.items[0]));
+    write_text_element (xml, "process", profile->modules.items[0]->path);
   if (!profile->has_timeline)
     {
       xml_open (xml, "setting");

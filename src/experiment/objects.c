@@ -41,9 +41,8 @@ archived_name (const struct object *object)
   uint64_t identity
       = image->identity
         ^ crc32_z (0, object->content.data, object->content.size);
-  char *name
-      = xasprintf ("/gp-gmon/%016" PRIx64 "/%.*s%s", identity, BASE_NAME_LIMIT,
-                   lbasename (image_name (image)), suffix);
+  char *name = xasprintf ("/gp-gmon/%016" PRIx64 "/%.*s%s", identity,
+                          BASE_NAME_LIMIT, lbasename (image->path), suffix);
   for (char *quote = name; (quote = strchr (quote, '`'));)
     *quote = '\'';
   return name;
@@ -146,8 +145,8 @@ add_mapping (struct address_space *space, struct image *image, unsigned kinds)
   /* The viewer reads a mapping's size as an int.  */
   if (!space->error
       && mapping.object->size > INT_MAX - min_u64 (mapping.first_pc, INT_MAX))
-    space->error = error_new ("%s: more code than the limit of 2 GiB",
-                              image_name (image));
+    space->error
+        = error_new ("%s: more code than the limit of 2 GiB", image->path);
   if (space->error)
     return NULL;
   VECTOR_PUSH (&space->mappings, mapping);

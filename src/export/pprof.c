@@ -214,7 +214,7 @@ add_mapping (struct encoder *encoder, uint32_t module)
       mapping.file_offset
           = first->file_offset == NO_ADDRESS ? 0 : first->file_offset;
     }
-  mapping.filename = add_string (encoder, image_name (image));
+  mapping.filename = add_string (encoder, image->path);
   mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers
       = true;
   APPEND (encoder, mapping, &mapping);

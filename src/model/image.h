@@ -121,13 +121,6 @@ void line_table_deinit (struct line_table *table);
 /* Speed up look-ups, once the functions are complete.  */
 void image_index_functions (struct image *image);
 
-/* The file by which users know the image.  */
-static inline const char *
-image_name (const struct image *image)
-{
-  return image->path ? image->path : image->symbols_path;
-}
-
 /* Fail if the file has changed since it was opened, or if a read failed.  */
 struct error *image_check_unchanged (const struct image *image);
 
