@@ -182,7 +182,7 @@ class Parts(Case):
         exe = programs.compile_to(self.dir / "exe", source, "-O2")
         symbols, arcs = programs.symbols(exe), gmon.read(programs.run(exe)).arcs
         profile = symbols.empty_profile(arcs=arcs)
-        profile.sample(symbols.address["rare"] + 12, 100)
+        profile.sample(symbols.address["rare"] + 5, 100)
         experiment = self.convert(exe, self.write("gmon.out", profile.encode()))
         for viewer in self.viewers():
             rows = viewer.functions(experiment)
