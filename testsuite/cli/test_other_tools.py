@@ -45,6 +45,8 @@ class EachKind(Tools):
     def check_html(self, name):
         operands = self.operands(name)
         for each in self.viewers():
+            if each.program != "gprofng" and not any(folder_of(each).glob("*-html")):
+                continue  # A further viewer may be unpacked without the script.
             experiment = self.convert(*operands)
             # The driver of Debian's 2.40 passes an option that its script refuses.
             old = each.version < (2, 42)
