@@ -196,14 +196,21 @@ restrict_to_group (int fd, const struct stat *original)
              || fchmod (fd, copy.st_mode & S_IRWXU) == 0);
 }
 
+bool
+file_fill_from (int fd, const struct bytebuf *content, int source,
+                const struct stat *original)
+{
+  return restrict_to_group (fd, original)
+         && (content ? write_all (fd, content)
+                     : copy_all (fd, source, original->st_size));
+}
+
 struct error *
 file_create_from (int dir, const char *name, const struct bytebuf *content,
                   int source, const struct stat *original)
 {
   int fd = openat (dir, name, O_WRONLY | O_CREAT | O_EXCL,
                    original->st_mode & DEFFILEMODE);
-  bool written = fd >= 0 && restrict_to_group (fd, original)
-                 && (content ? write_all (fd, content)
-                             : copy_all (fd, source, original->st_size));
-  return close_written (fd, written, name);
+  return close_written (
+      fd, fd >= 0 && file_fill_from (fd, content, source, original), name);
 }

@@ -129,13 +129,14 @@ store (struct task *task, struct batch *batch)
   CLEANUP (destination_deinit)
   struct destination destination
       = { .path = xstrdup (task->slot.path),
+          .supply.store = batch->mirror.store,
           .naming
           = task->state == SLOT_STALE ? NAMING_REPLACE : NAMING_EXACT };
   struct error *err = slot_prepare (&task->slot);
   if (err
-      || (err = destination_stage (&destination, batch->context,
-                                   &task->assembly.profile, task->slot.origin,
-                                   batch->mirror.store)))
+      || (err
+          = destination_stage (&destination, batch->context,
+                               &task->assembly.profile, task->slot.origin)))
     return err;
   if (!(err
         = destination_commit (&destination, &task->assembly.facts.warnings)))

@@ -12,6 +12,26 @@ note (struct activity *activity, uint64_t start, uint64_t calls)
     VECTOR_PUSH (&activity->spans, (struct active_span){ start, calls });
 }
 
+/* Callees come in any order, so they are added up by function first.  */
+static void
+note_callees (struct activity *activity, const struct recording *recording)
+{
+  const struct function *functions = activity->image->functions.items;
+  AUTO_FREE uint64_t *calls
+      = XCNEWVEC (uint64_t, activity->image->functions.count);
+  VECTOR_FOR_EACH (arc, &recording->arcs)
+    {
+      struct span callee = image_span_at (activity->image, arc->self);
+      if (callee.function)
+        calls[callee.function - functions] += arc->count;
+      else
+        note (activity, callee.start, arc->count);
+    }
+  for (size_t i = 0; i < activity->image->functions.count; i++)
+    if (calls[i])
+      note (activity, functions[i].start, calls[i]);
+}
+
 void
 activity_init (struct activity *activity, const struct recording *recording,
                const struct image *image, const struct graph *graph)
@@ -27,8 +47,7 @@ activity_init (struct activity *activity, const struct recording *recording,
           && arc->bucket <= caller.end - arc->from)
         note (activity, caller.start, 0);
     }
-  VECTOR_FOR_EACH (arc, &recording->arcs)
-    note (activity, image_span_at (image, arc->self).start, arc->count);
+  note_callees (activity, recording);
 
   VECTOR_SORT (&activity->spans, start);
   size_t count = activity->spans.count;

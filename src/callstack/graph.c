@@ -41,18 +41,28 @@ add_nodes (struct graph *graph, const struct activity *activity,
 static void
 add_edges (struct graph *graph, const link_list *links)
 {
+  /* Searching these alone keeps a large graph's look-ups in the cache.  */
+  AUTO_FREE uint64_t *starts = XNEWVEC (uint64_t, graph->nodes.count);
+  for (size_t i = 0; i < graph->nodes.count; i++)
+    starts[i] = graph->nodes.items[i].start;
+
+  uint32_t caller = 0;
   VECTOR_RESERVE (&graph->edges, links->count);
   VECTOR_FOR_EACH (link, links)
     {
+      while (caller + 1 < graph->nodes.count
+             && starts[caller + 1] <= link->site)
+        caller++;
+      struct edge edge = {
+        .site = link->site,
+        .caller = link->site == ARC_FROM_OUTSIDE ? NODE_OUTSIDE : caller,
+        .callee = (uint32_t)rank_by_key (starts, graph->nodes.count,
+                                         sizeof *starts, 0, link->callee)
+                  - 1,
+      };
       if (link == links->items || link->site != link[-1].site
           || link->callee != link[-1].callee)
-        VECTOR_PUSH (
-            &graph->edges,
-            (struct edge){ .site = link->site,
-                           .caller = link->site == ARC_FROM_OUTSIDE
-                                         ? NODE_OUTSIDE
-                                         : node_at (graph, link->site),
-                           .callee = node_at (graph, link->callee) });
+        VECTOR_PUSH (&graph->edges, edge);
       VECTOR_LAST (&graph->edges)->calls += link->calls;
       VECTOR_LAST (&graph->edges)->share += link->share;
     }

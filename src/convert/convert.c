@@ -57,7 +57,7 @@ write_outputs (struct context *context, const struct profile *profile,
 {
   struct error *err = exports_encode (exports, profile);
   if (!err && destination->path)
-    err = destination_stage (destination, context, profile, NULL, -1);
+    err = destination_stage (destination, context, profile, NULL);
   if (err || (err = exports_stage (exports))
       || (err = context_check_cancel (context)))
     return err;
@@ -95,6 +95,9 @@ convert (struct context *context, const struct job *job,
       || (err
           = exports_init (&exports, job->exports, destination.path, &inputs)))
     return err;
+
+  if (image && destination.path)
+    destination_prepare (&destination, context, image);
 
   CLEANUP (assembly_deinit) struct assembly assembly = { 0 };
   assembly_init (&assembly, context, image);

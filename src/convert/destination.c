@@ -95,7 +95,8 @@ destination_init (struct destination *destination, const char *name,
   while (length > 1 && name[length - 1] == '/')
     length--;
   *destination = (struct destination){ .path = xstrndup (name, length),
-                                       .naming = naming };
+                                       .naming = naming,
+                                       .supply.store = -1 };
   const char *path = destination->path;
   if (!has_suffix (path, EXPERIMENT_SUFFIX)
       || strcmp (lbasename (path), EXPERIMENT_SUFFIX) == 0)
@@ -116,14 +117,22 @@ destination_init (struct destination *destination, const char *name,
 void
 destination_deinit (struct destination *destination)
 {
+  early_copy_deinit (&destination->supply.early);
   staging_discard (&destination->staging);
   free (destination->path);
 }
 
+void
+destination_prepare (struct destination *destination,
+                     const struct context *context, const struct image *image)
+{
+  AUTO_FREE char *folder = path_folder (destination->path);
+  archive_prepare (&destination->supply, &context->objects, image, folder);
+}
+
 struct error *
 destination_stage (struct destination *destination, struct context *context,
-                   const struct profile *profile, const char *origin,
-                   int store)
+                   const struct profile *profile, const char *origin)
 {
   CLEANUP (experiment_deinit) struct experiment experiment = { 0 };
   AUTO_CLOSE int dir = -1;
@@ -137,8 +146,9 @@ destination_stage (struct destination *destination, struct context *context,
     err = file_create (dir, ORIGIN_FILE,
                        &(struct bytebuf){ .data = (unsigned char *)origin,
                                           .size = strlen (origin) });
-  return error_wrap (err ? err : experiment_write (&experiment, dir, store),
-                     "%s", destination->path);
+  return error_wrap (
+      err ? err : experiment_write (&experiment, dir, &destination->supply),
+      "%s", destination->path);
 }
 
 /* The target is checked again: it may have changed during the conversion.  */

@@ -21,6 +21,7 @@ struct destination
   char *path; /* After the commit, the name that was really used.  */
   enum naming naming;
   struct staging staging;
+  struct archive_supply supply;
 };
 
 /* Fail early if NAME will not do, or if replacing it would lose INPUTS.  */
@@ -31,12 +32,17 @@ struct error *destination_init (struct destination *destination,
 /* This removes all that was not committed.  */
 void destination_deinit (struct destination *destination);
 
+/* Start on what can be done before there is a profile.  */
+void destination_prepare (struct destination *destination,
+                          const struct context *context,
+                          const struct image *image);
+
 /* Write PROFILE under a temporary name.  ORIGIN is the content of ORIGIN_FILE,
-   or NULL; for STORE see experiment/archive.h.  */
+   or NULL.  */
 struct error *destination_stage (struct destination *destination,
                                  struct context *context,
                                  const struct profile *profile,
-                                 const char *origin, int store);
+                                 const char *origin);
 
 struct error *destination_commit (struct destination *destination,
                                   text_list *warnings);

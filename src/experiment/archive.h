@@ -4,6 +4,7 @@
 #ifndef GP_GMON_EXPERIMENT_ARCHIVE_H
 #define GP_GMON_EXPERIMENT_ARCHIVE_H
 
+#include "base/early_copy.h"
 #include "experiment/objects.h"
 
 #define ARCHIVE_FOLDER "archives"
@@ -14,8 +15,21 @@ char *archive_name (const char *path);
 /* Whether NAME has the form of such a name.  */
 bool archive_is_name (const char *name);
 
-/* Put OBJECT in the archive of the experiment open as DIR.  STORE, if not -1,
-   is a directory through which experiments share one copy by hard links.  */
-struct error *archive_add (int dir, const struct object *object, int store);
+/* Where copies can be had without making them.  */
+struct archive_supply
+{
+  int store; /* -1, or a directory through which experiments share one copy by
+                hard links.  */
+  struct early_copy early;
+};
+
+/* Start to copy IMAGE, if an experiment in FOLDER would archive its file.  */
+void archive_prepare (struct archive_supply *supply,
+                      const struct object_cache *cache,
+                      const struct image *image, const char *folder);
+
+/* Put OBJECT in the archive of the experiment open as DIR.  */
+struct error *archive_add (int dir, const struct object *object,
+                           struct archive_supply *supply);
 
 #endif

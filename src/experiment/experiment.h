@@ -3,7 +3,7 @@
 #ifndef GP_GMON_EXPERIMENT_EXPERIMENT_H
 #define GP_GMON_EXPERIMENT_EXPERIMENT_H
 
-#include "experiment/objects.h"
+#include "experiment/archive.h"
 
 #define EXPERIMENT_SUFFIX ".er"
 
@@ -35,9 +35,9 @@ struct error *experiment_init (struct experiment *experiment,
                                struct object_cache *cache);
 void experiment_deinit (struct experiment *experiment);
 
-/* Write the files into the empty directory DIR.  For STORE see archive.h.  */
+/* Write the files into the empty directory DIR.    */
 struct error *experiment_write (const struct experiment *experiment, int dir,
-                                int store);
+                                struct archive_supply *supply);
 
 /* Fail unless the directory PATH is an experiment, ours or gprofng's, that
    holds nothing else and can be removed.  */

@@ -18,11 +18,12 @@ enum
 
 /* No viewer finds lines in indexed DWARF.  A stand-in cures that, but holds a
    copy of the code, so it is made only where a copy is wanted.  */
-static bool
-viewer_reads (const struct image *image, bool archive)
+bool
+object_is_own_file (const struct object_cache *cache,
+                    const struct image *image)
 {
   return image->is_elf && image->has_code && !image->symbols_path
-         && !image->stripped && !(image->has_indexed_dwarf && archive)
+         && !image->stripped && !(image->has_indexed_dwarf && cache->archive)
          && (target_is_x86 (&image->target)
              || image->target.machine == EM_AARCH64);
 }
@@ -159,7 +160,7 @@ add_mapping (struct address_space *space, struct image *image, unsigned kinds)
 static const struct mapping *
 mapping_for (struct address_space *space, struct image *image, unsigned kind)
 {
-  unsigned kinds = !viewer_reads (image, space->cache->archive)
+  unsigned kinds = !object_is_own_file (space->cache, image)
                        ? ALL_KINDS
                        : kind & ~KIND_SET (FUNCTION_DECLARED);
   VECTOR_FOR_EACH (mapping, &space->mappings)

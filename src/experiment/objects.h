@@ -36,6 +36,11 @@ struct object_cache
 
 void object_cache_deinit (struct object_cache *cache);
 
+/* Whether the viewer is given IMAGE's own file, and not a stand-in for all of
+ * it.  */
+bool object_is_own_file (const struct object_cache *cache,
+                         const struct image *image);
+
 struct mapping
 {
   const struct object *object;
