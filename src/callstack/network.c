@@ -224,6 +224,10 @@ deal (struct dealer *dealer, struct junction *junction, struct parcel parcel)
 static void
 deal_all (struct dealer *dealer, struct junction *junction)
 {
+  /* Debts are scattered; asking for all at once overlaps the waits.  */
+  for (uint32_t i = junction->first_debt; i < junction->end_debt; i++)
+    if (debt_at (dealer, i)->to != JUNCTION_SAMPLE)
+      __builtin_prefetch (&dealer->junctions[debt_at (dealer, i)->to]);
   while (junction->parcels != NO_PARCEL)
     {
       uint32_t index = junction->parcels;

@@ -17,9 +17,11 @@ uid_table_deinit (struct uid_table *table)
   free (table->slots);
 }
 
-/* Return the slot that holds FRAME's UID, or the free one where it goes.  */
+/* Return the slot that holds FRAME's UID, or the free one where it goes.
+ * Knowing that the UID is at least OLDEST spares fetching older frames.  */
 static stack_uid *
-find_slot (const struct uid_table *table, const struct frame *frame)
+find_slot (const struct uid_table *table, const struct frame *frame,
+           stack_uid oldest)
 {
   uint64_t hash = (frame->address * GOLDEN_RATIO + frame->parent
                    + ((uint64_t)frame->module << 32))
@@ -27,9 +29,11 @@ find_slot (const struct uid_table *table, const struct frame *frame)
   for (hash >>= 32;; hash++)
     {
       stack_uid *slot = &table->slots[hash & (table->slot_count - 1)];
+
       if (*slot == STACK_EMPTY
-          || memcmp (uid_table_frame (table, *slot), frame, sizeof *frame)
-                 == 0)
+          || (*slot >= oldest
+              && memcmp (uid_table_frame (table, *slot), frame, sizeof *frame)
+                     == 0))
         return slot;
     }
 }
@@ -42,7 +46,7 @@ grow (struct uid_table *table)
   table->slots = with_huge_pages (XCNEWVEC (stack_uid, table->slot_count),
                                   table->slot_count * sizeof (stack_uid));
   for (stack_uid uid = STACK_FIRST; uid < uid_table_end (table); uid++)
-    *find_slot (table, uid_table_frame (table, uid)) = uid;
+    *find_slot (table, uid_table_frame (table, uid), uid) = uid;
 }
 
 stack_uid
@@ -52,7 +56,7 @@ uid_table_push (struct uid_table *table, stack_uid parent, uint32_t module,
   struct frame frame = { address, module, parent };
   if (2 * table->frames.count >= table->slot_count)
     grow (table);
-  stack_uid *slot = find_slot (table, &frame);
+  stack_uid *slot = find_slot (table, &frame, parent + 1);
   if (*slot == STACK_EMPTY)
     {
       *slot = uid_table_end (table);

@@ -1,5 +1,6 @@
 """Real programs and real profiles: the viewer shows what the raw file holds."""
 
+import itertools
 import os
 import re
 import shutil
@@ -222,7 +223,9 @@ class Archive(Case):
 
     def test_copy_is_no_more_readable(self):
         exe, profile = self.copy_example()
-        for mode in (0o700, 0o640, 0o4755):
+        small = exe.read_bytes()
+        for mode, padding in itertools.product([0o700, 0o640, 0o4755], [0, 2**21]):
+            exe.write_bytes(small + bytes(padding))
             exe.chmod(mode)
             for copy in (self.convert(exe, profile) / "archives").iterdir():
                 self.assertEqual(stat.S_IMODE(copy.stat().st_mode) & ~(mode & 0o666), 0)

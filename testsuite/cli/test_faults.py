@@ -21,10 +21,12 @@ needs_strace = unittest.skipIf(SANITIZED, "the leak checker cannot run under str
 class Faults(Case):
     """Runs a command that turns the state OLD of the folder "out" into NEW."""
 
+    padding = b""
+
     def prepare(self, *command):
         exe, profile = programs.example()
         self.command = command
-        self.write("in/prog", exe.read_bytes())
+        self.write("in/prog", exe.read_bytes() + self.padding)
         for date in (1000, 2000):
             os.utime(self.write("in/gmon.out", profile.read_bytes()), (0, date))
             (self.dir / "out").mkdir(exist_ok=True)
@@ -105,6 +107,15 @@ class Injected(Faults):
     def test_failures_in_one_conversion(self):
         self.single()
         self.fail_each_call()
+
+    def test_failures_while_a_large_program_is_copied_early(self):
+        self.padding = bytes(range(256)) * 8192
+        self.single()
+        self.assertIn((self.dir / "in/prog").read_bytes(), self.new.values())
+        self.assertIn(("linkat", 1), list(self.moments()))
+        self.fail_each_call()
+        done = self.traced("-f", "-e", "inject=sendfile:error=ENOSPC")
+        self.assertEqual((done.returncode, self.state()), (1, "old"))
 
     def test_failures_in_a_batch(self):
         self.batch()
