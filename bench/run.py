@@ -41,7 +41,13 @@ def ms(seconds: float) -> str:
 
 def times(slower: float, faster: float) -> str:
     ratio = slower / faster
-    return f"{ratio:.2f}×" if ratio < 10 else f"{ratio:,.0f}×"
+    return (
+        f"{ratio:.2f}×"
+        if ratio < 10
+        else f"{ratio:.1f}×"
+        if ratio < 100
+        else f"{ratio:,.0f}×"
+    )
 
 
 class Benchmark:

@@ -1,6 +1,7 @@
 #include "base/early_copy.h"
 
 #include <fcntl.h>
+#include <sched.h>
 
 #include "base/file.h"
 
@@ -18,6 +19,35 @@ run (void *argument)
   return NULL;
 }
 
+/* Left to itself, the scheduler queues a new thread behind its creator for
+   longer than a conversion takes.  */
+static bool
+start_elsewhere (struct early_copy *copy)
+{
+  cpu_set_t cores;
+  pthread_attr_t attributes;
+  if (sched_getaffinity (0, sizeof cores, &cores) != 0
+      || pthread_attr_init (&attributes) != 0)
+    return false;
+  CPU_CLR ((size_t)sched_getcpu (), &cores);
+  bool started
+      = pthread_attr_setaffinity_np (&attributes, sizeof cores, &cores) == 0
+        && pthread_create (&copy->thread, &attributes, run, copy) == 0;
+  pthread_attr_destroy (&attributes);
+  return started;
+}
+
+/* The other cores may be busy, and this one is about to be free.  */
+static void
+finish (struct early_copy *copy)
+{
+  cpu_set_t cores;
+  if (sched_getaffinity (0, sizeof cores, &cores) == 0)
+    pthread_setaffinity_np (copy->thread, sizeof cores, &cores);
+  pthread_join (copy->thread, NULL);
+  copy->is_running = false;
+}
+
 void
 early_copy_start (struct early_copy *copy, const char *folder, int source,
                   const struct stat *original)
@@ -27,8 +57,7 @@ early_copy_start (struct early_copy *copy, const char *folder, int source,
   *copy = (struct early_copy){ .source = source, .original = original };
   copy->fd
       = open (folder, O_WRONLY | O_TMPFILE, original->st_mode & DEFFILEMODE);
-  copy->is_running
-      = copy->fd >= 0 && pthread_create (&copy->thread, NULL, run, copy) == 0;
+  copy->is_running = copy->fd >= 0 && start_elsewhere (copy);
   if (!copy->is_running)
     cleanup_close (&copy->fd);
 }
@@ -38,7 +67,7 @@ early_copy_deinit (struct early_copy *copy)
 {
   if (!copy->is_running)
     return;
-  pthread_join (copy->thread, NULL);
+  finish (copy);
   close (copy->fd);
 }
 
@@ -48,8 +77,7 @@ early_copy_claim (struct early_copy *copy, int source, int dir,
 {
   if (!copy->is_running || copy->source != source)
     return false;
-  pthread_join (copy->thread, NULL);
-  copy->is_running = false;
+  finish (copy);
   AUTO_FREE char *path = xasprintf ("/proc/self/fd/%d", copy->fd);
   bool named = copy->is_whole
                && linkat (AT_FDCWD, path, dir, name, AT_SYMLINK_FOLLOW) == 0;

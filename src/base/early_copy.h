@@ -18,7 +18,8 @@ struct early_copy
 };
 
 /* Start copying the open file SOURCE, which ORIGINAL describes, to the file
-   system of FOLDER, unless it is too small for that to pay.  */
+   system of FOLDER, unless it is too small for that to pay or there is no
+   other core.  */
 void early_copy_start (struct early_copy *copy, const char *folder, int source,
                        const struct stat *original);
 void early_copy_deinit (struct early_copy *copy);

@@ -112,7 +112,8 @@ class Injected(Faults):
         self.padding = bytes(range(256)) * 8192
         self.single()
         self.assertIn((self.dir / "in/prog").read_bytes(), self.new.values())
-        self.assertIn(("linkat", 1), list(self.moments()))
+        has_second_core = len(os.sched_getaffinity(0)) > 1
+        self.assertEqual(("linkat", 1) in list(self.moments()), has_second_core)
         self.fail_each_call()
         done = self.traced("-f", "-e", "inject=sendfile:error=ENOSPC")
         self.assertEqual((done.returncode, self.state()), (1, "old"))
