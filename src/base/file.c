@@ -72,7 +72,6 @@ read_large (int fd, const char *path, size_t size, struct bytebuf *content)
       start = found < 0 ? start : min_u64 ((uint64_t)found, size);
       found = lseek (fd, (off_t)start, SEEK_HOLE);
       end = found > (off_t)start ? min_u64 ((uint64_t)found, size) : size;
-      errno = ENODATA;
       if (!file_read_at (fd, start, data + start, end - start))
         return error_errno ("%s: cannot read", path);
     }
@@ -110,6 +109,8 @@ file_read_at (int fd, uint64_t offset, void *buffer, size_t size)
     {
       ssize_t got = pread (fd, (char *)buffer + done, size - done,
                            (off_t)(offset + done));
+      if (got == 0)
+        errno = ENODATA;
       if (got <= 0)
         return false;
       done += (size_t)got;

@@ -17,7 +17,7 @@
 struct error *file_read (const char *path, struct bytebuf *content,
                          struct stat *status);
 
-/* Read exactly SIZE bytes at OFFSET.  */
+/* Read exactly SIZE bytes at OFFSET.  On failure errno says why.  */
 bool file_read_at (int fd, uint64_t offset, void *buffer, size_t size);
 
 /* Fail, naming PATH, if the open file FD is no longer as BEFORE says.  */

@@ -143,7 +143,6 @@ image_read_code (const struct image *image, uint64_t address, void *buffer,
   if (!section || section->file_offset == NO_ADDRESS
       || size > section->end - address)
     return false;
-  errno = ENODATA;
   if (file_read_at (image->fd,
                     section->file_offset + (address - section->start), buffer,
                     size))
