@@ -76,6 +76,13 @@ text_unicode (const char *bytes)
   return escape_bytes (bytes, true);
 }
 
+size_t
+text_mark_length (const char *text)
+{
+  static const char mark[] = "\xef\xbb\xbf";
+  return has_prefix (text, mark) ? strlen (mark) : 0;
+}
+
 void
 text_list_add (text_list *list, const char *format, ...)
 {

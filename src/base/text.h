@@ -13,6 +13,9 @@ char *text_printable (const char *bytes);
 /* The same, but keeping the control characters that JSON can escape.  */
 char *text_unicode (const char *bytes);
 
+/* The length of the mark with which Windows editors may start UTF-8 TEXT.  */
+size_t text_mark_length (const char *text);
+
 /* A list that owns its strings.  */
 typedef VECTOR (char *) text_list;
 

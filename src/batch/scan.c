@@ -111,7 +111,6 @@ scan_path (struct scan *scan, const struct context *context, const char *path,
 struct error *
 scan_list (struct scan *scan, const struct context *context, const char *list)
 {
-  static const char byte_order_mark[] = "\xef\xbb\xbf";
   CLEANUP (bytebuf_deinit) struct bytebuf content = { 0 };
   struct stat status;
   struct error *err = file_read (list, &content, &status);
@@ -121,7 +120,7 @@ scan_list (struct scan *scan, const struct context *context, const char *list)
   bytebuf_string (&content, "");
 
   char *path = (char *)content.data, *end = path + content.size;
-  path += has_prefix (path, byte_order_mark) ? strlen (byte_order_mark) : 0;
+  path += text_mark_length (path);
   for (size_t length; path < end && !*context->cancel; path += length + 1)
     {
       length = strcspn (path, ends);

@@ -16,7 +16,7 @@ list_inputs (const struct operands *operands, const struct image *image,
              text_list *inputs)
 {
   text_list_extend (inputs, &operands->profiles);
-  if (image && image->path)
+  if (image)
     text_list_add (inputs, "%s", image->path);
   if (image && image->symbols_path)
     text_list_add (inputs, "%s", image->symbols_path);

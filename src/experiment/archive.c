@@ -15,7 +15,8 @@ enum
 static const char hash_alphabet[]
     = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_";
 
-char *
+/* The name in the archive of the object PATH.  */
+static char *
 archive_name (const char *path)
 {
   const char *base = lbasename (path);
@@ -55,8 +56,8 @@ archive_is_name (const char *name)
 static struct stat
 most_private_source (const struct image *image)
 {
-  struct stat status = image->path ? image->status : image->symbols_status;
-  if (image->path && image->symbols_path)
+  struct stat status = image->status;
+  if (image->symbols_path)
     {
       status.st_mode &= image->symbols_status.st_mode | S_IRWXU;
       if (status.st_gid != image->symbols_status.st_gid

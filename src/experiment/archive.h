@@ -9,10 +9,7 @@
 
 #define ARCHIVE_FOLDER "archives"
 
-/* Return the name in the archive of the object PATH.  The caller frees it.  */
-char *archive_name (const char *path);
-
-/* Whether NAME has the form of such a name.  */
+/* Whether NAME has the form of a name in an archive.  */
 bool archive_is_name (const char *name);
 
 /* Where copies can be had without making them.  */

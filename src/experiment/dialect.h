@@ -12,6 +12,11 @@ enum
   START_TIME = 1
 };
 
+enum
+{
+  NANOSECONDS_PER_SECOND = 1000000000
+};
+
 struct dialect
 {
   const char *architecture;

@@ -120,11 +120,11 @@ write_metrics (struct xml *xml, const struct profile *profile)
 static void
 open_event (struct xml *xml, const char *kind, uint64_t nanoseconds)
 {
-  const uint64_t second = 1000000000;
   xml_open (xml, "event");
   xml_attribute (xml, "kind", "%s", kind);
-  xml_attribute (xml, "tstamp", "%" PRIu64 ".%09" PRIu64, nanoseconds / second,
-                 nanoseconds % second);
+  xml_attribute (xml, "tstamp", "%" PRIu64 ".%09" PRIu64,
+                 nanoseconds / NANOSECONDS_PER_SECOND,
+                 nanoseconds % NANOSECONDS_PER_SECOND);
 }
 
 /* These name the records of the overview file.  */

@@ -6,7 +6,6 @@
 #include "symbols/pe_symbols.h"
 
 #define BLANKS " \t"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum
 {
@@ -114,8 +113,7 @@ read_line (struct listing *listing, char *line)
 static struct error *
 read_lines (struct listing *listing, const char *path, char *text)
 {
-  if (has_prefix (text, BYTE_ORDER_MARK))
-    text += strlen (BYTE_ORDER_MARK);
+  text += text_mark_length (text);
   for (size_t number = 1; *text; number++)
     {
       char *line = text, *end = text + strcspn (text, "\r\n");
