@@ -1,7 +1,9 @@
 """Profiles that are no good, and programs that they do not belong to."""
 
 import dataclasses
+import gzip
 import json
+import os
 import subprocess
 
 from lib import gmon, programs
@@ -33,6 +35,13 @@ class BadInput(Case):
         self.refuse("missing: .*No such file", "missing", real)
         self.refuse("a.out: .*No such file")
         self.refuse(r"\.: .*directory", exe, ".")
+
+    def test_size_limit_holds_after_gunzip_too(self):
+        os.truncate(self.write("large", b"gmon"), 2**30 + 1)
+        self.write("large.gz", gzip.compress(bytes(2**20)) * 1025)
+        for name in ["large", "large.gz"]:
+            done = self.gp_gmon(programs.example()[0], name, status=1)
+            self.assertIn(f"{name}: larger than the limit of 1024 MiB", done.stderr)
 
     def test_swapped_operands(self):
         exe, profile = programs.example()
