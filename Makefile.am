@@ -33,9 +33,11 @@ include src/symbols/local.mk
 include src/callstack/local.mk
 include src/experiment/local.mk
 include src/export/local.mk
+include src/match/local.mk
+include src/output/local.mk
 include src/convert/local.mk
 include src/batch/local.mk
-include src/local.mk
+include src/cli/local.mk
 include testsuite/local.mk
 include testsuite/fuzz/local.mk
 include bench/local.mk

@@ -49,6 +49,7 @@ AC_CHECK_HEADER([libiberty/libiberty.h], [],
 AC_CHECK_LIB([iberty], [xasprintf], [],
   [GP_MISSING([libiberty], [libiberty-dev])])
 AC_CHECK_DECLS([basename], [], [], [[#include <string.h>]])
+AC_CHECK_HEADER([xxhash.h], [], [GP_MISSING([xxHash], [libxxhash-dev])])
 AC_CHECK_HEADER([bfd.h], [], [GP_MISSING([libbfd], [binutils-dev])])
 dnl The static libbfd is preferred.  The shared one is replaced, under another
 dnl name, by each release of binutils, and takes longer to load than a small

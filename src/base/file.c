@@ -4,12 +4,14 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <zlib.h>
 
 enum
 {
-  FIRST_READ_SIZE = 1 << 16
+  FIRST_READ_SIZE = 1 << 16,
+  LARGE_FILE_SIZE = 1 << 21
 };
 
 static struct error *
@@ -45,7 +47,7 @@ read_stream (gzFile in, const char *path, size_t expected,
       if (!data)
         return error_errno ("%s: cannot read past %zu MiB", path,
                             content->size >> 20);
-      content->data = with_huge_pages (data, content->capacity);
+      content->data = data;
       content->size += gzfread (data + content->size, 1,
                                 content->capacity - content->size, in);
       if (content->size < content->capacity)
@@ -54,15 +56,18 @@ read_stream (gzFile in, const char *path, size_t expected,
   return too_large (path);
 }
 
-/* Page faults cost more than the copying, so ask for huge pages, and leave
-   alone those for the file's holes, which are most of an LD_PROFILE file.  */
+/* Most of an LD_PROFILE file is holes, so only its data is read.  Page faults
+   cost more than the copying of a large histogram, so this asks for huge
+   pages.  */
 static struct error *
 read_large (int fd, const char *path, size_t size, struct bytebuf *content)
 {
-  unsigned char *data = with_huge_pages (calloc (size, 1), size);
+  unsigned char *data = calloc (size, 1);
   if (!data)
     return error_errno ("%s: cannot read", path);
   *content = (struct bytebuf){ .data = data, .size = size, .capacity = size };
+  size_t lead = (uintptr_t)data % (size_t)getpagesize ();
+  madvise (data - lead, lead + size, MADV_HUGEPAGE);
 
   for (uint64_t start = 0, end; start < size; start = end)
     {
@@ -91,7 +96,7 @@ file_read (const char *path, struct bytebuf *content, struct stat *status)
       return err;
     }
   size_t expected = S_ISREG (status->st_mode) ? (size_t)status->st_size : 0;
-  bool is_large = expected > HUGE_PAGE_SIZE && lseek (fd, 0, SEEK_CUR) == 0;
+  bool is_large = expected > LARGE_FILE_SIZE && lseek (fd, 0, SEEK_CUR) == 0;
   struct error *err = expected > FILE_SIZE_LIMIT ? too_large (path)
                       : is_large && gzdirect (in)
                           ? read_large (fd, path, expected, content)
@@ -197,21 +202,14 @@ restrict_to_group (int fd, const struct stat *original)
              || fchmod (fd, copy.st_mode & S_IRWXU) == 0);
 }
 
-bool
-file_fill_from (int fd, const struct bytebuf *content, int source,
-                const struct stat *original)
-{
-  return restrict_to_group (fd, original)
-         && (content ? write_all (fd, content)
-                     : copy_all (fd, source, original->st_size));
-}
-
 struct error *
 file_create_from (int dir, const char *name, const struct bytebuf *content,
                   int source, const struct stat *original)
 {
   int fd = openat (dir, name, O_WRONLY | O_CREAT | O_EXCL,
                    original->st_mode & DEFFILEMODE);
-  return close_written (
-      fd, fd >= 0 && file_fill_from (fd, content, source, original), name);
+  bool written = fd >= 0 && restrict_to_group (fd, original)
+                 && (content ? write_all (fd, content)
+                             : copy_all (fd, source, original->st_size));
+  return close_written (fd, written, name);
 }

@@ -40,10 +40,6 @@ struct error *file_create_from (int dir, const char *name,
                                 const struct bytebuf *content, int source,
                                 const struct stat *original);
 
-/* The same for the new, open file FD.  On failure errno says why.  */
-bool file_fill_from (int fd, const struct bytebuf *content, int source,
-                     const struct stat *original);
-
 static inline bool
 file_is_same (const struct stat *a, const struct stat *b)
 {

@@ -6,8 +6,6 @@ libgpgmon_a_SOURCES += \
   src/base/demangle.c \
   src/base/demangle.h \
   src/base/dwarf.h \
-  src/base/early_copy.c \
-  src/base/early_copy.h \
   src/base/error.c \
   src/base/error.h \
   src/base/file.c \

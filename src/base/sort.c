@@ -17,12 +17,6 @@ struct keyed
   size_t index;
 };
 
-static void *
-allocate (size_t size)
-{
-  return with_huge_pages (xmalloc (size), size);
-}
-
 static void
 sort_by_digit (const struct keyed *from, struct keyed *to, size_t count,
                unsigned shift)
@@ -64,8 +58,8 @@ sort_by_insertion (char *items, size_t count, size_t size, size_t key_offset)
 static void
 sort_by_radix (void *items, size_t count, size_t size, size_t key_offset)
 {
-  AUTO_FREE struct keyed *keys = allocate (count * sizeof *keys);
-  AUTO_FREE struct keyed *spare = allocate (count * sizeof *keys);
+  AUTO_FREE struct keyed *keys = xmalloc (count * sizeof *keys);
+  AUTO_FREE struct keyed *spare = xmalloc (count * sizeof *keys);
   uint64_t varying_bits = 0;
   for (size_t i = 0; i < count; i++)
     {
@@ -82,7 +76,7 @@ sort_by_radix (void *items, size_t count, size_t size, size_t key_offset)
       }
 
   AUTO_FREE char *unsorted
-      = memcpy (allocate (count * size), items, count * size);
+      = memcpy (xmalloc (count * size), items, count * size);
   for (size_t i = 0; i < count; i++)
     memcpy ((char *)items + i * size, unsorted + keys[i].index * size, size);
 }

@@ -16,15 +16,6 @@
 
 __extension__ typedef unsigned __int128 uint128;
 
-/* Ask for huge pages for a large BLOCK from malloc, and return it.  Touching
-   small pages for the first time can cost more than the work done on them.  */
-void *with_huge_pages (void *block, size_t size);
-
-enum
-{
-  HUGE_PAGE_SIZE = 1 << 21
-};
-
 static inline uint64_t
 min_u64 (uint64_t a, uint64_t b)
 {

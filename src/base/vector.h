@@ -50,8 +50,7 @@ vector_grow (void *items, size_t *capacity, size_t needed, size_t item_size)
   if (items && needed <= *capacity)
     return items;
   *capacity = max_u64 (max_u64 (needed, 2 * *capacity), 8);
-  size_t size = *capacity * item_size;
-  return with_huge_pages (xrealloc (items, size), size);
+  return xrealloc (items, *capacity * item_size);
 }
 
 #endif

@@ -1,17 +1,14 @@
 #include "batch/batch.h"
 
-#include "batch/allowance.h"
-#include "batch/candidates.h"
 #include "batch/mirror.h"
+#include "batch/resource_limits.h"
 #include "batch/scan.h"
-#include "convert/assembly.h"
-#include "convert/destination.h"
+#include "convert/convert.h"
 
 struct batch
 {
   struct context *context;
   struct scan scan;
-  struct candidates candidates;
   struct mirror mirror;
   atomic_size_t next, done;
 
@@ -20,21 +17,9 @@ struct batch
   void *report_data;
 };
 
-/* One recording on its way to an experiment.  */
-struct task
-{
-  const char *profile;
-  size_t process; /* As for slot_init.  */
-  struct slot slot;
-  enum slot_state state;
-  struct choice program;
-  struct assembly assembly;
-};
-
 static void
 batch_deinit (struct batch *batch)
 {
-  candidates_deinit (&batch->candidates);
   scan_deinit (&batch->scan);
   mirror_deinit (&batch->mirror);
 }
@@ -49,152 +34,105 @@ report (struct batch *batch, struct batch_result *result)
   pthread_mutex_unlock (&batch->report_lock);
 }
 
-static struct error *
-task_init (struct task *task, struct batch *batch, const char *profile,
-           const struct stat *status, size_t process)
-{
-  *task = (struct task){ .profile = profile, .process = process };
-  slot_init (&task->slot, &batch->mirror, profile, status, process);
-  return slot_inspect (&task->slot, &task->state);
-}
-
-/* Report the outcome, and release TASK and ERR.  */
+/* Report what became of PROFILE, and release ERR.  */
 static void
-task_finish (struct task *task, struct batch *batch, struct error *err)
+finish (struct batch *batch, const char *profile,
+        const struct mirror_entry *entry, const struct conversion *conversion,
+        struct error *err)
 {
-  struct batch_result result = { .profile = task->profile, .error = err };
+  struct batch_result result = { .profile = profile, .error = err };
   if (err)
     result.status = BATCH_FAILED;
   else
-    result.status
-        = task->state == SLOT_CURRENT ? BATCH_CURRENT : BATCH_CONVERTED;
-  result.experiment = err ? NULL : task->slot.path;
-  result.program = task->assembly.profile.modules.count
-                       ? task->assembly.profile.modules.items[0]->path
-                       : NULL;
-  result.facts
-      = result.status == BATCH_CONVERTED ? &task->assembly.facts : NULL;
+    {
+      result.status
+          = entry->state == ENTRY_CURRENT ? BATCH_CURRENT : BATCH_CONVERTED;
+      result.experiment = entry->path;
+    }
+  if (conversion && conversion->builder.profile.modules.count)
+    result.program = conversion->builder.profile.modules.items[0]->path;
+  if (conversion && result.status == BATCH_CONVERTED)
+    result.notes = &conversion->builder.notes;
   if (!err || !*batch->context->cancel)
     report (batch, &result);
   error_free (err);
-  assembly_deinit (&task->assembly);
-  choice_deinit (&task->program);
-  slot_deinit (&task->slot);
-}
-
-/* Some files read differently once their system or layout is known.  */
-static bool
-needs_second_reading (const struct recording *recording,
-                      const struct target *target)
-{
-  return target->system != SYSTEM_OTHER || target->machine == EM_386
-         || target->word_size != recording->word_size
-         || target->big_endian != recording->big_endian;
 }
 
 static struct error *
-assemble (struct task *task, struct batch *batch, struct recording *recording)
+store (struct batch *batch, struct mirror_entry *entry,
+       struct conversion *conversion)
 {
-  CLEANUP (recording_list_deinit) recording_list again = { 0 };
-  struct error *err = candidates_choose (&batch->candidates, task->profile,
-                                         recording, &task->program);
-  if (err)
-    return err;
-  struct image *image = task->program.image;
-  assembly_init (&task->assembly, batch->context, image);
-  if (task->process == 0 && needs_second_reading (recording, &image->target))
-    {
-      if ((err = context_read (batch->context, task->profile, image, &again)))
-        return err;
-      recording = again.items;
-    }
-  err = assembly_add (&task->assembly, task->profile, recording,
-                      task->program.bias);
-  return err ? err : assembly_finish (&task->assembly);
-}
-
-static struct error *
-assemble_trace (struct task *task, struct batch *batch,
-                const struct recording *recording)
-{
-  assembly_init (&task->assembly, batch->context, NULL);
-  struct error *err = assembly_add_trace (&task->assembly, task->profile,
-                                          recording, &batch->scan.programs);
-  return err ? err : assembly_finish (&task->assembly);
-}
-
-static struct error *
-store (struct task *task, struct batch *batch)
-{
-  CLEANUP (destination_deinit)
-  struct destination destination
-      = { .path = xstrdup (task->slot.path),
-          .supply.store = batch->mirror.store,
-          .naming
-          = task->state == SLOT_STALE ? NAMING_REPLACE : NAMING_EXACT };
-  struct error *err = slot_prepare (&task->slot);
-  if (err
-      || (err
-          = destination_stage (&destination, batch->context,
-                               &task->assembly.profile, task->slot.origin)))
-    return err;
-  if (!(err
-        = destination_commit (&destination, &task->assembly.facts.warnings)))
+  CLEANUP (outputs_deinit)
+  struct outputs outputs
+      = { .experiment = {
+              .path = xstrdup (entry->path),
+              .naming
+              = entry->state == ENTRY_STALE ? NAMING_REPLACE : NAMING_EXACT,
+              .origin = entry->origin,
+              .store = batch->mirror.store,
+          } };
+  struct error *err = conversion_write (conversion, &outputs);
+  if (!err)
     return NULL;
 
   /* Another process may have been given the same profile.  */
-  error_free (slot_inspect (&task->slot, &task->state));
-  if (task->state != SLOT_CURRENT)
+  error_free (mirror_entry_inspect (entry));
+  if (entry->state != ENTRY_CURRENT)
     return err;
   error_free (err);
   return NULL;
 }
 
-static struct error *
-convert_recording (struct task *task, struct batch *batch,
-                   struct recording *recording)
+static void
+convert_process (struct batch *batch, struct profile_file *file,
+                 size_t process, struct mirror_entry *entry)
 {
-  struct error *err = trace_is_present (&recording->trace)
-                          ? assemble_trace (task, batch, recording)
-                          : assemble (task, batch, recording);
-  return err ? err : store (task, batch);
+  CLEANUP (conversion_deinit) struct conversion conversion;
+  conversion_init (&conversion, batch->context, NULL, &batch->scan.programs);
+  struct error *err = conversion_add (&conversion, file, process);
+  finish (batch, file->path, entry, &conversion,
+          err ? err : store (batch, entry, &conversion));
 }
 
+/* Each of several processes in one file gets an experiment of its own.  */
 static void
-convert_processes (struct batch *batch, const char *profile,
-                   const struct stat *status, recording_list *recordings)
+convert_processes (struct batch *batch, struct profile_file *file,
+                   const struct stat *status, size_t count)
 {
-  for (size_t i = 0; i < recordings->count; i++)
+  for (size_t i = 0; i < count; i++)
     {
-      struct task task;
-      struct error *err = task_init (&task, batch, profile, status, i + 1);
-      if (!err && task.state != SLOT_CURRENT)
-        err = convert_recording (&task, batch, &recordings->items[i]);
-      task_finish (&task, batch, err);
+      CLEANUP (mirror_entry_deinit) struct mirror_entry entry;
+      struct error *err = mirror_entry_init (&entry, &batch->mirror,
+                                             file->path, status, i + 1);
+      if (err || entry.state == ENTRY_CURRENT)
+        finish (batch, file->path, &entry, NULL, err);
+      else
+        convert_process (batch, file, i, &entry);
     }
 }
 
 static void
-convert_file (struct batch *batch, const char *profile)
+convert_file (struct batch *batch, const char *path)
 {
-  CLEANUP (recording_list_deinit) recording_list recordings = { 0 };
-  struct task task = { .profile = profile };
+  CLEANUP (mirror_entry_deinit) struct mirror_entry entry = { 0 };
+  CLEANUP (profile_file_deinit) struct profile_file file = { 0 };
+  recording_list *recordings = NULL;
   struct stat status;
-  struct error *err = stat (profile, &status) == 0
-                          ? task_init (&task, batch, profile, &status, 0)
-                          : error_errno ("%s", profile);
-  if (!err && task.state != SLOT_CURRENT)
-    err = context_read (batch->context, profile, NULL, &recordings);
-  if (!err && recordings.count == 1)
-    err = convert_recording (&task, batch, recordings.items);
+  struct error *err
+      = stat (path, &status) == 0
+            ? mirror_entry_init (&entry, &batch->mirror, path, &status, 0)
+            : error_errno ("%s", path);
+  if (!err && entry.state != ENTRY_CURRENT
+      && !(err
+           = profile_file_read (&file, path, &batch->context->settings.hints)))
+    err = profile_file_parse (&file, NULL, &recordings);
   batch->done++;
-  if (err || recordings.count <= 1)
-    task_finish (&task, batch, err);
+  if (err || !recordings)
+    finish (batch, path, &entry, NULL, err);
+  else if (recordings->count == 1)
+    convert_process (batch, &file, 0, &entry);
   else
-    {
-      slot_deinit (&task.slot);
-      convert_processes (batch, profile, &status, &recordings);
-    }
+    convert_processes (batch, &file, &status, recordings->count);
 }
 
 static void *
@@ -256,10 +194,9 @@ batch_run (struct context *context, const struct batch_job *job,
     report (&batch, &(struct batch_result){ .status = BATCH_FAILED,
                                             .profile = each->path,
                                             .error = each->error });
-  struct allowance allowance = allowance_find (job->threads);
-  candidates_init (&batch.candidates, context, &batch.scan.programs,
-                   allowance.open_programs);
+  struct resource_limits limits = resource_limits_find (job->threads);
+  context->images.open_room = limits.open_programs;
   work_on_threads (&batch,
-                   min_u64 (allowance.threads, batch.scan.profiles.count));
+                   min_u64 (limits.threads, batch.scan.profiles.count));
   return NULL;
 }

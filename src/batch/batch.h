@@ -4,7 +4,7 @@
 #define GP_GMON_BATCH_BATCH_H
 
 #include "convert/context.h"
-#include "convert/facts.h"
+#include "convert/notes.h"
 
 struct batch_job
 {
@@ -31,7 +31,7 @@ struct batch_result
   const char *profile;
   const char *experiment;    /* Unless it failed.  */
   const char *program;       /* If one was chosen.  */
-  const struct facts *facts; /* If it was converted.  */
+  const struct notes *notes; /* If it was converted.  */
   const struct error *error; /* If it failed.  */
   size_t files_done, file_count;
 };

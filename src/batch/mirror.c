@@ -95,65 +95,58 @@ place_for (const struct mirror *mirror, const char *source, size_t process)
   return (char *)path.data;
 }
 
-void
-slot_init (struct slot *slot, const struct mirror *mirror, const char *profile,
-           const struct stat *status, size_t process)
+struct error *
+mirror_entry_init (struct mirror_entry *entry, const struct mirror *mirror,
+                   const char *profile, const struct stat *status,
+                   size_t process)
 {
   const char *source = has_prefix (profile, mirror->parent)
                            ? profile + strlen (mirror->parent)
                            : profile;
   AUTO_FREE char *printable = text_printable (source);
-  slot->path = place_for (mirror, source, process);
-  slot->origin
+  entry->path = place_for (mirror, source, process);
+  entry->origin
       = xasprintf ("source %s\nsize %jd\nmodified %jd.%09ld\n%s", printable,
                    (intmax_t)status->st_size, (intmax_t)status->st_mtim.tv_sec,
                    status->st_mtim.tv_nsec, mirror->settings);
+  return mirror_entry_inspect (entry);
 }
 
 void
-slot_deinit (struct slot *slot)
+mirror_entry_deinit (struct mirror_entry *entry)
 {
-  free (slot->path);
-  free (slot->origin);
+  free (entry->path);
+  free (entry->origin);
 }
 
 struct error *
-slot_inspect (const struct slot *slot, enum slot_state *state)
+mirror_entry_inspect (struct mirror_entry *entry)
 {
   struct stat status;
-  *state = SLOT_EMPTY;
-  if (lstat (slot->path, &status) != 0)
-    return errno == ENOENT ? NULL : error_errno ("%s", slot->path);
+  entry->state = ENTRY_EMPTY;
+  if (lstat (entry->path, &status) != 0)
+    return errno == ENOENT ? NULL : error_errno ("%s", entry->path);
 
-  size_t length = strlen (slot->origin);
+  size_t length = strlen (entry->origin);
   AUTO_FREE char *found = XCNEWVEC (char, length + 2);
-  AUTO_FREE char *origin = concat (slot->path, "/" ORIGIN_FILE, NULL);
+  AUTO_FREE char *origin = concat (entry->path, "/" ORIGIN_FILE, NULL);
   AUTO_CLOSE int fd = S_ISDIR (status.st_mode)
                           ? open (origin, O_RDONLY | O_NONBLOCK | O_NOFOLLOW)
                           : -1;
   if (fd < 0 && (!S_ISDIR (status.st_mode) || errno == ENOENT))
     return error_new (
         "%s: not replaced, because no batch wrote it; move it away",
-        slot->path);
+        entry->path);
   if (fd < 0 || read (fd, found, length + 1) < 0)
     return error_errno ("%s", origin);
-  if (strncmp (found, slot->origin, strcspn (slot->origin, "\n") + 1) != 0)
+  if (strncmp (found, entry->origin, strcspn (entry->origin, "\n") + 1) != 0)
     return error_new ("%s: not replaced, because it was made from another "
                       "profile; move it away",
-                      slot->path);
+                      entry->path);
 
-  AUTO_FREE char *log = concat (slot->path, "/" LOG_FILE, NULL);
-  *state = strcmp (found, slot->origin) == 0 && access (log, F_OK) == 0
-               ? SLOT_CURRENT
-               : SLOT_STALE;
+  AUTO_FREE char *log = concat (entry->path, "/" LOG_FILE, NULL);
+  entry->state = strcmp (found, entry->origin) == 0 && access (log, F_OK) == 0
+                     ? ENTRY_CURRENT
+                     : ENTRY_STALE;
   return NULL;
-}
-
-struct error *
-slot_prepare (const struct slot *slot)
-{
-  AUTO_FREE char *folder = path_folder (slot->path);
-  return path_make_folders (folder)
-             ? NULL
-             : error_errno ("%s: cannot create", folder);
 }

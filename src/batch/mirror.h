@@ -20,31 +20,29 @@ struct error *mirror_init (struct mirror *mirror, const char *name,
                            const struct settings *settings);
 void mirror_deinit (struct mirror *mirror);
 
-/* The place for one recording's experiment.  */
-struct slot
+/* The place for one recording's experiment, and what is there now.  */
+struct mirror_entry
 {
   char *path;
   char *origin; /* Says what it is made from: source, size, time, settings.  */
+  enum
+  {
+    ENTRY_EMPTY,
+    ENTRY_STALE,
+    ENTRY_CURRENT
+  } state;
 };
 
-/* PROCESS is 0 for a file's only recording, and otherwise counts from 1.  */
-void slot_init (struct slot *slot, const struct mirror *mirror,
-                const char *profile, const struct stat *status,
-                size_t process);
-void slot_deinit (struct slot *slot);
+/* Find the place, and inspect it.  PROCESS is 0 for a file's only recording,
+   and otherwise counts from 1.  */
+struct error *mirror_entry_init (struct mirror_entry *entry,
+                                 const struct mirror *mirror,
+                                 const char *profile,
+                                 const struct stat *status, size_t process);
+void mirror_entry_deinit (struct mirror_entry *entry);
 
-enum slot_state
-{
-  SLOT_EMPTY,
-  SLOT_STALE,
-  SLOT_CURRENT
-};
-
-/* Fail if the place is taken by anything but an experiment that a batch made
-   from the same source.  */
-struct error *slot_inspect (const struct slot *slot, enum slot_state *state);
-
-/* Create the folders above the slot.  */
-struct error *slot_prepare (const struct slot *slot);
+/* Set the state.  Fail if the place is taken by anything but an experiment
+   that a batch made from the same source.  */
+struct error *mirror_entry_inspect (struct mirror_entry *entry);
 
 #endif

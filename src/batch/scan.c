@@ -32,7 +32,7 @@ add_unreadable (struct scan *scan, const char *path)
 
 /* A profile that was cut before its signature has only its name left.  */
 static bool
-is_stump (const char *path, const struct stat *status)
+is_cut_profile (const char *path, const struct stat *status)
 {
   return status->st_size < 8
          && (has_prefix (lbasename (path), "gmon.out")
@@ -47,7 +47,7 @@ scan_file (struct scan *scan, const char *path, bool want_profiles)
   if (exists ? !S_ISREG (status.st_mode) : errno == ENOENT || errno == ELOOP)
     return;
   if (want_profiles && exists
-      && (is_stump (path, &status) || input_is_profile (path)))
+      && (is_cut_profile (path, &status) || input_is_profile (path)))
     text_list_add (&scan->profiles, "%s", path);
   else if (want_profiles && errno)
     add_unreadable (scan, path);

@@ -1,6 +1,6 @@
 #include "convert/context.h"
 
-#include "symbols/symbols.h"
+#include <limits.h>
 
 void
 context_init (struct context *context, const struct settings *settings,
@@ -9,10 +9,9 @@ context_init (struct context *context, const struct settings *settings,
   *context = (struct context){
     .settings = *settings,
     .cancel = cancel,
-    .images = { .lock = PTHREAD_MUTEX_INITIALIZER },
-    .objects = { .archive = settings->archive,
-                 .load_lines = symbols_load_lines,
-                 .lock = PTHREAD_MUTEX_INITIALIZER },
+    .images = { .lock = PTHREAD_MUTEX_INITIALIZER, .open_room = LONG_MAX },
+    .objects
+    = { .archive = settings->archive, .lock = PTHREAD_MUTEX_INITIALIZER },
   };
 }
 
@@ -27,15 +26,4 @@ struct error *
 context_check_cancel (const struct context *context)
 {
   return *context->cancel ? error_new ("interrupted") : NULL;
-}
-
-struct error *
-context_read (const struct context *context, const char *path,
-              const struct image *image, recording_list *recordings)
-{
-  struct input_hints hints = context->settings.hints;
-  if (image)
-    hints.target = image->target;
-  struct error *err = context_check_cancel (context);
-  return err ? err : input_read (path, &hints, recordings);
 }

@@ -5,10 +5,10 @@
 
 #include <stdatomic.h>
 
-#include "convert/images.h"
-#include "convert/match.h"
 #include "experiment/objects.h"
 #include "input/input.h"
+#include "match/fit.h"
+#include "match/image_cache.h"
 
 struct settings
 {
@@ -31,10 +31,5 @@ void context_deinit (struct context *context);
 
 /* Fail if the run is to stop.  */
 struct error *context_check_cancel (const struct context *context);
-
-/* Read a profile of IMAGE, which may be NULL.  */
-struct error *context_read (const struct context *context, const char *path,
-                            const struct image *image,
-                            recording_list *recordings);
 
 #endif

@@ -1,110 +1,109 @@
 #include "convert/convert.h"
 
-#include "convert/assembly.h"
-#include "convert/exports.h"
-#include "convert/operands.h"
+#include "symbols/symbols.h"
 
 void
-outcome_deinit (struct outcome *outcome)
+conversion_init (struct conversion *conversion, struct context *context,
+                 struct image *named, const text_list *candidates)
 {
-  free (outcome->experiment);
-  text_list_deinit (&outcome->warnings);
+  *conversion = (struct conversion){
+    .context = context,
+    .programs = { .images = &context->images,
+                  .named = named,
+                  .candidates = candidates,
+                  .bias = context->settings.bias },
+    .builder = { .per_file = context->settings.per_file },
+  };
 }
 
-static void
-list_inputs (const struct operands *operands, const struct image *image,
-             text_list *inputs)
+void
+conversion_deinit (struct conversion *conversion)
 {
-  text_list_extend (inputs, &operands->profiles);
-  if (image)
-    text_list_add (inputs, "%s", image->path);
-  if (image && image->symbols_path)
-    text_list_add (inputs, "%s", image->symbols_path);
+  profile_builder_deinit (&conversion->builder);
+  programs_deinit (&conversion->programs);
 }
 
+/* A misfit is only a warning under --force, or if another process may fit.  */
 static struct error *
-add_profile (struct assembly *assembly, const char *path)
+add_misfit (struct conversion *conversion, const struct match *match,
+            bool is_last_chance)
 {
-  CLEANUP (recording_list_deinit) recording_list recordings = { 0 };
-  struct error *err
-      = context_read (assembly->context, path, assembly->image, &recordings);
-  if (!err && trace_is_present (&recordings.items->trace))
-    return assembly_add_trace (assembly, path, recordings.items, NULL);
-  if (!err && !assembly->image)
-    err = error_new (
-        "%s is a profile; name its executable before it, or give --symbols",
-        path);
-  return err ? err : assembly_add_file (assembly, path, &recordings);
-}
-
-static struct error *
-assemble (struct assembly *assembly, const text_list *profiles)
-{
-  VECTOR_FOR_EACH (path, profiles)
-    {
-      struct error *err = add_profile (assembly, *path);
-      if (err)
-        return err;
-    }
-  return assembly_finish (assembly);
-}
-
-/* All that can go wrong at length is done before the first rename.  */
-static struct error *
-write_outputs (struct context *context, const struct profile *profile,
-               struct destination *destination, struct exports *exports,
-               struct outcome *outcome)
-{
-  struct error *err = exports_encode (exports, profile);
-  if (!err && destination->path)
-    err = destination_stage (destination, context, profile, NULL);
-  if (err || (err = exports_stage (exports))
-      || (err = context_check_cancel (context)))
-    return err;
-  if (!(err = exports_commit (exports, destination->path != NULL))
-      && destination->path
-      && !(err = destination_commit (destination, &outcome->warnings)))
-    outcome->experiment = xstrdup (destination->path);
+  bool force = conversion->context->settings.force;
+  struct error *err = image_check_unchanged (match->image);
   if (err)
-    exports_revert (exports);
-  return err;
+    return err;
+  AUTO_FREE char *verdict
+      = xasprintf ("%s does not belong to %s: %s", match->name,
+                   match->image->path, match->objection);
+  if (is_last_chance && !force)
+    return error_new ("%s. Was the program rebuilt? Give the executable that "
+                      "wrote the profile, or use --force",
+                      verdict);
+  text_list_add (&conversion->builder.notes.warnings, "%s. %s", verdict,
+                 force ? "Converted by --force: names and lines may be wrong."
+                       : "That process is left out.");
+  return force ? profile_builder_add (&conversion->builder, match) : NULL;
+}
+
+static struct error *
+add_process (struct conversion *conversion, struct profile_file *file,
+             size_t process, bool is_last_chance)
+{
+  CLEANUP (match_deinit) struct match match = { 0 };
+  struct error *err
+      = match_process (&conversion->programs, file, process, &match);
+  if (!err && !conversion->context->settings.force)
+    err = match_check_names (&match);
+  if (err)
+    return err;
+  return match.objection ? add_misfit (conversion, &match, is_last_chance)
+                         : profile_builder_add (&conversion->builder, &match);
 }
 
 struct error *
-convert (struct context *context, const struct job *job,
-         struct outcome *outcome)
+conversion_add (struct conversion *conversion, struct profile_file *file,
+                size_t process)
 {
-  CLEANUP (operands_deinit) struct operands operands = { 0 };
-  struct image *image = NULL;
-  struct error *err = operands_init (&operands, job->operands,
-                                     job->operand_count, job->symbols != NULL);
-  if (!err && (operands.program || job->symbols))
-    err = image_cache_get (&context->images, operands.program, job->symbols,
-                           &image);
+  recording_list *recordings = NULL;
+  struct error *err = context_check_cancel (conversion->context);
   if (err)
     return err;
+  if (process != ALL_PROCESSES)
+    return add_process (conversion, file, process, true);
 
-  CLEANUP (text_list_deinit) text_list inputs = { 0 };
-  CLEANUP (destination_deinit) struct destination destination = { 0 };
-  CLEANUP (exports_deinit) struct exports exports = { 0 };
-  list_inputs (&operands, image, &inputs);
-  if (job->experiment)
-    err = destination_init (&destination, job->experiment, job->naming,
-                            &inputs);
-  if (err
-      || (err
-          = exports_init (&exports, job->exports, destination.path, &inputs)))
+  const struct notes *notes = &conversion->builder.notes;
+  uint32_t added_before = notes->count;
+  err = profile_file_parse (file, conversion->programs.named, &recordings);
+  for (size_t i = 0; !err && i < recordings->count; i++)
+    err = add_process (conversion, file, i,
+                       i + 1 == recordings->count
+                           && notes->count == added_before);
+  return err;
+}
+
+static bool
+needs_lines (const struct context *context, const struct outputs *outputs,
+             const struct image *image)
+{
+  bool needed = outputs->experiment.path
+                && !object_is_own_file (&context->objects, image);
+  for (size_t i = 0; i < EXPORT_COUNT; i++)
+    needed |= outputs->exports.files[i].name && export_formats[i].needs_lines;
+  return needed;
+}
+
+struct error *
+conversion_write (struct conversion *conversion, struct outputs *outputs)
+{
+  struct context *context = conversion->context;
+  struct profile_builder *builder = &conversion->builder;
+  struct error *err = profile_builder_finish (builder);
+  VECTOR_FOR_EACH (module, &builder->profile.modules)
+    if (!err && needs_lines (context, outputs, *module))
+      err = symbols_load_lines (*module);
+  if (err || (err = context_check_cancel (context))
+      || (err = outputs_stage (outputs, &builder->profile, &context->objects))
+      || (err = context_check_cancel (context)))
     return err;
-
-  if (image && destination.path)
-    destination_prepare (&destination, context, image);
-
-  CLEANUP (assembly_deinit) struct assembly assembly = { 0 };
-  assembly_init (&assembly, context, image);
-  if ((err = assemble (&assembly, &operands.profiles)))
-    return err;
-  outcome->totals = assembly.facts.totals;
-  text_list_extend (&outcome->warnings, &assembly.facts.warnings);
-  return write_outputs (context, &assembly.profile, &destination, &exports,
-                        outcome);
+  return outputs_commit (outputs, &builder->notes.warnings);
 }

@@ -1,32 +1,34 @@
-/* One conversion: a program and its profiles to an experiment and exports.  */
+/* The one pipeline: profiles are matched to their program, added up, given
+   stacks, and written.  A batch runs it once for each process.  */
 
 #ifndef GP_GMON_CONVERT_CONVERT_H
 #define GP_GMON_CONVERT_CONVERT_H
 
-#include "convert/destination.h"
-#include "export/export.h"
+#include "convert/context.h"
+#include "convert/profile_builder.h"
+#include "output/outputs.h"
 
-struct job
+#define ALL_PROCESSES SIZE_MAX
+
+struct conversion
 {
-  char *const *operands; /* [EXE [PROFILE...]]  */
-  size_t operand_count;
-  const char *symbols;    /* Or NULL.  */
-  const char *experiment; /* NULL if none is wanted.  */
-  enum naming naming;
-  const char *exports[EXPORT_COUNT];
+  struct context *context;
+  struct programs programs;
+  struct profile_builder builder;
 };
 
-struct outcome
-{
-  char *experiment; /* The name that it got.  */
-  struct totals totals;
-  text_list warnings;
-};
+/* For NAMED and CANDIDATES, see struct programs.  */
+void conversion_init (struct conversion *conversion, struct context *context,
+                      struct image *named, const text_list *candidates);
+void conversion_deinit (struct conversion *conversion);
 
-void outcome_deinit (struct outcome *outcome);
+/* Add one PROCESS of FILE, counted from 0, or all of them.  Of several, those
+   of other programs are left out with a warning.  */
+struct error *conversion_add (struct conversion *conversion,
+                              struct profile_file *file, size_t process);
 
-/* After a failure, nothing has been created or changed.  */
-struct error *convert (struct context *context, const struct job *job,
-                       struct outcome *outcome);
+/* After a failure, no output has been created or changed.  */
+struct error *conversion_write (struct conversion *conversion,
+                                struct outputs *outputs);
 
 #endif

@@ -13,7 +13,7 @@ enum
 };
 
 /* How a supposed child's arcs compare with its parent's.  */
-struct kinship
+struct arc_overlap
 {
   bool shares_arc, has_own_arc, differs;
 };
@@ -21,8 +21,8 @@ struct kinship
 void
 fork_watch_deinit (struct fork_watch *watch)
 {
-  recording_deinit (&watch->richest);
-  free (watch->richest_name);
+  recording_deinit (&watch->largest);
+  free (watch->largest_name);
   free (watch->child_name);
   free (watch->parent_name);
 }
@@ -59,10 +59,10 @@ comes_before (const struct arc *a, const struct arc *b)
   return a->from < b->from || (a->from == b->from && a->self < b->self);
 }
 
-static struct kinship
+static struct arc_overlap
 compare_arcs (const struct recording *child, const struct recording *parent)
 {
-  struct kinship kinship
+  struct arc_overlap arc_overlap
       = { .differs = child->arcs.count != parent->arcs.count };
   size_t next = 0;
   VECTOR_FOR_EACH (arc, &child->arcs)
@@ -72,12 +72,12 @@ compare_arcs (const struct recording *child, const struct recording *parent)
         next++;
       bool is_shared = next < parent->arcs.count
                        && !comes_before (arc, &parent->arcs.items[next]);
-      kinship.shares_arc |= is_shared;
-      kinship.has_own_arc |= !is_shared;
-      kinship.differs
+      arc_overlap.shares_arc |= is_shared;
+      arc_overlap.has_own_arc |= !is_shared;
+      arc_overlap.differs
           |= !is_shared || parent->arcs.items[next].count != arc->count;
     }
-  return kinship;
+  return arc_overlap;
 }
 
 static bool
@@ -99,16 +99,16 @@ looks_forked (const struct fork_watch *watch, const struct recording *child,
       || !holds_samples (parent->histograms.items, child->histograms.items,
                          &bits))
     return false;
-  struct kinship kinship = compare_arcs (child, parent);
+  struct arc_overlap arc_overlap = compare_arcs (child, parent);
   if (watch->program_forks)
     return bits >= SURPRISE_WITH_SIGN
-           || (kinship.shares_arc && kinship.has_own_arc);
+           || (arc_overlap.shares_arc && arc_overlap.has_own_arc);
 
   /* A library may have forked.  But with the same calls on both sides, one
      file may just be a copy of the other.  */
-  return kinship.differs
-         && bits
-                >= (kinship.has_own_arc ? SURPRISE_WITH_SIGN : SURPRISE_ALONE);
+  return arc_overlap.differs
+         && bits >= (arc_overlap.has_own_arc ? SURPRISE_WITH_SIGN
+                                             : SURPRISE_ALONE);
 }
 
 static void
@@ -119,13 +119,13 @@ note_pair (struct fork_watch *watch, const char *child, const char *parent)
 }
 
 static void
-keep_as_richest (struct fork_watch *watch, const char *name,
+keep_as_largest (struct fork_watch *watch, const char *name,
                  struct recording *recording)
 {
-  recording_deinit (&watch->richest);
-  free (watch->richest_name);
-  watch->richest = *recording;
-  watch->richest_name = xstrdup (name);
+  recording_deinit (&watch->largest);
+  free (watch->largest_name);
+  watch->largest = *recording;
+  watch->largest_name = xstrdup (name);
   *recording = (struct recording){ 0 };
 }
 
@@ -139,12 +139,12 @@ fork_watch_add (struct fork_watch *watch, const struct image *image,
   if (++watch->count == 2)
     watch->program_forks = calls_fork (image);
 
-  if (looks_forked (watch, recording, &watch->richest))
-    note_pair (watch, name, watch->richest_name);
-  else if (looks_forked (watch, &watch->richest, recording))
-    note_pair (watch, watch->richest_name, name);
+  if (looks_forked (watch, recording, &watch->largest))
+    note_pair (watch, name, watch->largest_name);
+  else if (looks_forked (watch, &watch->largest, recording))
+    note_pair (watch, watch->largest_name, name);
   else if (watch->count == 1
            || recording_totals (recording).samples
-                  > recording_totals (&watch->richest).samples)
-    keep_as_richest (watch, name, recording);
+                  > recording_totals (&watch->largest).samples)
+    keep_as_largest (watch, name, recording);
 }

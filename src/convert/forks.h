@@ -13,8 +13,8 @@ struct fork_watch
 {
   size_t count;
   bool program_forks;
-  struct recording richest;
-  char *richest_name;
+  struct recording largest;
+  char *largest_name;
   char *child_name, *parent_name; /* The first such pair, or NULL.  */
 };
 

@@ -68,7 +68,7 @@ most_private_source (const struct image *image)
 }
 
 static struct error *
-write_object (int dir, const char *path, const struct object *object,
+write_object (int dir, const char *path, const struct load_object *object,
               const struct stat *source)
 {
   const struct image *image = object->image;
@@ -82,20 +82,9 @@ write_object (int dir, const char *path, const struct object *object,
   return changed ? changed : err;
 }
 
-void
-archive_prepare (struct archive_supply *supply,
-                 const struct object_cache *cache, const struct image *image,
-                 const char *folder)
-{
-  if (cache->archive && object_is_own_file (cache, image))
-    early_copy_start (&supply->early, folder, image->fd, &image->status);
-}
-
 struct error *
-archive_add (int dir, const struct object *object,
-             struct archive_supply *supply)
+archive_add (int dir, const struct load_object *object, int store)
 {
-  int store = supply->store;
   if (!object->is_archived)
     return image_check_unchanged (object->image);
   if (mkdirat (dir, ARCHIVE_FOLDER, ACCESSPERMS) != 0 && errno != EEXIST)
@@ -104,9 +93,6 @@ archive_add (int dir, const struct object *object,
   struct stat source = most_private_source (object->image);
   AUTO_FREE char *name = archive_name (object->name);
   AUTO_FREE char *path = concat (ARCHIVE_FOLDER "/", name, NULL);
-  if (!object->kinds
-      && early_copy_claim (&supply->early, object->image->fd, dir, path))
-    return image_check_unchanged (object->image);
   if (store < 0)
     return write_object (dir, path, object, &source);
 

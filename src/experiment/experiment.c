@@ -49,12 +49,11 @@ experiment_deinit (struct experiment *experiment)
 
 /* log.xml comes last: without it no viewer opens the directory.  */
 struct error *
-experiment_write (const struct experiment *experiment, int dir,
-                  struct archive_supply *supply)
+experiment_write (const struct experiment *experiment, int dir, int store)
 {
   struct error *err = NULL;
   for (size_t i = 0; !err && i < experiment->objects.count; i++)
-    err = archive_add (dir, experiment->objects.items[i], supply);
+    err = archive_add (dir, experiment->objects.items[i], store);
   for (size_t i = 0; !err && i < MEMBER_COUNT; i++)
     err = file_create (dir, member_names[i], &experiment->members[i]);
   return err;

@@ -26,7 +26,7 @@ enum member
 struct experiment
 {
   struct bytebuf members[MEMBER_COUNT];
-  VECTOR (const struct object *) objects;
+  VECTOR (const struct load_object *) objects;
 };
 
 /* Fill the zeroed EXPERIMENT.  It refers to CACHE and to PROFILE's images.  */
@@ -35,12 +35,12 @@ struct error *experiment_init (struct experiment *experiment,
                                struct object_cache *cache);
 void experiment_deinit (struct experiment *experiment);
 
-/* Write the files into the empty directory DIR.    */
+/* Write the files into the empty directory DIR.  For STORE see archive.h.  */
 struct error *experiment_write (const struct experiment *experiment, int dir,
-                                struct archive_supply *supply);
+                                int store);
 
 /* Fail unless the directory PATH is an experiment, ours or gprofng's, that
    holds nothing else and can be removed.  */
-struct error *experiment_check_disposable (const char *path);
+struct error *experiment_check_replaceable (const char *path);
 
 #endif

@@ -3,7 +3,6 @@ libgpgmon_a_SOURCES += \
   src/experiment/archive.h \
   src/experiment/dialect.c \
   src/experiment/dialect.h \
-  src/experiment/disposable.c \
   src/experiment/experiment.c \
   src/experiment/experiment.h \
   src/experiment/frameinfo.c \
@@ -18,6 +17,7 @@ libgpgmon_a_SOURCES += \
   src/experiment/overview.h \
   src/experiment/packets.c \
   src/experiment/packets.h \
+  src/experiment/replace_check.c \
   src/experiment/standin.c \
   src/experiment/standin.h \
   src/experiment/standin_dwarf.c \

@@ -31,7 +31,7 @@ object_is_own_file (const struct object_cache *cache,
 /* The viewer takes objects with equal paths for the same build, and compares
    those with equal base names.  It reads no symbols if a path has a "`".  */
 static char *
-archived_name (const struct object *object)
+archived_name (const struct load_object *object)
 {
   const struct image *image = object->image;
   const char *suffix = object->kinds == KIND_SET (FUNCTION_STUB) ? ".plt"
@@ -51,16 +51,13 @@ archived_name (const struct object *object)
 
 static struct error *
 fill_object (struct object_cache *cache, struct image *image,
-             struct object *object)
+             struct load_object *object)
 {
   if (object->kinds)
     {
-      struct error *err = object->kinds & KIND_SET (FUNCTION_INFERRED)
-                              ? cache->load_lines (image)
-                              : NULL;
-      if (err
-          || (err = standin_build (image, object->kinds, &object->content,
-                                   &object->places)))
+      struct error *err = standin_build (image, object->kinds,
+                                         &object->content, &object->places);
+      if (err)
         return err;
     }
   else
@@ -87,7 +84,7 @@ fill_object (struct object_cache *cache, struct image *image,
 }
 
 static void
-object_free (struct object *object)
+object_free (struct load_object *object)
 {
   free (object->name);
   free (object->places.items);
@@ -97,7 +94,7 @@ object_free (struct object *object)
 
 static struct error *
 find_or_make (struct object_cache *cache, struct image *image, unsigned kinds,
-              const struct object **found)
+              const struct load_object **found)
 {
   VECTOR_FOR_EACH (object, &cache->objects)
     if ((*object)->image == image && (*object)->kinds == kinds)
@@ -105,8 +102,8 @@ find_or_make (struct object_cache *cache, struct image *image, unsigned kinds,
         *found = *object;
         return NULL;
       }
-  struct object *object = XCNEW (struct object);
-  *object = (struct object){ .image = image, .kinds = kinds };
+  struct load_object *object = XCNEW (struct load_object);
+  *object = (struct load_object){ .image = image, .kinds = kinds };
   struct error *err = fill_object (cache, image, object);
   if (err)
     object_free (object);

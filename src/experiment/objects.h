@@ -13,7 +13,7 @@
 #include "experiment/dialect.h"
 #include "experiment/standin.h"
 
-struct object
+struct load_object
 {
   const struct image *image;
   unsigned kinds; /* 0 for the image's own file.  */
@@ -29,9 +29,8 @@ struct object
 struct object_cache
 {
   bool archive;
-  struct error *(*load_lines) (struct image *image);
   pthread_mutex_t lock;
-  VECTOR (struct object *) objects;
+  VECTOR (struct load_object *) objects;
 };
 
 void object_cache_deinit (struct object_cache *cache);
@@ -43,7 +42,7 @@ bool object_is_own_file (const struct object_cache *cache,
 
 struct mapping
 {
-  const struct object *object;
+  const struct load_object *object;
   uint64_t first_pc;
 };
 

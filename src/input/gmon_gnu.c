@@ -233,7 +233,7 @@ merit (const struct walk *walk, const struct target *target)
 /* Step over the records in each layout, and return the best such walk.  If
    the version is not known in either byte order, it is above 1.  */
 static struct walk
-survey (struct cursor file, const struct target *target)
+find_layout (struct cursor file, const struct target *target)
 {
   static const unsigned sizes[][2] = { { 8, 4 }, { 4, 4 }, { 8, 8 } };
   struct walk best = start_walk (file, false, 8, 4);
@@ -325,7 +325,7 @@ read_gnu (struct cursor file, struct reading *reading)
 {
   if (file.size < HEADER_SIZE)
     return cut_short (&file, "header", 0);
-  struct walk seen = survey (file, &reading->hints.target);
+  struct walk seen = find_layout (file, &reading->hints.target);
   if (seen.version > 1)
     return error_new ("the file is damaged, or of an unknown version: its "
                       "version word is %#x",

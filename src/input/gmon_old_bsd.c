@@ -86,7 +86,7 @@ read_old_bsd (struct cursor file, struct reading *reading)
 const struct input_format old_bsd_format = {
   .names = (const char *const[]){ "old-bsd", NULL },
   .has_signature = has_old_bsd_signature,
-  .holds_profile = holds_old_bsd,
-  .could_hold = could_hold_old_bsd,
+  .confirms_signature = holds_old_bsd,
+  .can_be_forced = could_hold_old_bsd,
   .read = read_old_bsd,
 };

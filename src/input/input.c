@@ -56,7 +56,7 @@ read_file (struct cursor file, struct reading *reading)
   const struct input_format *format = forced ? format_named (forced) : found;
   if (format
       && (format == found
-          || (format->could_hold && format->could_hold (file))))
+          || (format->can_be_forced && format->can_be_forced (file))))
     return format->read (file, reading);
   if (!found)
     return foreign_explain (file);
@@ -100,24 +100,6 @@ input_parse (const unsigned char *data, size_t size,
   return err;
 }
 
-struct error *
-input_read (const char *path, const struct input_hints *hints,
-            recording_list *recordings)
-{
-  CLEANUP (bytebuf_deinit) struct bytebuf content = { 0 };
-  struct stat status;
-  struct error *err = file_read (path, &content, &status);
-  if (err)
-    return err;
-
-  size_t first = recordings->count;
-  err = input_parse (content.data, content.size, hints, recordings);
-  for (size_t i = first; i < recordings->count; i++)
-    if (!recordings->items[i].date && S_ISREG (status.st_mode))
-      recordings->items[i].date = status.st_mtime;
-  return error_wrap (err, "%s", path);
-}
-
 /* Read the first SIZE bytes, or as many as there are, undoing gzip.  */
 static struct cursor
 read_start (const char *path, unsigned char *bytes, unsigned size)
@@ -145,7 +127,7 @@ input_is_profile (const char *path)
   unsigned char bytes[SIGNATURE_SIZE];
   struct cursor start = read_start (path, bytes, sizeof bytes);
   const struct input_format *format = format_of (start);
-  if (!format || !format->holds_profile)
+  if (!format || !format->confirms_signature)
     return format || foreign_is_apple_profile (start);
 
   /* What was read before a fault still counts.  */
@@ -154,6 +136,6 @@ input_is_profile (const char *path)
   error_free (file_read (path, &content, &status));
   errno = content.size ? 0 : errno;
   return content.size
-         && format->holds_profile (
+         && format->confirms_signature (
              (struct cursor){ .data = content.data, .size = content.size });
 }

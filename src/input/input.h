@@ -15,13 +15,8 @@ struct input_hints
                            open, and never makes a sound file unreadable.  */
 };
 
-/* Read PATH ("-" for standard input; gzip is undone) and append a checked
-   and normalised recording for each process in it.  Errors name PATH.  */
-struct error *input_read (const char *path, const struct input_hints *hints,
-                          recording_list *recordings);
-
-/* The same for bytes in memory.  Errors name no file, and the date is set
-   only if the data holds one.  */
+/* Append a checked and normalised recording for each process in DATA.  Errors
+   name no file, and the date is set only if the data holds one.  */
 struct error *input_parse (const unsigned char *data, size_t size,
                            const struct input_hints *hints,
                            recording_list *recordings);

@@ -222,6 +222,6 @@ read_ktrace (struct cursor file, struct reading *reading)
 const struct input_format ktrace_format = {
   .names = (const char *const[]){ "ktrace", NULL },
   .has_signature = ktrace_has_signature,
-  .holds_profile = ktrace_has_gmon_label,
+  .confirms_signature = ktrace_has_gmon_label,
   .read = read_ktrace,
 };

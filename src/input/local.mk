@@ -14,6 +14,8 @@ libgpgmon_a_SOURCES += \
   src/input/ktrace_records.c \
   src/input/ktrace_records.h \
   src/input/ld_profile.c \
+  src/input/profile_file.c \
+  src/input/profile_file.h \
   src/input/reader.c \
   src/input/reader.h \
   src/input/watcom_clock.c \

@@ -36,11 +36,11 @@ struct input_format
 
   /* If other files can have the signature too: whether the whole of FILE
      bears it out.  Otherwise NULL.  */
-  bool (*holds_profile) (struct cursor file);
+  bool (*confirms_signature) (struct cursor file);
 
   /* If the signature is a guess: whether FILE can be read when --format
      overrules it.  Otherwise NULL.  */
-  bool (*could_hold) (struct cursor file);
+  bool (*can_be_forced) (struct cursor file);
 
   /* Add the recordings of FILE, which one of those tests has accepted.  */
   struct error *(*read) (struct cursor file, struct reading *reading);

@@ -5,11 +5,21 @@
 #include <errno.h>
 
 void
+image_set_file (struct image *image, int fd)
+{
+  image->fd = fd;
+  image->is_open = true;
+  if (!image->read_error)
+    image->read_error = XCNEW (atomic_int);
+}
+
+void
 image_deinit (struct image *image)
 {
   if (image->is_open)
     close (image->fd);
   text_list_deinit (&image->names);
+  free (image->read_error);
   free (image->path);
   free (image->symbols_path);
   free (image->sections.items);
@@ -35,7 +45,7 @@ image_check_unchanged (const struct image *image)
       = image->is_open
             ? file_check_unchanged (image->fd, image->path, &image->status)
             : NULL;
-  if (!err && (errno = image->read_error))
+  if (!err && image->is_open && (errno = *image->read_error))
     err = error_errno ("%s: cannot read its code", image->path);
   return err;
 }
@@ -147,7 +157,7 @@ image_read_code (const struct image *image, uint64_t address, void *buffer,
                     section->file_offset + (address - section->start), buffer,
                     size))
     return true;
-  ((struct image *)image)->read_error = errno;
+  *image->read_error = errno;
   return false;
 }
 

@@ -5,6 +5,7 @@
 #ifndef GP_GMON_MODEL_IMAGE_H
 #define GP_GMON_MODEL_IMAGE_H
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
@@ -85,7 +86,7 @@ struct image
   struct stat status;     /* Of that file, when it was opened.  */
   bool is_open;           /* Whether FD is set.  */
   int fd;                 /* The file at PATH.  */
-  _Atomic int read_error; /* The errno of a failed read of code, or 0.  */
+  atomic_int *read_error; /* Where readers leave the errno of a failure.  */
   char *symbols_path;     /* The debug file or listing in use, or NULL.  */
   struct stat symbols_status;
   struct error *debug_problem; /* Why its debug link led nowhere, or NULL.  */
@@ -114,6 +115,9 @@ struct span
 };
 
 void image_deinit (struct image *image);
+
+/* Give IMAGE the open file FD to read its code from.  */
+void image_set_file (struct image *image, int fd);
 
 /* Leave TABLE zeroed.  */
 void line_table_deinit (struct line_table *table);

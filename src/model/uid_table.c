@@ -43,8 +43,7 @@ grow (struct uid_table *table)
 {
   free (table->slots);
   table->slot_count = max_u64 (FIRST_SLOT_COUNT, 4 * table->slot_count);
-  table->slots = with_huge_pages (XCNEWVEC (stack_uid, table->slot_count),
-                                  table->slot_count * sizeof (stack_uid));
+  table->slots = XCNEWVEC (stack_uid, table->slot_count);
   for (stack_uid uid = STACK_FIRST; uid < uid_table_end (table); uid++)
     *find_slot (table, uid_table_frame (table, uid), uid) = uid;
 }

@@ -25,6 +25,12 @@ open_regular (const char *path, int *fd, struct stat *status)
   return NULL;
 }
 
+static void
+ignore_message (const char *format ATTRIBUTE_UNUSED,
+                va_list arguments ATTRIBUTE_UNUSED)
+{
+}
+
 /* libbfd reads through these, so it neither maps the file nor opens it
    again.  */
 
@@ -38,6 +44,9 @@ static file_ptr
 stream_read (bfd *abfd ATTRIBUTE_UNUSED, void *stream, void *buffer,
              file_ptr size, file_ptr offset)
 {
+  /* While it checks a format, libbfd 2.40 installs a handler of its own, which
+     prints raw section names.  It reads before it has anything to say.  */
+  bfd_set_error_handler (ignore_message);
   const struct object *object = stream;
   uint64_t start = min_u64 ((uint64_t)offset, object->size);
   uint64_t count = min_u64 ((uint64_t)size, object->size - start);
@@ -54,23 +63,14 @@ stream_stat (bfd *abfd ATTRIBUTE_UNUSED, void *stream, struct stat *status)
   return 0;
 }
 
-static void
-ignore_message (const char *format ATTRIBUTE_UNUSED,
-                va_list arguments ATTRIBUTE_UNUSED)
-{
-}
-
-/* Ask only the chosen target.  bfd_check_format goes on to try all the others,
-   which loads linker plug-ins, and in 2.40 it prints warnings itself instead
-   of passing them to the handler.  */
+/* If the chosen target rejects the file, libbfd goes on to try all the others.
+   No linker plug-in is loaded for that, and no other target counts.  */
 static bool
 recognize (bfd *abfd)
 {
-  abfd->format = bfd_object;
-  if (BFD_SEND_FMT (abfd, _bfd_check_format, (abfd)))
-    return true;
-  abfd->format = bfd_unknown;
-  return false;
+  const bfd_target *chosen = abfd->xvec;
+  abfd->plugin_format = bfd_plugin_no;
+  return bfd_check_format (abfd, bfd_object) && abfd->xvec == chosen;
 }
 
 /* Checked first because libbfd calls a cut file one of unknown format.  */
@@ -104,7 +104,6 @@ object_borrow (struct object *object, const char *path, int fd,
     return err;
 
   bfd_init ();
-  bfd_set_error_handler (ignore_message);
   const char *format = object->header.bfd_target;
   object->bfd = bfd_openr_iovec (path, format, stream_open, object,
                                  stream_read, NULL, stream_stat);

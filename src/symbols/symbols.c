@@ -36,9 +36,8 @@ open_program (struct loader *loader, const char *path)
   struct error *err;
   if ((err = object_open (program, path)))
     return err;
-  image->fd = program->fd;
+  image_set_file (image, program->fd);
   image->status = program->status;
-  image->is_open = true;
   program->owns_fd = false;
   if (object_has_lines (program))
     image->line_source = LINES_IN_PROGRAM;

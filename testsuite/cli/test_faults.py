@@ -21,12 +21,10 @@ needs_strace = unittest.skipIf(SANITIZED, "the leak checker cannot run under str
 class Faults(Case):
     """Runs a command that turns the state OLD of the folder "out" into NEW."""
 
-    padding = b""
-
     def prepare(self, *command):
         exe, profile = programs.example()
         self.command = command
-        self.write("in/prog", exe.read_bytes() + self.padding)
+        self.write("in/prog", exe.read_bytes())
         for date in (1000, 2000):
             os.utime(self.write("in/gmon.out", profile.read_bytes()), (0, date))
             (self.dir / "out").mkdir(exist_ok=True)
@@ -107,16 +105,6 @@ class Injected(Faults):
     def test_failures_in_one_conversion(self):
         self.single()
         self.fail_each_call()
-
-    def test_failures_while_a_large_program_is_copied_early(self):
-        self.padding = bytes(range(256)) * 8192
-        self.single()
-        self.assertIn((self.dir / "in/prog").read_bytes(), self.new.values())
-        has_second_core = len(os.sched_getaffinity(0)) > 1
-        self.assertEqual(("linkat", 1) in list(self.moments()), has_second_core)
-        self.fail_each_call()
-        done = self.traced("-f", "-e", "inject=sendfile:error=ENOSPC")
-        self.assertEqual((done.returncode, self.state()), (1, "old"))
 
     def test_failures_in_a_batch(self):
         self.batch()

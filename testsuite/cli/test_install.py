@@ -136,6 +136,7 @@ class Sources(Case):
 
         for header, package in [
             ("libiberty/libiberty.h", "libiberty-dev"),
+            ("xxhash.h", "libxxhash-dev"),
             ("bfd.h", "binutils-dev"),
         ]:
             self.write(f"{package}/{header}", "#error missing\n")

@@ -105,7 +105,7 @@ class Watcom(Case):
         for name in secret, self.dir / "fifo", self.dir, "../secret":
             profile = self.save(self.sampler(os.fsencode(name)), "leaf", "helper")
             done = self.gp_gmon("-O", "run.er", profile, timeout=20)
-            self.assertRegex(done.stderr, "is not (an ELF or PE program|a regular)")
+            self.assertRegex(done.stderr, "is not an ELF or PE program")
             self.assertEqual(len(list(self.dir.glob("run.er/archives/*"))), 1)
 
     def test_modules_at_one_address_get_no_samples(self):

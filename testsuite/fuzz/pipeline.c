@@ -4,8 +4,8 @@
 #include <math.h>
 #include <sys/mman.h>
 
-#include "convert/assembly.h"
-#include "convert/trace.h"
+#include "convert/context.h"
+#include "convert/profile_builder.h"
 #include "experiment/experiment.h"
 #include "export/export.h"
 #include "fuzz.h"
@@ -58,8 +58,8 @@ make_image (struct image *image, const uint8_t *data, size_t size)
   image->path = xstrdup ("program");
   image->target = choose_target (size);
   image->is_elf = image->target.system == SYSTEM_OTHER;
-  image->is_open = image->has_code = image->lines.loaded = true;
-  image->fd = memfd_create ("code", 0);
+  image->has_code = image->lines.loaded = true;
+  image_set_file (image, memfd_create ("code", 0));
   REQUIRE (write (image->fd, code, CODE_SIZE) == CODE_SIZE);
   REQUIRE (fstat (image->fd, &image->status) == 0);
   image->landmarks = (struct landmarks){
@@ -72,20 +72,20 @@ make_image (struct image *image, const uint8_t *data, size_t size)
 
 /* Modules are not looked for: their names would lead into the file system.  */
 static struct error *
-add_trace (struct assembly *assembly, const struct recording *recording)
+add_recording (struct profile_builder *builder, struct image *image,
+               struct recording *recording)
 {
-  CLEANUP (place_list_deinit) place_list places = { 0 };
+  CLEANUP (match_deinit) struct match match = { 0 };
+  match_named (&(struct programs){ .named = image },
+               &(struct profile_file){ .path = "profile" }, recording, &match);
   VECTOR_FOR_EACH (module, &recording->trace.modules)
     {
-      struct module_place place = { 0 };
-      place.absence = module_objection (module, assembly->image, &place.bias);
-      place.image = module->is_main || !place.absence ? assembly->image : NULL;
-      VECTOR_PUSH (&places, place);
+      struct loaded_module loaded = { 0 };
+      loaded.absence = module_objection (module, image, &loaded.bias);
+      loaded.image = module->is_main || !loaded.absence ? image : NULL;
+      VECTOR_PUSH (&match.modules, loaded);
     }
-  trace_add_to_profile (&recording->trace, &places,
-                        &(struct trace_slot){ "profile", 1, 0 },
-                        &assembly->profile, &assembly->facts.warnings);
-  return facts_add (&assembly->facts, "profile", recording, 0);
+  return profile_builder_add (builder, &match);
 }
 
 static void
@@ -128,22 +128,21 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 
   CLEANUP (image_deinit) struct image image = { 0 };
   CLEANUP (context_deinit) struct context context;
-  CLEANUP (assembly_deinit) struct assembly assembly;
-  struct settings settings
-      = { .archive = true, .force = true, .per_file = data[size - 1] % 2 };
+  CLEANUP (profile_builder_deinit)
+  struct profile_builder builder = { .per_file = data[size - 1] % 2 };
+  struct settings settings = { .archive = true };
   size_t roundings = 0;
   VECTOR_FOR_EACH (recording, &list)
     roundings += recording->histograms.count;
   make_image (&image, data, size);
   context_init (&context, &settings, &never);
-  assembly_init (&assembly, &context, &image);
-  err = trace_is_present (&list.items->trace)
-            ? add_trace (&assembly, list.items)
-            : assembly_add_file (&assembly, "profile", &list);
-  if (!err && !(err = assembly_finish (&assembly)))
+  VECTOR_FOR_EACH (recording, &list)
+    if (!err)
+      err = add_recording (&builder, &image, recording);
+  if (!err && !(err = profile_builder_finish (&builder)))
     {
-      check_conserved (&assembly.profile, &assembly.facts.totals, roundings);
-      run_writers (&assembly.profile, &context);
+      check_conserved (&builder.profile, &builder.notes.totals, roundings);
+      run_writers (&builder.profile, &context);
     }
   error_free (err);
   return 0;

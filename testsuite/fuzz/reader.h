@@ -70,7 +70,7 @@ fuzz_reader (const struct input_format *format, const uint8_t *data,
   struct cursor file = { .data = data, .size = size };
   struct input_hints hints = { 0 };
   check_reading (file, &hints);
-  if (!size || !(format->could_hold || format->has_signature (file)))
+  if (!size || !(format->can_be_forced || format->has_signature (file)))
     return -1; /* Keep other formats out of the corpus.  */
 
   size_t choice = size + data[size - 1], names = 1;

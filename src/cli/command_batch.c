@@ -1,0 +1,133 @@
+#include <sys/resource.h>
+
+#include "cli/commands.h"
+#include "cli/print.h"
+
+#define CLEAR_LINE "\r\033[K"
+
+enum
+{
+  PROGRESS_STEPS = 200,
+  NOTES_SHOWN = 10 /* An archive of short runs has a note for each.  */
+};
+
+struct report
+{
+  bool json, show_progress;
+  size_t results, counts[BATCH_STATUS_COUNT];
+  size_t step; /* Of the progress last shown.  */
+  size_t note_count;
+  text_list notes, failures;
+};
+
+static void
+print_result (const struct batch_result *result)
+{
+  static const char *const statuses[] = { [BATCH_CONVERTED] = "converted",
+                                          [BATCH_CURRENT] = "skipped",
+                                          [BATCH_FAILED] = "failed" };
+  json_object *line = json_object_new_object ();
+  json_set_text (line, "profile", result->profile);
+  json_set_text (line, "status", statuses[result->status]);
+  json_set_text (line, "experiment", result->experiment);
+  json_set_text (line, "executable", result->program);
+  if (result->notes)
+    {
+      json_set_totals (line, &result->notes->totals);
+      json_set_texts (line, "notes", &result->notes->warnings);
+    }
+  if (result->error)
+    json_set_text (line, "error", result->error->message);
+  print_json (line);
+}
+
+static void
+show_progress (struct report *report, const struct batch_result *result)
+{
+  size_t step
+      = result->files_done
+            ? result->files_done * PROGRESS_STEPS / result->file_count + 1
+            : 0;
+  if (step != report->step)
+    fprintf (stderr, CLEAR_LINE "%zu/%zu profiles, %zu failed",
+             result->files_done, result->file_count,
+             report->counts[BATCH_FAILED]);
+  report->step = step;
+}
+
+/* Start each message with its profile.  */
+static void
+keep_message (text_list *list, const char *profile, const char *message)
+{
+  if (has_prefix (message, profile))
+    text_list_add (list, "%s", message);
+  else
+    text_list_add (list, "%s: %s", profile, message);
+}
+
+static void
+take_result (void *data, const struct batch_result *result)
+{
+  struct report *report = data;
+  report->results++;
+  report->counts[result->status]++;
+  if (result->error)
+    keep_message (&report->failures, result->profile, result->error->message);
+  if (report->json)
+    print_result (result);
+  else if (result->notes)
+    VECTOR_FOR_EACH (warning, &result->notes->warnings)
+      if (report->note_count++ < NOTES_SHOWN)
+        keep_message (&report->notes, result->profile, *warning);
+  if (report->show_progress)
+    show_progress (report, result);
+}
+
+/* Threads finish in any order; sorting makes the report repeatable.  */
+static void
+print_messages (text_list *messages, const char *kind)
+{
+  text_list_sort_unique (messages);
+  VECTOR_FOR_EACH (message, messages)
+    print_diagnostic ("%s%s", kind, *message);
+}
+
+/* A program that can stay open need not be opened for each profile.  */
+static void
+allow_many_files (void)
+{
+  struct rlimit limit;
+  if (getrlimit (RLIMIT_NOFILE, &limit) == 0)
+    setrlimit (RLIMIT_NOFILE,
+               &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+}
+
+bool
+command_batch (struct context *context, const struct options *options)
+{
+  struct report report = { .json = options->json };
+  report.show_progress
+      = isatty (STDERR_FILENO) && !(options->json && isatty (STDOUT_FILENO));
+  allow_many_files ();
+  bool started = print_unless_ok (
+      batch_run (context, &options->batch, take_result, &report));
+  if (report.step)
+    fputs (CLEAR_LINE, stderr);
+  print_messages (&report.notes, "note: ");
+  if (report.note_count > NOTES_SHOWN)
+    print_diagnostic (
+        "note: and %zu more, which are in the experiments' headers",
+        report.note_count - NOTES_SHOWN);
+  print_messages (&report.failures, "");
+  text_list_deinit (&report.notes);
+  text_list_deinit (&report.failures);
+  if (started && !*context->cancel && report.results == 0)
+    print_diagnostic ("note: no profile was found");
+  if (started)
+    print_line (options->json ? stderr : stdout,
+                "%zu converted, %zu skipped as up to date, %zu failed%s",
+                report.counts[BATCH_CONVERTED], report.counts[BATCH_CURRENT],
+                report.counts[BATCH_FAILED],
+                *context->cancel ? "; interrupted, run again to resume" : "");
+  return started && report.counts[BATCH_FAILED] == 0;
+}

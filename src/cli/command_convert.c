@@ -1,0 +1,102 @@
+#include <inttypes.h>
+
+#include "base/bytebuf.h"
+#include "cli/commands.h"
+#include "cli/operands.h"
+#include "cli/print.h"
+#include "convert/convert.h"
+
+/* Quote PATH so that it can be pasted into a shell as an operand.  */
+static char *
+shell_word (const char *path)
+{
+  static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTU"
+                              "VWXYZ0123456789+,-./:@_";
+  const char *quote = path[strspn (path, plain)] ? "'" : "";
+  struct bytebuf word = { 0 };
+  bytebuf_text (&word, *path == '-' ? "./" : "");
+  bytebuf_text (&word, quote);
+  for (; *path; path++)
+    bytebuf_text (&word, *path == '\'' ? "'\\''" : (char[]){ *path, '\0' });
+  bytebuf_string (&word, quote);
+  return (char *)word.data;
+}
+
+static void
+print_summary (const struct output_names *wanted, const char *experiment,
+               const struct totals *totals)
+{
+  CLEANUP (text_list_deinit) text_list outputs = { 0 };
+  if (experiment)
+    text_list_add (&outputs, "%s", experiment);
+  for (size_t i = 0; i < EXPORT_COUNT; i++)
+    if (wanted->exports[i] && strcmp (wanted->exports[i], "-") != 0)
+      text_list_add (&outputs, "%s", wanted->exports[i]);
+  if (outputs.count == 0)
+    return;
+
+  AUTO_FREE char *names = text_list_join (&outputs, ", ");
+  print_line (stdout, "%s: %.2f s in %" PRIu64 " sample%s, %" PRIu64 " call%s",
+              names, totals->seconds, totals->samples,
+              plural (totals->samples), totals->calls, plural (totals->calls));
+  AUTO_FREE char *word = experiment ? shell_word (experiment) : NULL;
+  if (word)
+    print_line (stdout, "gprofng display text -functions %s", word);
+}
+
+static struct error *
+check_outputs (struct outputs *outputs, const struct options *options,
+               const struct operands *operands, const struct image *image)
+{
+  CLEANUP (text_list_deinit) text_list inputs = { 0 };
+  text_list_extend (&inputs, &operands->profiles);
+  if (image)
+    text_list_add (&inputs, "%s", image->path);
+  if (image && image->symbols_path)
+    text_list_add (&inputs, "%s", image->symbols_path);
+  return outputs_init (outputs, &options->outputs, &inputs);
+}
+
+static struct error *
+add_profile (struct conversion *conversion, const char *path)
+{
+  CLEANUP (profile_file_deinit) struct profile_file file = { 0 };
+  struct error *err
+      = profile_file_read (&file, path, &conversion->context->settings.hints);
+  return err ? err : conversion_add (conversion, &file, ALL_PROCESSES);
+}
+
+static struct error *
+convert (struct conversion *conversion, struct context *context,
+         const struct options *options, struct outputs *outputs)
+{
+  CLEANUP (operands_deinit) struct operands operands = { 0 };
+  struct image *image = NULL;
+  struct error *err = operands_init (&operands, options->operands,
+                                     options->operand_count, options->symbols);
+  if (!err && (operands.program || options->symbols))
+    err = image_cache_get (&context->images, operands.program,
+                           options->symbols, &image);
+  if (err || (err = check_outputs (outputs, options, &operands, image)))
+    return err;
+  conversion_init (conversion, context, image, NULL);
+  VECTOR_FOR_EACH (path, &operands.profiles)
+    if ((err = add_profile (conversion, *path)))
+      return err;
+  return conversion_write (conversion, outputs);
+}
+
+bool
+command_convert (struct context *context, const struct options *options)
+{
+  CLEANUP (conversion_deinit) struct conversion conversion = { 0 };
+  CLEANUP (outputs_deinit) struct outputs outputs = { 0 };
+  const struct notes *notes = &conversion.builder.notes;
+  if (!print_unless_ok (convert (&conversion, context, options, &outputs)))
+    return false;
+  VECTOR_FOR_EACH (warning, &notes->warnings)
+    print_diagnostic ("note: %s", *warning);
+  if (isatty (STDOUT_FILENO))
+    print_summary (&options->outputs, outputs.experiment.path, &notes->totals);
+  return true;
+}

@@ -1,0 +1,16 @@
+bin_PROGRAMS += gp-gmon
+
+gp_gmon_SOURCES = \
+  src/cli/command_batch.c \
+  src/cli/command_convert.c \
+  src/cli/command_info.c \
+  src/cli/commands.h \
+  src/cli/main.c \
+  src/cli/operands.c \
+  src/cli/operands.h \
+  src/cli/options.c \
+  src/cli/options.h \
+  src/cli/print.c \
+  src/cli/print.h \
+  src/cli/signals.c \
+  src/cli/signals.h

@@ -1,0 +1,54 @@
+/* gp-gmon: gprof profiles to gprofng experiments.
+
+   This program is free software: you can redistribute it and/or modify it
+   under the terms of the GNU General Public License as published by the Free
+   Software Foundation, either version 3 of the License, or (at your option)
+   any later version.  It comes with no warranty; see the file COPYING.  */
+
+#include "cli/commands.h"
+#include "cli/print.h"
+#include "cli/signals.h"
+
+static bool
+run_command (command *chosen, const struct options *options)
+{
+  CLEANUP (context_deinit) struct context context = { 0 };
+  context_init (&context, &options->settings, signals_catch ());
+  return chosen (&context, options);
+}
+
+static bool
+run (const struct options *options)
+{
+  switch (options->mode)
+    {
+    case MODE_HELP:
+      options_print_help (options->whoami, stdout);
+      return true;
+    case MODE_VERSION:
+      puts (PACKAGE_STRING "\nLicense GPLv3+: GNU GPL version 3 or later.  "
+                           "There is no warranty.");
+      return true;
+    case MODE_BATCH:
+      return run_command (command_batch, options);
+    case MODE_INFO:
+      return run_command (command_info, options);
+    default:
+      return run_command (command_convert, options);
+    }
+}
+
+int
+main (int argc, char **argv)
+{
+  CLEANUP (options_deinit) struct options options = { 0 };
+  struct error *err = options_init (&options, argc, argv);
+  print_set_name (options.whoami);
+  xmalloc_set_program_name (options.whoami);
+  bool ok
+      = print_unless_ok (error_append (err, "; see --help")) && run (&options);
+  if (fflush (stdout) != 0 || ferror (stdout))
+    ok = print_unless_ok (error_errno ("cannot write standard output"));
+  signals_reraise ();
+  return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}

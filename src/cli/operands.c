@@ -1,0 +1,48 @@
+#include "cli/operands.h"
+
+#include "input/input.h"
+#include "symbols/symbols.h"
+
+/* Only a regular file can be looked into without using it up.  */
+static bool
+is_profile (const char *path, bool by_default)
+{
+  struct stat status;
+  if (strcmp (path, "-") == 0)
+    return true;
+  if (stat (path, &status) != 0)
+    return by_default;
+  return S_ISREG (status.st_mode)
+             ? !symbols_is_program (path)
+                   && (by_default || input_is_profile (path))
+             : by_default;
+}
+
+struct error *
+operands_init (struct operands *operands, char *const *words, size_t count,
+               bool has_symbols)
+{
+  size_t first = 0;
+  if (count == 0)
+    operands->program = has_symbols && access (DEFAULT_PROGRAM, F_OK) != 0
+                            ? NULL
+                            : DEFAULT_PROGRAM;
+  else if (!is_profile (words[0], has_symbols))
+    operands->program = words[first++];
+  else if (count > 1 && symbols_is_program (words[count - 1]))
+    return error_new ("the operands are swapped: %s is the executable, and "
+                      "comes before the profile %s",
+                      words[count - 1], words[0]);
+
+  for (size_t i = first; i < count; i++)
+    text_list_add (&operands->profiles, "%s", words[i]);
+  if (operands->profiles.count == 0)
+    text_list_add (&operands->profiles, DEFAULT_PROFILE);
+  return NULL;
+}
+
+void
+operands_deinit (struct operands *operands)
+{
+  text_list_deinit (&operands->profiles);
+}

@@ -1,0 +1,337 @@
+#include "cli/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <libiberty/safe-ctype.h>
+
+#define DEFAULT_EXPERIMENT "gmon.1.er"
+
+enum
+{
+  THREAD_LIMIT = 1024
+};
+
+enum
+{
+  OPTION_BATCH = 256,
+  OPTION_EXE_PATH,
+  OPTION_FILES_FROM,
+  OPTION_FOLDED,
+  OPTION_FORCE,
+  OPTION_FORMAT,
+  OPTION_INFO,
+  OPTION_JSON,
+  OPTION_LOAD_BIAS,
+  OPTION_PER_FILE,
+  OPTION_PPROF,
+  OPTION_RATE,
+  OPTION_SYMBOLS,
+  OPTION_WHOAMI,
+  OPTION_END
+};
+
+/* "-help" is -h with the argument "elp".  */
+static const char short_options[] = ":o:O:a:j:h::V";
+
+static const struct option long_options[] = {
+  { "output", required_argument, NULL, 'o' },
+  { "overwrite", required_argument, NULL, 'O' },
+  { "archive", required_argument, NULL, 'a' },
+  { "jobs", required_argument, NULL, 'j' },
+  { "help", no_argument, NULL, 'h' },
+  { "version", no_argument, NULL, 'V' },
+  { "batch", required_argument, NULL, OPTION_BATCH },
+  { "exe-path", required_argument, NULL, OPTION_EXE_PATH },
+  { "files-from", required_argument, NULL, OPTION_FILES_FROM },
+  { "folded", required_argument, NULL, OPTION_FOLDED },
+  { "force", no_argument, NULL, OPTION_FORCE },
+  { "format", required_argument, NULL, OPTION_FORMAT },
+  { "info", no_argument, NULL, OPTION_INFO },
+  { "json", no_argument, NULL, OPTION_JSON },
+  { "load-bias", required_argument, NULL, OPTION_LOAD_BIAS },
+  { "per-file", no_argument, NULL, OPTION_PER_FILE },
+  { "pprof", required_argument, NULL, OPTION_PPROF },
+  { "rate", required_argument, NULL, OPTION_RATE },
+  { "symbols", required_argument, NULL, OPTION_SYMBOLS },
+  { "whoami", required_argument, NULL, OPTION_WHOAMI },
+  { 0 },
+};
+
+void
+options_print_help (const char *whoami, FILE *out)
+{
+  fprintf (
+      out,
+      "Usage: %1$s [OPTION...] [EXE [PROFILE...]]\n"
+      "       %1$s --batch OUTDIR [OPTION...] PATH...\n"
+      "       %1$s --info [--json] PROFILE [EXE]\n"
+      "Convert gprof profiles (gmon.out) of EXE (a.out) to a gprofng "
+      "experiment.\n"
+      "  -o, --output NAME.er     write a new experiment (default gmon.N.er)\n"
+      "  -O, --overwrite NAME.er  likewise, replacing an old experiment\n"
+      "  -a, --archive on|off     keep a copy of EXE in the experiment "
+      "(default on)\n"
+      "      --folded FILE        export folded stacks; - is standard output\n"
+      "      --pprof FILE         export for pprof\n"
+      "      --per-file           keep profiles apart as threads; do not sum "
+      "them\n"
+      "      --symbols FILE       take symbols from a debug file or an nm "
+      "listing\n"
+      "      --format NAME        settle the format of an ambiguous profile\n"
+      "      --rate HZ            the sampling rate, if the profile has none\n"
+      "      --load-bias ADDRESS  run-time minus link-time addresses\n"
+      "      --force              convert even if the profile does not fit "
+      "EXE\n"
+      "      --batch OUTDIR       convert every profile under the PATHs\n"
+      "      --exe-path DIR       batch: look for executables under DIR too\n"
+      "      --files-from FILE    batch: read PATHs from FILE; - is standard "
+      "input\n"
+      "  -j, --jobs N             batch: use N threads (default: all cores)\n"
+      "      --info               describe a profile, and whether EXE fits "
+      "it\n"
+      "      --json               batch, info: print a JSON line for each "
+      "profile\n"
+      "  -h, --help               print this text; \"man gp-gmon\" has more\n"
+      "  -V, --version            print the version\n",
+      whoami);
+}
+
+static const char *
+name_of (int option)
+{
+  const struct option *entry = long_options;
+  while (entry->name && entry->val != option)
+    entry++;
+  return entry->name;
+}
+
+static struct error *
+parse_count (int option, const char *text, uint32_t limit, uint32_t *count)
+{
+  char *end;
+  unsigned long long value = strtoull (text, &end, 10);
+  if (!ISDIGIT (*text) || *end || value < 1 || value > limit)
+    return error_new ("--%s takes a whole number from 1 to %u, not '%s'",
+                      name_of (option), limit, text);
+  *count = (uint32_t)value;
+  return NULL;
+}
+
+/* Addresses are often copied with leading zeros and without 0x; those are
+   neither octal nor safely decimal.  */
+static struct error *
+parse_bias (const char *text, struct bias *bias)
+{
+  char *end;
+  const char *digits = text + (*text == '-');
+  errno = 0;
+  *bias = (struct bias){ true, strtoull (text, &end, 0) };
+  if (!ISDIGIT (*digits) || *end || errno
+      || (digits[0] == '0' && ISDIGIT (digits[1])))
+    return error_new (
+        "--load-bias takes an address such as 0x400000, not '%s'", text);
+  return NULL;
+}
+
+static struct error *
+parse_switch (const char *text, bool *value)
+{
+  *value = strcmp (text, "on") == 0;
+  return *value || strcmp (text, "off") == 0
+             ? NULL
+             : error_new ("-a takes on or off, not '%s'", text);
+}
+
+static struct error *
+set_once (const char **field, const char *what, const char *value)
+{
+  if (*field)
+    return error_new ("%s can be given only once", what);
+  *field = value;
+  return NULL;
+}
+
+static struct error *
+take_option (struct options *options, int option, const char *value)
+{
+  struct settings *settings = &options->settings;
+  struct output_names *outputs = &options->outputs;
+
+  switch (option)
+    {
+    case 'o':
+    case 'O':
+      outputs->naming = option == 'O' ? NAMING_REPLACE : NAMING_KEEP;
+      return set_once (&outputs->experiment, "-o or -O", value);
+    case 'a':
+      return parse_switch (value, &settings->archive);
+    case 'j':
+      return parse_count (option, value, THREAD_LIMIT,
+                          &options->batch.threads);
+    case 'h':
+      return !*value || strcmp (value, "elp") == 0
+                 ? NULL
+                 : error_new ("unknown option '-h%s'", value);
+    case OPTION_BATCH:
+      return set_once (&options->batch.output, "--batch", value);
+    case OPTION_FOLDED:
+      return set_once (&outputs->exports[EXPORT_FOLDED], "--folded", value);
+    case OPTION_PPROF:
+      return set_once (&outputs->exports[EXPORT_PPROF], "--pprof", value);
+    case OPTION_SYMBOLS:
+      return set_once (&options->symbols, "--symbols", value);
+    case OPTION_FORMAT:
+      return input_check_format (settings->hints.format = value);
+    case OPTION_RATE:
+      return parse_count (option, value, UINT32_MAX, &settings->hints.rate);
+    case OPTION_LOAD_BIAS:
+      return parse_bias (value, &settings->bias);
+    case OPTION_EXE_PATH:
+      text_list_add (&options->batch.program_paths, "%s", value);
+      break;
+    case OPTION_FILES_FROM:
+      text_list_add (&options->batch.lists, "%s", value);
+      break;
+    case OPTION_WHOAMI:
+      options->whoami = value;
+      break;
+    default:
+      break;
+    }
+  return NULL;
+}
+
+static struct error *
+bad_option (int problem, const char *word)
+{
+  if (problem == ':')
+    return error_new ("%s needs a value", word);
+  if (optopt && !has_prefix (word, "--"))
+    return error_new ("unknown option '-%c'", optopt);
+  return error_new ("unknown or ambiguous option '%s'", word);
+}
+
+static struct error *
+misplaced (int option, enum mode mode, bool goes_with_info)
+{
+  if (mode == MODE_CONVERT)
+    return error_new ("--%s needs --batch%s", name_of (option),
+                      goes_with_info ? " or --info" : "");
+  return error_new ("--%s does not go with %s", name_of (option),
+                    mode == MODE_BATCH ? "--batch" : "--info");
+}
+
+/* An option that would do nothing is refused, not ignored.  */
+static struct error *
+check_mode (const bool *given, enum mode mode)
+{
+  enum
+  {
+    CONVERT = 1 << MODE_CONVERT,
+    BATCH = 1 << MODE_BATCH,
+    INFO = 1 << MODE_INFO
+  };
+  static const struct
+  {
+    int option, modes;
+  } rules[] = {
+    { OPTION_INFO, INFO },
+    { 'o', CONVERT },
+    { 'O', CONVERT },
+    { OPTION_FOLDED, CONVERT },
+    { OPTION_PPROF, CONVERT },
+    { OPTION_PER_FILE, CONVERT },
+    { OPTION_FORCE, CONVERT },
+    { 'a', CONVERT | BATCH },
+    { OPTION_SYMBOLS, CONVERT | INFO },
+    { OPTION_JSON, BATCH | INFO },
+    { 'j', BATCH },
+    { OPTION_EXE_PATH, BATCH },
+    { OPTION_FILES_FROM, BATCH },
+  };
+  for (size_t i = 0; i < ARRAY_SIZE (rules); i++)
+    if (given[rules[i].option] && !(rules[i].modes & 1 << mode))
+      return misplaced (rules[i].option, mode, rules[i].modes & INFO);
+  return NULL;
+}
+
+static struct error *
+take_operands (struct options *options, char *const *operands, size_t count)
+{
+  struct output_names *outputs = &options->outputs;
+  options->operands = options->batch.paths = operands;
+  options->operand_count = options->batch.path_count = count;
+  if (options->mode == MODE_BATCH && count == 0
+      && options->batch.lists.count == 0)
+    return error_new ("--batch needs an output folder and then a path to "
+                      "search, or --files-from");
+  if (options->mode == MODE_INFO && count > 2)
+    return error_new (
+        "--info takes one profile, and its executable if you like");
+
+  bool has_output = outputs->experiment;
+  for (size_t i = 0; i < EXPORT_COUNT; i++)
+    has_output |= outputs->exports[i] != NULL;
+  if (!has_output)
+    {
+      outputs->experiment = DEFAULT_EXPERIMENT;
+      outputs->naming = NAMING_NEXT;
+    }
+  return NULL;
+}
+
+/* Take what getopt_long has just made of WORD.  */
+static struct error *
+take_parsed (struct options *options, int option, const char *word)
+{
+  if (option == '?' || option == ':')
+    return bad_option (option, word);
+  if (optarg && !*optarg)
+    return error_new ("--%s needs a value", name_of (option));
+  return take_option (options, option, optarg ? optarg : "");
+}
+
+static enum mode
+mode_of (const bool *given)
+{
+  if (given['h'])
+    return MODE_HELP;
+  if (given['V'])
+    return MODE_VERSION;
+  if (given[OPTION_BATCH])
+    return MODE_BATCH;
+  return given[OPTION_INFO] ? MODE_INFO : MODE_CONVERT;
+}
+
+struct error *
+options_init (struct options *options, int argc, char **argv)
+{
+  bool given[OPTION_END] = { false };
+  *options
+      = (struct options){ .whoami = PACKAGE_NAME, .settings.archive = true };
+  for (int option;
+       (option = getopt_long (argc, argv, short_options, long_options, NULL))
+       != -1;)
+    {
+      struct error *err = take_parsed (options, option, argv[optind - 1]);
+      if (err)
+        return err;
+      given[option] = true;
+    }
+  options->json = given[OPTION_JSON];
+  options->settings.force = given[OPTION_FORCE];
+  options->settings.per_file = given[OPTION_PER_FILE];
+  options->mode = mode_of (given);
+  if (given['h'] || given['V'])
+    return NULL;
+  struct error *err = check_mode (given, options->mode);
+  return err ? err
+             : take_operands (options, argv + optind, (size_t)(argc - optind));
+}
+
+void
+options_deinit (struct options *options)
+{
+  text_list_deinit (&options->batch.lists);
+  text_list_deinit (&options->batch.program_paths);
+}

@@ -1,0 +1,37 @@
+/* The command line.  Parsing it has no side effects.  */
+
+#ifndef GP_GMON_CLI_OPTIONS_H
+#define GP_GMON_CLI_OPTIONS_H
+
+#include "batch/batch.h"
+#include "output/outputs.h"
+
+enum mode
+{
+  MODE_CONVERT,
+  MODE_BATCH,
+  MODE_INFO,
+  MODE_HELP,
+  MODE_VERSION
+};
+
+struct options
+{
+  const char *whoami;
+  enum mode mode;
+  bool json;
+  struct settings settings;
+  char *const *operands;
+  size_t operand_count;
+  const char *symbols; /* Or NULL.  */
+  struct output_names outputs;
+  struct batch_job batch;
+};
+
+/* WHOAMI is set even after a failure.  */
+struct error *options_init (struct options *options, int argc, char **argv);
+void options_deinit (struct options *options);
+
+void options_print_help (const char *whoami, FILE *out);
+
+#endif

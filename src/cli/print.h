@@ -1,0 +1,32 @@
+/* Output for people and for scripts, in which any text stays text.  */
+
+#ifndef GP_GMON_CLI_PRINT_H
+#define GP_GMON_CLI_PRINT_H
+
+#include <json.h>
+
+#include "model/recording.h"
+
+/* Set the name that diagnostics start with.  */
+void print_set_name (const char *name);
+
+/* Print one line, on OUT or as a diagnostic on standard error.  */
+void print_line (FILE *out, const char *format, ...) PRINTF_LIKE (2);
+void print_diagnostic (const char *format, ...) PRINTF_LIKE (1);
+
+/* Print and free ERR, if there is one.  Return whether there was none.  */
+bool print_unless_ok (struct error *err);
+
+/* Add a member to a JSON object.  TEXT may be NULL, for null.  */
+void json_set_text (json_object *object, const char *key, const char *text);
+void json_set_count (json_object *object, const char *key, uint64_t count);
+void json_set_address (json_object *object, const char *key, uint64_t address);
+void json_set_texts (json_object *object, const char *key,
+                     const text_list *texts);
+
+void json_set_totals (json_object *object, const struct totals *totals);
+
+/* Print OBJECT on a line of standard output, and release it.  */
+void print_json (json_object *object);
+
+#endif

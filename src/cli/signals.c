@@ -1,0 +1,48 @@
+#include "cli/signals.h"
+
+#include <signal.h>
+
+#include "base/util.h"
+
+static atomic_int caught;
+
+static void
+remember (int number)
+{
+  int none = 0;
+  atomic_compare_exchange_strong (&caught, &none, number);
+}
+
+const atomic_int *
+signals_catch (void)
+{
+  static const int fatal[] = { SIGINT,  SIGTERM, SIGHUP,  SIGQUIT, SIGPIPE,
+                               SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2 };
+
+  /* Without SA_RESTART, a wait on a pipe ends too.  */
+  struct sigaction action = { .sa_handler = remember }, before;
+  for (size_t i = 0; i < ARRAY_SIZE (fatal); i++)
+    if (sigaction (fatal[i], NULL, &before) == 0
+        && before.sa_handler != SIG_IGN)
+      sigaction (fatal[i], &action, NULL);
+
+  /* Passing "ulimit -f" is then an ordinary failed write.  */
+  signal (SIGXFSZ, SIG_IGN);
+  return &caught;
+}
+
+bool
+signals_reader_left (void)
+{
+  return caught == SIGPIPE;
+}
+
+void
+signals_reraise (void)
+{
+  if (caught)
+    {
+      signal (caught, SIG_DFL);
+      raise (caught);
+    }
+}

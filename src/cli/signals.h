@@ -1,0 +1,18 @@
+/* A signal only sets a flag.  The program then cleans up, and dies by it.  */
+
+#ifndef GP_GMON_CLI_SIGNALS_H
+#define GP_GMON_CLI_SIGNALS_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+/* Return the flag, which becomes the number of the first signal.  */
+const atomic_int *signals_catch (void);
+
+/* Whether the output's reader has gone, as "head" does.  That is no news.  */
+bool signals_reader_left (void);
+
+/* Die by the signal that was caught, if any.  */
+void signals_reraise (void);
+
+#endif

@@ -1,0 +1,174 @@
+#include "convert/notes.h"
+
+#include <inttypes.h>
+
+void
+notes_deinit (struct notes *notes)
+{
+  free (notes->first_name);
+  text_list_deinit (&notes->remarks);
+  text_list_deinit (&notes->warnings);
+  fork_watch_deinit (&notes->forks);
+}
+
+struct error *
+notes_add (struct notes *notes, const char *name,
+           const struct recording *recording, uint64_t bias)
+{
+  bool is_trace = trace_is_present (&recording->trace);
+  if (notes->count && is_trace != notes->has_traces)
+    return error_new ("cannot be combined with %s, because only one of them "
+                      "has a timeline; convert them apart",
+                      notes->first_name);
+  notes->has_traces = is_trace;
+  notes->has_true_stacks |= recording->trace.stacks.frames.count > 0;
+  if (notes->count++ == 0)
+    notes->first_name = xstrdup (name);
+  if (bias)
+    {
+      notes->moved_count++;
+      notes->bias = bias;
+    }
+  notes->from_c_library |= recording->range_rule == RANGE_TO_ETEXT;
+  if (recording->date > notes->date)
+    notes->date = recording->date;
+  VECTOR_FOR_EACH (histogram, &recording->histograms)
+    if (histogram_is_time (histogram))
+      {
+        if (!notes->lowest_rate || histogram->rate < notes->lowest_rate)
+          notes->lowest_rate = histogram->rate;
+        if (histogram->rate > notes->highest_rate)
+          notes->highest_rate = histogram->rate;
+      }
+  VECTOR_FOR_EACH (note, &recording->notes)
+    if (!text_list_has (&notes->remarks, *note))
+      text_list_add (&notes->remarks, "%s", *note);
+  VECTOR_FOR_EACH (warning, &recording->warnings)
+    text_list_add (&notes->warnings, "%s: %s", name, *warning);
+  return totals_add (&notes->totals, recording);
+}
+
+struct error *
+notes_check_not_empty (const struct notes *notes)
+{
+  if (notes->totals.samples || notes->totals.calls || notes->totals.block_runs)
+    return NULL;
+  if (notes->has_traces)
+    return error_new ("%s: no samples; the run was too short for the sampler",
+                      notes->first_name);
+  return error_new ("%s%s: no samples and no calls. The program was not "
+                    "compiled with -pg, or nothing ran: "
+                    "compile and link with -pg, and run it on real work",
+                    notes->first_name,
+                    notes->count > 1 ? " and the others" : "");
+}
+
+/* Other writers often record only samples, or only calls.  */
+static void
+warn_of_missing_data (struct notes *notes)
+{
+  if (notes->has_traces)
+    return;
+  if (notes->totals.calls == 0 && notes->from_c_library)
+    text_list_add (&notes->warnings,
+                   "The profile has samples but no calls: the program was "
+                   "linked with -pg but not "
+                   "compiled with it, or all calls were inlined. Compile with "
+                   "-pg too, to get calls and a call tree.");
+  else if (notes->totals.calls == 0)
+    text_list_add (
+        &notes->remarks,
+        "The profile has samples but no calls, so there is no call tree.");
+  else if (notes->totals.samples == 0)
+    text_list_add (
+        &notes->warnings,
+        "The profile has calls but no samples: the run was too short, or all "
+        "its time was "
+        "in shared libraries. Run it for longer, or link it with -static.");
+}
+
+static char *
+describe_rate (const struct notes *notes)
+{
+  if (!notes->highest_rate)
+    return xstrdup ("");
+  if (notes->lowest_rate == notes->highest_rate)
+    return xasprintf (" at %" PRIu32 " Hz", notes->highest_rate);
+  return xasprintf (" at %" PRIu32 " to %" PRIu32 " Hz", notes->lowest_rate,
+                    notes->highest_rate);
+}
+
+static void
+describe_bias (const struct notes *notes, text_list *header)
+{
+  bool is_negative = (int64_t)notes->bias < 0;
+  if (notes->count == 1)
+    text_list_add (header,
+                   "The profile has run-time addresses; a load bias of "
+                   "%s0x%" PRIx64 " was taken off.",
+                   is_negative ? "-" : "",
+                   is_negative ? -notes->bias : notes->bias);
+  else
+    text_list_add (header,
+                   "%" PRIu32 " of the profiles had run-time addresses; the "
+                   "load bias of each was taken off.",
+                   notes->moved_count);
+}
+
+static void
+describe_measurement (const struct notes *notes, text_list *header)
+{
+  const struct totals *totals = &notes->totals;
+  AUTO_FREE char *rate = describe_rate (notes);
+  AUTO_FREE char *sources
+      = notes->count == 1
+            ? xstrdup ("")
+            : xasprintf (", from %" PRIu32 " profiles", notes->count);
+  text_list_add (header,
+                 "Measured: exclusive values and call counts (%" PRIu64
+                 " sample%s%s and %" PRIu64 " call%s%s).",
+                 totals->samples, plural (totals->samples), rate,
+                 totals->calls, plural (totals->calls), sources);
+  text_list_add (header,
+                 "Estimated: call stacks and inclusive values; a function's "
+                 "time is shared among its callers by call count.");
+  if (notes->from_c_library)
+    text_list_add (header,
+                   "Not in the profile: time in shared libraries, calls made "
+                   "by them, and some calls of threaded programs.");
+  if (notes->moved_count)
+    describe_bias (notes, header);
+  if (!notes->date)
+    text_list_add (header, "The profile's date is unknown.");
+}
+
+static void
+describe_traces (const struct notes *notes, text_list *header)
+{
+  text_list_add (header, "Measured: %" PRIu64 " sample%s, with their order%s.",
+                 notes->totals.samples, plural (notes->totals.samples),
+                 notes->has_true_stacks ? ", threads and call stacks"
+                                        : " and threads, but no call stacks");
+}
+
+void
+notes_describe (struct notes *notes, struct profile *profile)
+{
+  warn_of_missing_data (notes);
+  if (notes->forks.child_name)
+    text_list_add (&notes->warnings,
+                   "%s seems to repeat data of %s, as a forked child repeats "
+                   "its parent's from before the fork. If so, that part is "
+                   "counted more than once.",
+                   notes->forks.child_name, notes->forks.parent_name);
+
+  text_list header = { 0 };
+  (notes->has_traces ? describe_traces : describe_measurement) (notes,
+                                                                &header);
+  text_list_extend (&header, &notes->remarks);
+  text_list_extend (&header, &notes->warnings);
+  text_list_extend (&header, &profile->notes);
+  text_list_deinit (&profile->notes);
+  profile->notes = header;
+  profile->date = notes->date;
+}

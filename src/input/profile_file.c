@@ -1,0 +1,58 @@
+#include "input/profile_file.h"
+
+#include "base/file.h"
+
+struct parsed_profile
+{
+  struct target target;
+  recording_list recordings;
+};
+
+struct error *
+profile_file_read (struct profile_file *file, const char *path,
+                   const struct input_hints *hints)
+{
+  struct stat status;
+  *file = (struct profile_file){ .path = path, .hints = *hints };
+  struct error *err = file_read (path, &file->bytes, &status);
+  if (!err && S_ISREG (status.st_mode))
+    file->date = status.st_mtime;
+  return err;
+}
+
+void
+profile_file_deinit (struct profile_file *file)
+{
+  VECTOR_FOR_EACH (parsed, &file->parsed)
+    {
+      recording_list_deinit (&(*parsed)->recordings);
+      free (*parsed);
+    }
+  free (file->parsed.items);
+  bytebuf_deinit (&file->bytes);
+}
+
+struct error *
+profile_file_parse (struct profile_file *file, const struct image *program,
+                    recording_list **recordings)
+{
+  file->hints.target = program ? program->target : (struct target){ 0 };
+  VECTOR_FOR_EACH (parsed, &file->parsed)
+    if (target_equals (&(*parsed)->target, &file->hints.target))
+      {
+        *recordings = &(*parsed)->recordings;
+        return NULL;
+      }
+
+  struct parsed_profile fresh = { .target = file->hints.target };
+  struct error *err = input_parse (file->bytes.data, file->bytes.size,
+                                   &file->hints, &fresh.recordings);
+  if (err)
+    return error_wrap (err, "%s", file->path);
+  VECTOR_FOR_EACH (recording, &fresh.recordings)
+    if (!recording->date)
+      recording->date = file->date;
+  VECTOR_PUSH (&file->parsed, xmemdup (&fresh, sizeof fresh, sizeof fresh));
+  *recordings = &(*VECTOR_LAST (&file->parsed))->recordings;
+  return NULL;
+}

@@ -1,0 +1,30 @@
+/* Loaded images, kept so that each file is loaded once in a run.  Any thread
+   may ask.  */
+
+#ifndef GP_GMON_MATCH_IMAGE_CACHE_H
+#define GP_GMON_MATCH_IMAGE_CACHE_H
+
+#include <pthread.h>
+
+#include "model/image.h"
+
+struct image_cache
+{
+  pthread_mutex_t lock;
+  struct htab *entries;
+  atomic_long open_room; /* How many more files may stay open unheld.  */
+};
+
+void image_cache_deinit (struct image_cache *cache);
+
+/* Load as symbols_load does, or repeat the earlier outcome for the same PATH
+   (for SYMBOLS_PATH, if PATH is NULL).  The image belongs to CACHE, and is
+   held: its file stays open.  */
+struct error *image_cache_get (struct image_cache *cache, const char *path,
+                               const char *symbols_path, struct image **image);
+
+/* Undo one image_cache_get.  Once nobody holds IMAGE, its file may be closed,
+   and only its tables may be used until it is got again.  */
+void image_cache_release (struct image *image);
+
+#endif

@@ -1,0 +1,7 @@
+libgpgmon_a_SOURCES += \
+  src/output/destination.c \
+  src/output/destination.h \
+  src/output/export_files.c \
+  src/output/export_files.h \
+  src/output/outputs.c \
+  src/output/outputs.h
