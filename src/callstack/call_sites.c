@@ -23,7 +23,7 @@ enum match
 
 struct resolver
 {
-  const struct activity *activity;
+  const struct ran_functions *ran;
   struct code_reader code, elsewhere;
   struct instruction counting_call; /* A call to mcount, if one is known.  */
   link_list *links;
@@ -54,19 +54,20 @@ is_counting_call (const struct resolver *resolver,
                   const struct instruction *call)
 {
   const struct instruction *counting = &resolver->counting_call;
-  return counting->target && call->flow == counting->flow
+  return counting->target && call->kind == counting->kind
          && call->target == counting->target;
 }
 
-/* Find a FLOW into CALLEE, from START on but within START's function.  */
+/* Find a KIND into CALLEE, from START on but within START's function.  */
 static bool
-find_branch (struct code_reader *code, uint64_t start, enum flow flow,
-             const struct span *callee, struct instruction *branch)
+find_branch (struct code_reader *code, uint64_t start,
+             enum instruction_kind kind, const struct span *callee,
+             struct instruction *branch)
 {
   uint64_t left = image_span_at (code->image, start).end - start;
   code_select (code, start, start + min_u64 (left, SEARCH_BYTES));
   while (code_next (code, branch))
-    if (branch->flow == flow && holds (callee, branch->target))
+    if (branch->kind == kind && holds (callee, branch->target))
       return true;
   return false;
 }
@@ -86,17 +87,17 @@ match_indirectly (struct resolver *resolver, const struct instruction *call,
                   const struct span *callee, bool has_rivals)
 {
   struct instruction jump;
-  if (call->flow == FLOW_INDIRECT_CALL)
+  if (call->kind == INSTRUCTION_INDIRECT_CALL)
     return MATCH_INDIRECT;
   const struct function *target
       = image_function_at (resolver->code.image, call->target);
   if (!target)
     return MATCH_NONE;
   bool has_run = target->kind == FUNCTION_STUB
-                 || activity_at (resolver->activity, call->target);
+                 || ran_functions_calls (resolver->ran, call->target);
   if ((has_rivals || !has_run)
-      && find_branch (&resolver->elsewhere, target->start, FLOW_JUMP, callee,
-                      &jump))
+      && find_branch (&resolver->elsewhere, target->start, INSTRUCTION_JUMP,
+                      callee, &jump))
     return MATCH_TAIL_CALL;
   return has_run ? MATCH_OTHER_CALLEE : MATCH_NONE;
 }
@@ -114,7 +115,7 @@ likeliest_address (const struct resolver *resolver, const struct arc *arc)
   for (uint64_t address = arc->from; address < last;)
     {
       struct span span = image_span_at (resolver->code.image, address);
-      if (activity_at (resolver->activity, address))
+      if (ran_functions_calls (resolver->ran, address))
         return address;
       if (span.function && best == NO_ADDRESS)
         best = address;
@@ -140,7 +141,7 @@ likeliest_site (struct resolver *resolver, const struct arc *arc,
     {
       unsigned score
           = match_indirectly (resolver, &calls[i], callee, count > 1);
-      if (score && activity_at (resolver->activity, calls[i].address))
+      if (score && ran_functions_calls (resolver->ran, calls[i].address))
         score += CALLER_HAS_RUN;
       if (score > best)
         {
@@ -174,10 +175,11 @@ share_direct_calls (struct resolver *resolver, const struct bucket *bucket,
       sites[count++] = bucket->calls[i].address;
   for (size_t i = 0; i < count; i++)
     {
-      weights[i] = count == 1
-                       ? 1
-                       : min_u64 (activity_at (resolver->activity, sites[i]),
-                                  UINT64_MAX / CANDIDATE_LIMIT);
+      weights[i]
+          = count == 1
+                ? 1
+                : min_u64 (ran_functions_calls (resolver->ran, sites[i]),
+                           UINT64_MAX / CANDIDATE_LIMIT);
       split.total_weight += weights[i];
     }
   bool evenly = split.total_weight == 0;
@@ -199,8 +201,8 @@ resolve_arc (struct resolver *resolver, struct bucket *bucket,
     add_link (resolver, ARC_FROM_OUTSIDE, &callee, arc->count);
   else if (arc->bucket == 0)
     {
-      bool found = find_branch (&resolver->code, arc->from, FLOW_CALL, &callee,
-                                &call);
+      bool found = find_branch (&resolver->code, arc->from, INSTRUCTION_CALL,
+                                &callee, &call);
       add_link (resolver, found ? call.address : arc->from, &callee,
                 arc->count);
     }
@@ -241,12 +243,12 @@ find_counting_call (struct resolver *resolver,
 
 void
 call_sites_resolve (const struct recording *recording,
-                    const struct activity *activity, link_list *links)
+                    const struct ran_functions *ran, link_list *links)
 {
-  struct resolver resolver = { .activity = activity, .links = links };
+  struct resolver resolver = { .ran = ran, .links = links };
   struct bucket bucket = { 0 };
-  code_reader_init (&resolver.code, activity->image);
-  code_reader_init (&resolver.elsewhere, activity->image);
+  code_reader_init (&resolver.code, ran->image);
+  code_reader_init (&resolver.elsewhere, ran->image);
   find_counting_call (&resolver, recording);
   VECTOR_RESERVE (links, recording->arcs.count);
   VECTOR_FOR_EACH (arc, &recording->arcs)

@@ -3,7 +3,7 @@
 #ifndef GP_GMON_CALLSTACK_CALL_SITES_H
 #define GP_GMON_CALLSTACK_CALL_SITES_H
 
-#include "callstack/activity.h"
+#include "callstack/ran_functions.h"
 
 /* An edge whose ends are still addresses.  */
 struct link
@@ -17,6 +17,6 @@ typedef VECTOR (struct link) link_list;
 
 /* Append links that hold every call of RECORDING.  */
 void call_sites_resolve (const struct recording *recording,
-                         const struct activity *activity, link_list *links);
+                         const struct ran_functions *ran, link_list *links);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 #include "callstack/attribute.h"
-#include "callstack/parts.h"
+#include "callstack/split_functions.h"
 
 static void
 add_node (struct graph *graph, const struct image *image, uint64_t address)
@@ -21,21 +21,21 @@ node_at (const struct graph *graph, uint64_t address)
 
 /* Both lists are sorted, so they are merged.  */
 static void
-add_nodes (struct graph *graph, const struct activity *activity,
+add_nodes (struct graph *graph, const struct ran_functions *ran,
            const link_list *links)
 {
   size_t next = 0;
   VECTOR_FOR_EACH (link, links)
     if (link->site != ARC_FROM_OUTSIDE)
       {
-        for (; next < activity->spans.count
-               && activity->spans.items[next].start <= link->site;
+        for (; next < ran->spans.count
+               && ran->spans.items[next].start <= link->site;
              next++)
-          add_node (graph, activity->image, activity->spans.items[next].start);
-        add_node (graph, activity->image, link->site);
+          add_node (graph, ran->image, ran->spans.items[next].start);
+        add_node (graph, ran->image, link->site);
       }
-  for (; next < activity->spans.count; next++)
-    add_node (graph, activity->image, activity->spans.items[next].start);
+  for (; next < ran->spans.count; next++)
+    add_node (graph, ran->image, ran->spans.items[next].start);
 }
 
 static void
@@ -76,14 +76,14 @@ graph_init (struct graph *graph, const struct recording *recording,
   if (err)
     return err;
 
-  CLEANUP (activity_deinit) struct activity activity = { 0 };
+  CLEANUP (ran_functions_deinit) struct ran_functions ran = { 0 };
   AUTO_VECTOR link_list links = { 0 };
-  activity_init (&activity, recording, image, graph);
-  call_sites_resolve (recording, &activity, &links);
-  parts_link (&activity, &links);
+  ran_functions_init (&ran, recording, image, graph);
+  call_sites_resolve (recording, &ran, &links);
+  split_functions_link (&ran, &links);
   VECTOR_SORT_THEN (&links, site, offsetof (struct link, callee));
 
-  add_nodes (graph, &activity, &links);
+  add_nodes (graph, &ran, &links);
   add_edges (graph, &links);
   for (size_t metric = 0; metric < METRIC_LIMIT; metric++)
     VECTOR_FOR_EACH (weight, &graph->weights[metric])

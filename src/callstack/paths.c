@@ -69,18 +69,6 @@ paths_offer (struct paths *paths, uint32_t member, const struct edge *via,
   enqueue (paths, (struct offer){ cost, member });
 }
 
-/* Asking for all at once overlaps the waits for memory.  */
-static void
-prefetch_callees (const struct paths *paths, uint32_t member)
-{
-  const struct cycle *cycle = paths->cycle;
-  FOR_EACH_EDGE (edge, cycle->adjacency, cycle->nodes[member])
-    {
-      uint32_t callee = cycle_member (cycle, edge->callee);
-      __builtin_prefetch (&paths->to[callee == NOT_MEMBER ? member : callee]);
-    }
-}
-
 void
 paths_extend (struct paths *paths, edge_cost *cost, const void *context)
 {
@@ -93,7 +81,6 @@ paths_extend (struct paths *paths, edge_cost *cost, const void *context)
         continue;
       VECTOR_PUSH (&paths->order, member);
       end->rank = (uint32_t)paths->order.count;
-      prefetch_callees (paths, member);
       FOR_EACH_EDGE (edge, cycle->adjacency, cycle->nodes[member])
         {
           uint32_t callee = cycle_member (cycle, edge->callee);

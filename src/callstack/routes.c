@@ -1,16 +1,16 @@
 /* A route is drawn from its end, by choosing caller after caller by count
-   until one is outside the cycle, or until the hub is left by the trunk.  A
-   member that is called less often than the cycle is entered likely belongs
-   to the outermost turn, so its routes make only outward choices.  */
+   until one is outside the cycle, or until the main loop is left by the entry
+   path.  A member that is called less often than the cycle is entered likely
+   belongs to the outermost turn, so its routes make only outward choices.  */
 
 #include "callstack/routes.h"
 
 #include <math.h>
 
 #include "base/sort.h"
-#include "callstack/hub.h"
+#include "callstack/entry_path.h"
+#include "callstack/main_loop.h"
 #include "callstack/paths.h"
-#include "callstack/trunk.h"
 
 enum
 {
@@ -18,8 +18,8 @@ enum
   MOST_STEPS = 32
 };
 
-/* The chance that an invocation of the hub is the long one.  */
-static const double CHANCE_OF_TRUNK = 0.75;
+/* The chance that an invocation of the main loop is the long one.  */
+static const double CHANCE_OF_ENTRY_PATH = 0.75;
 
 /* A call that enters a cycle costs more than one made deep within it.  */
 static const double WEIGHT_OF_ENTRY = 2;
@@ -29,10 +29,10 @@ static const double WEIGHT_OF_ENTRY = 2;
    way out in full; with fewer, by this power.  */
 static const double MOST_GROWTH = 512, GENTLE_STEERING = 1.0 / 3;
 
-/* Chances are fractions of 2^62.  Turning a dial by the golden section of
-   that visits each part of the range in proportion to its width.  */
+/* Chances are fractions of 2^62.  Adding the golden section of that
+   again and again visits each part of the range in proportion to its width. */
 static const uint64_t CERTAIN = (uint64_t)1 << 62;
-static const uint64_t DIAL_TURN = 0x278dde6e5fd29f05;
+static const uint64_t GOLDEN_STEP = 0x278dde6e5fd29f05;
 
 /* One way up from a member: EDGE from the member CALLER, or else the whole
    ROUTE.  It has the chances from LEAST up to the next choice's.  */
@@ -46,7 +46,7 @@ struct choice
 struct stop
 {
   double weight; /* Of all its choices.  */
-  uint64_t dial;
+  uint64_t last_draw;
   uint64_t outward; /* The chance of the first choices, which lead outward. */
   uint32_t first_choice, choice_count;
   route_uid likeliest;
@@ -56,8 +56,8 @@ struct stop
 struct plan
 {
   struct routes *routes;
-  uint32_t hub;
-  route_uid trunk;
+  uint32_t main_loop;
+  route_uid entry_path;
   struct paths paths; /* A cost is minus the logarithm of a chance.  */
 
   /* The weight of one member's choices: before each, and in all.  */
@@ -65,10 +65,31 @@ struct plan
   double total;
 };
 
+static hashval_t
+hash_step (const void *item)
+{
+  const struct route_step *step = item;
+  return iterative_hash_object (step->edge, step->parent);
+}
+
+static int
+same_step (const void *one, const void *other)
+{
+  const struct route_step *a = one, *b = other;
+  return a->edge == b->edge && a->parent == b->parent;
+}
+
 static route_uid
 extend (struct routes *routes, route_uid route, uint64_t edge)
 {
-  return uid_table_push (&routes->table, route, 0, edge);
+  struct route_step step = { edge, route, (route_uid)routes->steps.count };
+  void **slot = htab_find_slot (routes->table, &step, INSERT);
+  if (!*slot)
+    {
+      *slot = xmemdup (&step, sizeof step, sizeof step);
+      VECTOR_PUSH (&routes->steps, *slot);
+    }
+  return ((struct route_step *)*slot)->uid;
 }
 
 static uint64_t
@@ -78,15 +99,17 @@ index_of (const struct routes *routes, const struct edge *edge)
 }
 
 static route_uid
-trunk_route (struct routes *routes, uint32_t hub, const struct image *image)
+entry_route (struct routes *routes, uint32_t main_loop,
+             const struct image *image)
 {
-  AUTO_VECTOR edge_list trunk = { 0 };
-  trunk_find (routes->cycle, hub, image, &trunk);
-  route_uid route
-      = trunk.count ? STACK_EMPTY : extend (routes, STACK_EMPTY, NO_ADDRESS);
-  while (trunk.count)
+  AUTO_VECTOR edge_list entry_path = { 0 };
+  entry_path_find (routes->cycle, main_loop, image, &entry_path);
+  route_uid route = entry_path.count
+                        ? ROUTE_EMPTY
+                        : extend (routes, ROUTE_EMPTY, NO_ADDRESS);
+  while (entry_path.count)
     route = extend (routes, route,
-                    index_of (routes, trunk.items[--trunk.count]));
+                    index_of (routes, entry_path.items[--entry_path.count]));
   return route;
 }
 
@@ -105,10 +128,10 @@ weigh_stop (struct plan *plan, uint32_t member)
   struct stop *stop = &plan->routes->stops[member];
   FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
     stop->weight += caller_weight (cycle, caller);
-  if (member == plan->hub)
+  if (member == plan->main_loop)
     {
-      stop->weight /= 1 - CHANCE_OF_TRUNK;
-      paths_offer (&plan->paths, member, NULL, -log (CHANCE_OF_TRUNK));
+      stop->weight /= 1 - CHANCE_OF_ENTRY_PATH;
+      paths_offer (&plan->paths, member, NULL, -log (CHANCE_OF_ENTRY_PATH));
     }
   FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
     if (cycle_member (cycle, caller->node) == NOT_MEMBER)
@@ -134,10 +157,11 @@ find_likeliest (struct plan *plan)
       const struct edge *via = plan->paths.to[*member].via;
       uint32_t previous = paths_previous (&plan->paths, *member);
       route_uid above = previous == NOT_MEMBER
-                            ? STACK_EMPTY
+                            ? ROUTE_EMPTY
                             : routes->stops[previous].likeliest;
       routes->stops[*member].likeliest
-          = via ? extend (routes, above, index_of (routes, via)) : plan->trunk;
+          = via ? extend (routes, above, index_of (routes, via))
+                : plan->entry_path;
     }
 }
 
@@ -155,7 +179,7 @@ add_choice (struct plan *plan, struct choice choice, double weight,
             double gain)
 {
   const struct cycle *cycle = plan->routes->cycle;
-  bool gently = plan->hub == NOT_MEMBER
+  bool gently = plan->main_loop == NOT_MEMBER
                 && cycle->inner < MOST_GROWTH * cycle->entering;
   VECTOR_PUSH (&plan->routes->choices, choice);
   VECTOR_PUSH (&plan->before, plan->total);
@@ -181,7 +205,7 @@ add_callers (struct plan *plan, uint32_t member, bool outward)
       if (outward != leads_outward (plan, member, choice.caller))
         continue;
       if (choice.caller == NOT_MEMBER)
-        choice.route = extend (plan->routes, STACK_EMPTY, caller->edge);
+        choice.route = extend (plan->routes, ROUTE_EMPTY, caller->edge);
       add_choice (plan, choice, caller_weight (cycle, caller),
                   gain_by (plan, member, choice.caller));
     }
@@ -201,9 +225,9 @@ add_choices (struct plan *plan, uint32_t member)
   stop->first_choice = (uint32_t)routes->choices.count;
   plan->before.count = 0;
   plan->total = 0;
-  if (member == plan->hub)
-    add_choice (plan, (struct choice){ .route = plan->trunk },
-                stop->weight * CHANCE_OF_TRUNK,
+  if (member == plan->main_loop)
+    add_choice (plan, (struct choice){ .route = plan->entry_path },
+                stop->weight * CHANCE_OF_ENTRY_PATH,
                 gain_by (plan, member, NOT_MEMBER));
   add_callers (plan, member, true);
   double outward = plan->total;
@@ -221,9 +245,11 @@ routes_init (struct routes *routes, const struct cycle *cycle,
 {
   *routes = (struct routes){ .cycle = cycle,
                              .stops = XCNEWVEC (struct stop, cycle->size) };
-  struct plan plan = { .routes = routes, .hub = hub_find (cycle) };
-  if (plan.hub != NOT_MEMBER)
-    plan.trunk = trunk_route (routes, plan.hub, image);
+  routes->table = htab_create (0, hash_step, same_step, free);
+  VECTOR_PUSH (&routes->steps, NULL);
+  struct plan plan = { .routes = routes, .main_loop = main_loop_find (cycle) };
+  if (plan.main_loop != NOT_MEMBER)
+    plan.entry_path = entry_route (routes, plan.main_loop, image);
   paths_init (&plan.paths, cycle);
   for (uint32_t member = 0; member < cycle->size; member++)
     weigh_stop (&plan, member);
@@ -237,7 +263,8 @@ routes_init (struct routes *routes, const struct cycle *cycle,
 void
 routes_deinit (struct routes *routes)
 {
-  uid_table_deinit (&routes->table);
+  htab_delete (routes->table);
+  free (routes->steps.items);
   free (routes->stops);
   free (routes->choices.items);
 }
@@ -253,10 +280,10 @@ choose (struct routes *routes, uint32_t member, bool only_outward)
 {
   struct stop *stop = &routes->stops[member];
   const struct choice *first = &routes->choices.items[stop->first_choice];
-  stop->dial = (stop->dial + DIAL_TURN) % CERTAIN;
+  stop->last_draw = (stop->last_draw + GOLDEN_STEP) % CERTAIN;
   uint64_t chance = only_outward
-                        ? scale_u64 (stop->dial, stop->outward, CERTAIN)
-                        : stop->dial;
+                        ? scale_u64 (stop->last_draw, stop->outward, CERTAIN)
+                        : stop->last_draw;
   return first - 1
          + rank_by_key (first, stop->choice_count, sizeof *first,
                         offsetof (struct choice, least), chance);
@@ -273,7 +300,7 @@ route_uid
 routes_draw (struct routes *routes, uint32_t member)
 {
   uint32_t edges[MOST_STEPS], count = 0;
-  route_uid route = STACK_EMPTY;
+  route_uid route = ROUTE_EMPTY;
   bool only_outward = is_rare (routes->cycle, member);
   while (!route && count < MOST_STEPS)
     {

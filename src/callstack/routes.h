@@ -6,15 +6,29 @@
 
 #include "callstack/cycles.h"
 
-/* A route is interned like a stack, but its frames' addresses are indexes of
-   edges.  The outermost enters the cycle, or is NO_ADDRESS if nothing does. */
-typedef stack_uid route_uid;
+/* Routes are numbered from ROUTE_FIRST, each after its parent.  */
+typedef uint32_t route_uid;
+
+enum
+{
+  ROUTE_EMPTY,
+  ROUTE_FIRST
+};
+
+/* The last step of a route.  The outermost step enters the cycle, or has the
+   edge NO_ADDRESS if nothing does.  */
+struct route_step
+{
+  uint64_t edge; /* An index into the graph's edges.  */
+  route_uid parent, uid;
+};
 
 struct routes
 {
   const struct cycle *cycle;
-  struct uid_table table;
-  struct stop *stops; /* For each member.  */
+  htab_t table;                       /* Owns the steps.  */
+  VECTOR (struct route_step *) steps; /* By number.  */
+  struct stop *stops;                 /* For each member.  */
   VECTOR (struct choice) choices;
 };
 

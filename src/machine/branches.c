@@ -10,16 +10,17 @@ field (uint64_t word, unsigned lowest, unsigned width)
 }
 
 static struct instruction
-direct (enum flow flow, uint64_t address, unsigned length, uint64_t target)
+direct (enum instruction_kind kind, uint64_t address, unsigned length,
+        uint64_t target)
 {
-  return (struct instruction){ address, address + length, target, flow };
+  return (struct instruction){ address, address + length, target, kind };
 }
 
 static struct instruction
 indirect_call_if (bool is_call, uint64_t address, unsigned length)
 {
-  return direct (is_call ? FLOW_INDIRECT_CALL : FLOW_OTHER, address, length,
-                 0);
+  return direct (is_call ? INSTRUCTION_INDIRECT_CALL : INSTRUCTION_OTHER,
+                 address, length, 0);
 }
 
 /* Code is little-endian on these processors even where data is not.  */
@@ -35,8 +36,8 @@ decode_aarch64 (struct cursor *in, uint64_t address)
 {
   uint32_t word = little_u32 (in);
   if (field (word, 26, 5) == 5) /* B, BL */
-    return direct (word >> 31 ? FLOW_CALL : FLOW_JUMP, address, 4,
-                   address + 4 * sign_extend (word, 26));
+    return direct (word >> 31 ? INSTRUCTION_CALL : INSTRUCTION_JUMP, address,
+                   4, address + 4 * sign_extend (word, 26));
   /* BLR, with or without pointer authentication.  */
   return indirect_call_if ((word & 0xfefff000) == 0xd63f0000, address, 4);
 }
@@ -56,7 +57,7 @@ decode_thumb (uint32_t word, uint64_t address)
                     | field (first, 0, 10) << 12 | field (second, 0, 11) << 1;
   uint64_t pc
       = field (second, 12, 1) ? address + 4 : round_down (address + 4, 4);
-  return direct (FLOW_CALL, address, 4, pc + sign_extend (offset, 25));
+  return direct (INSTRUCTION_CALL, address, 4, pc + sign_extend (offset, 25));
 }
 
 /* Symbols are not needed to tell ARM from Thumb: their calls look unlike.  */
@@ -65,13 +66,14 @@ decode_arm (struct cursor *in, uint64_t address)
 {
   uint32_t word = little_u32 (in);
   struct instruction thumb = decode_thumb (word, address);
-  if (thumb.flow != FLOW_OTHER || address % 4 != 0)
+  if (thumb.kind != INSTRUCTION_OTHER || address % 4 != 0)
     return thumb;
   uint64_t target = address + 8 + 4 * sign_extend (word, 24);
   if (word >> 25 == 0x7d) /* BLX label */
-    return direct (FLOW_CALL, address, 4, target + 2 * field (word, 24, 1));
+    return direct (INSTRUCTION_CALL, address, 4,
+                   target + 2 * field (word, 24, 1));
   if (field (word, 24, 4) == 0xb) /* BL */
-    return direct (FLOW_CALL, address, 4, target);
+    return direct (INSTRUCTION_CALL, address, 4, target);
   return indirect_call_if ((word & 0x0ffffff0) == 0x012fff30, address,
                            4); /* BLX Rm */
 }
@@ -86,12 +88,12 @@ decode_riscv (struct cursor *in, uint64_t address)
       uint64_t offset = field (word, 31, 1) << 20 | field (word, 12, 8) << 12
                         | field (word, 20, 1) << 11
                         | field (word, 21, 10) << 1;
-      return direct (links ? FLOW_CALL : FLOW_JUMP, address, 4,
+      return direct (links ? INSTRUCTION_CALL : INSTRUCTION_JUMP, address, 4,
                      address + sign_extend (offset, 21));
     }
   if (field (word, 0, 12) == 0x097
       && field (next, 0, 20) == 0x080e7) /* AUIPC, JALR */
-    return direct (FLOW_CALL, address, 8,
+    return direct (INSTRUCTION_CALL, address, 8,
                    address + sign_extend (word & 0xfffff000, 32)
                        + sign_extend (next >> 20, 12));
   if (in->word_size == 4 && (word & 0xe003) == 0x2001) /* C.JAL */
@@ -100,7 +102,7 @@ decode_riscv (struct cursor *in, uint64_t address)
                         | field (word, 9, 2) << 8 | field (word, 6, 1) << 7
                         | field (word, 7, 1) << 6 | field (word, 2, 1) << 5
                         | field (word, 11, 1) << 4 | field (word, 3, 3) << 1;
-      return direct (FLOW_CALL, address, 2,
+      return direct (INSTRUCTION_CALL, address, 2,
                      address + sign_extend (offset, 12));
     }
   if ((word & 0xf07f) == 0x9002) /* C.JALR */
@@ -115,11 +117,11 @@ decode_mips (struct cursor *in, uint64_t address)
 {
   uint32_t word = cursor_u32 (in);
   if (word >> 27 == 1) /* J, JAL */
-    return direct (field (word, 26, 1) ? FLOW_CALL : FLOW_JUMP, address, 8,
-                   round_down (address + 4, 1 << 28)
-                       + 4 * field (word, 0, 26));
+    return direct (
+        field (word, 26, 1) ? INSTRUCTION_CALL : INSTRUCTION_JUMP, address, 8,
+        round_down (address + 4, 1 << 28) + 4 * field (word, 0, 26));
   if (word >> 16 == 0x0411) /* BAL */
-    return direct (FLOW_CALL, address, 8,
+    return direct (INSTRUCTION_CALL, address, 8,
                    address + 4 + 4 * sign_extend (word, 16));
   return indirect_call_if ((word & 0xfc1ff83f) == 0xf809, address,
                            8); /* JALR */
@@ -130,7 +132,7 @@ decode_powerpc (struct cursor *in, uint64_t address)
 {
   uint32_t word = cursor_u32 (in);
   if ((word & 0xfc000002) == 0x48000000) /* B, BL */
-    return direct (word & 1 ? FLOW_CALL : FLOW_JUMP, address, 4,
+    return direct (word & 1 ? INSTRUCTION_CALL : INSTRUCTION_JUMP, address, 4,
                    address + sign_extend (word & ~3U, 26));
   return indirect_call_if (word == 0x4e800421 || word == 0x4e800021, address,
                            4); /* BCTRL, BLRL */
@@ -142,7 +144,8 @@ decode_s390 (struct cursor *in, uint64_t address)
   uint16_t opcode = cursor_u16 (in);
   uint64_t target = address + 2 * sign_extend (cursor_u32 (in), 32);
   if ((opcode & 0xff0e) == 0xc004) /* BRCL, BRASL */
-    return direct (opcode & 1 ? FLOW_CALL : FLOW_JUMP, address, 6, target);
+    return direct (opcode & 1 ? INSTRUCTION_CALL : INSTRUCTION_JUMP, address,
+                   6, target);
   return indirect_call_if (opcode >> 4 == 0x0de && (opcode & 15) != 0, address,
                            2); /* BASR */
 }

@@ -166,8 +166,8 @@ code_direct_calls (struct code_reader *code, uint64_t start, uint64_t end,
         && (code->set->step || skip_to_x86_call (code, end)))
       {
         calls[count] = decode_next (code);
-        count += calls[count].flow == FLOW_CALL && calls[count].end >= start
-                 && calls[count].end < end;
+        count += calls[count].kind == INSTRUCTION_CALL
+                 && calls[count].end >= start && calls[count].end < end;
       }
   return count;
 }

@@ -13,12 +13,12 @@ enum
   DECODER_LOOKAHEAD = 32
 };
 
-enum flow
+enum instruction_kind
 {
-  FLOW_OTHER,
-  FLOW_JUMP, /* Direct, with or without a condition.  */
-  FLOW_CALL,
-  FLOW_INDIRECT_CALL
+  INSTRUCTION_OTHER,
+  INSTRUCTION_JUMP, /* Direct, with or without a condition.  */
+  INSTRUCTION_CALL,
+  INSTRUCTION_INDIRECT_CALL
 };
 
 struct instruction
@@ -27,7 +27,7 @@ struct instruction
   uint64_t end;    /* For a call, its return address.  */
   uint64_t target; /* Where a direct call or jump goes; for anything else an
                       address that it names, or 0.  */
-  enum flow flow;
+  enum instruction_kind kind;
 };
 
 /* Decode what is at ADDRESS; IN has the target's word size and byte order.  */
@@ -39,8 +39,8 @@ decoder decode_x86, decode_aarch64, decode_arm, decode_riscv, decode_mips,
 static inline bool
 instruction_is_call (const struct instruction *instruction)
 {
-  return instruction->flow == FLOW_CALL
-         || instruction->flow == FLOW_INDIRECT_CALL;
+  return instruction->kind == INSTRUCTION_CALL
+         || instruction->kind == INSTRUCTION_INDIRECT_CALL;
 }
 
 /* Widen the low BITS of VALUE as a signed number.  */

@@ -217,18 +217,19 @@ decode_x86 (struct cursor *in, uint64_t address)
     take_modrm (&parse);
   uint64_t immediate = take_signed (&parse, immediate_size (&parse, form));
 
-  struct instruction found
-      = { address, address + (uint64_t)(parse.at - first), 0, FLOW_OTHER };
+  struct instruction found = { address, address + (uint64_t)(parse.at - first),
+                               0, INSTRUCTION_OTHER };
   found.target = form == 'v' ? immediate
                              : parse.displacement
                                    + (parse.rip_relative ? found.end : 0);
   if (form == 'j' || form == 'J')
     {
-      found.flow = parse.opcode == CALL_DIRECT ? FLOW_CALL : FLOW_JUMP;
+      found.kind
+          = parse.opcode == CALL_DIRECT ? INSTRUCTION_CALL : INSTRUCTION_JUMP;
       found.target = found.end + immediate;
     }
   else if (parse.map == MAP_ONE_BYTE && parse.opcode == GROUP_5
            && parse.extension == GROUP_5_CALL)
-    found.flow = FLOW_INDIRECT_CALL;
+    found.kind = INSTRUCTION_INDIRECT_CALL;
   return found;
 }

@@ -9,14 +9,15 @@
 static void
 list (struct code_reader *code, uint64_t start, uint64_t end)
 {
-  static const char *const flows[] = { [FLOW_OTHER] = "other",
-                                       [FLOW_JUMP] = "jump",
-                                       [FLOW_CALL] = "call",
-                                       [FLOW_INDIRECT_CALL] = "indirect" };
+  static const char *const kinds[]
+      = { [INSTRUCTION_OTHER] = "other",
+          [INSTRUCTION_JUMP] = "jump",
+          [INSTRUCTION_CALL] = "call",
+          [INSTRUCTION_INDIRECT_CALL] = "indirect" };
   struct instruction each;
   code_select (code, start, end);
   while (code_next (code, &each))
-    printf ("%" PRIx64 " %s %" PRIx64 "\n", each.address, flows[each.flow],
+    printf ("%" PRIx64 " %s %" PRIx64 "\n", each.address, kinds[each.kind],
             each.target);
 }
 

@@ -2,13 +2,13 @@
    NAME.cold, reached by a jump, and NAME._omp_fn.N, run by the OpenMP
    library.  */
 
-#ifndef GP_GMON_CALLSTACK_PARTS_H
-#define GP_GMON_CALLSTACK_PARTS_H
+#ifndef GP_GMON_CALLSTACK_SPLIT_FUNCTIONS_H
+#define GP_GMON_CALLSTACK_SPLIT_FUNCTIONS_H
 
 #include "callstack/call_sites.h"
 
 /* Append a link from its parent to each part that ran, and take
    the share from any other links into it.  */
-void parts_link (const struct activity *activity, link_list *links);
+void split_functions_link (const struct ran_functions *ran, link_list *links);
 
 #endif

@@ -1,14 +1,14 @@
 /* One metric as a flow without loops, and the stacks that carry it.  What
-   enters a junction equals what leaves it, except that everything starts at
+   enters a vertex equals what leaves it, except that everything starts at
    the root and ends in samples.  */
 
-#ifndef GP_GMON_CALLSTACK_NETWORK_H
-#define GP_GMON_CALLSTACK_NETWORK_H
+#ifndef GP_GMON_CALLSTACK_FLOW_TO_STACKS_H
+#define GP_GMON_CALLSTACK_FLOW_TO_STACKS_H
 
 #include "model/profile.h"
 
 /* The destination of a flow that becomes samples.  */
-#define JUNCTION_SAMPLE UINT32_MAX
+#define VERTEX_SAMPLE UINT32_MAX
 
 struct flow
 {
@@ -18,10 +18,10 @@ struct flow
   uint32_t from, to;
 };
 
-struct network
+struct flow_network
 {
   VECTOR (struct flow) flows;
-  uint32_t junction_count, root;
+  uint32_t vertex_count, root;
 
   /* An amount too small to see.  Stacks are in proportion to the flows down
      to this size, and below it as few as possible.  Not 0.  */
@@ -31,7 +31,7 @@ struct network
 /* Add samples like MODEL to PROFILE, so that each flow is carried exactly.
    Stacks that would be too deep start again from STACK_TRUNCATED.  This uses
    up the flows.  */
-void network_to_stacks (struct network *network, struct sample model,
-                        struct profile *profile);
+void flow_to_stacks (struct flow_network *network, struct sample model,
+                     struct profile *profile);
 
 #endif

@@ -1,4 +1,4 @@
-#include "callstack/hub.h"
+#include "callstack/main_loop.h"
 
 #include <math.h>
 
@@ -83,13 +83,13 @@ least_called (const struct cycle *cycle)
 }
 
 uint32_t
-hub_find (const struct cycle *cycle)
+main_loop_find (const struct cycle *cycle)
 {
   if (cycle->entering == 0)
     return least_called (cycle);
   if (cycle->inner < LEAST_GROWTH * cycle->entering)
     return NOT_MEMBER;
-  uint32_t hub = NOT_MEMBER;
+  uint32_t main_loop = NOT_MEMBER;
   double best = 0;
   for (uint32_t member = 0; member < cycle->size; member++)
     {
@@ -97,8 +97,8 @@ hub_find (const struct cycle *cycle)
       if (score > best)
         {
           best = score;
-          hub = member;
+          main_loop = member;
         }
     }
-  return hub;
+  return main_loop;
 }

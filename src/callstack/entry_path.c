@@ -1,7 +1,7 @@
-/* One invocation leads to the next all along the trunk, so the best path is
-   the one whose sites are used once for each call of their function.  */
+/* One invocation leads to the next all along the entry path, so the best path
+   is the one whose sites are used once for each call of their function.  */
 
-#include "callstack/trunk.h"
+#include "callstack/entry_path.h"
 
 #include <math.h>
 
@@ -72,7 +72,7 @@ callback_of (const struct cycle *cycle, const struct image *image,
   for (struct instruction found; code_next (&code, &found);)
     {
       uint32_t member = callback_at (cycle, found.target);
-      if (found.flow == FLOW_OTHER && member != NOT_MEMBER)
+      if (found.kind == INSTRUCTION_OTHER && member != NOT_MEMBER)
         latest = member;
     }
   return latest;
@@ -104,18 +104,18 @@ offer_entries (struct paths *paths, const struct image *image,
 /* Append the path to MEMBER, upwards.  Return the callback at which it
    starts, or NOT_MEMBER if it starts with an entry.  */
 static uint32_t
-follow (struct paths *paths, uint32_t member, edge_list *trunk)
+follow (struct paths *paths, uint32_t member, edge_list *entry_path)
 {
   paths_extend (paths, mismatch, paths->cycle);
   for (; member != NOT_MEMBER && paths->to[member].via;
        member = paths_previous (paths, member))
-    VECTOR_PUSH (trunk, paths->to[member].via);
+    VECTOR_PUSH (entry_path, paths->to[member].via);
   return member;
 }
 
 void
-trunk_find (const struct cycle *cycle, uint32_t hub, const struct image *image,
-            edge_list *trunk)
+entry_path_find (const struct cycle *cycle, uint32_t main_loop,
+                 const struct image *image, edge_list *entry_path)
 {
   if (cycle->entering == 0)
     return;
@@ -124,12 +124,12 @@ trunk_find (const struct cycle *cycle, uint32_t hub, const struct image *image,
   CLEANUP (paths_deinit) struct paths lower = { 0 }, upper = { 0 };
   paths_init (&lower, cycle);
   offer_entries (&lower, image, givers);
-  uint32_t callback = follow (&lower, hub, trunk);
+  uint32_t callback = follow (&lower, main_loop, entry_path);
   if (callback == NOT_MEMBER)
     return;
 
   const struct edge *entry = givers[callback];
   paths_init (&upper, cycle);
   paths_offer (&upper, cycle_member (cycle, entry->callee), entry, 0);
-  follow (&upper, callback, trunk);
+  follow (&upper, callback, entry_path);
 }

@@ -1,4 +1,4 @@
-#include "callstack/parts.h"
+#include "callstack/split_functions.h"
 
 #include "base/sort.h"
 #include "machine/code.h"
@@ -37,7 +37,7 @@ struct part_name
 
 struct search
 {
-  const struct activity *activity;
+  const struct ran_functions *ran;
   struct code_reader code;
   VECTOR (struct part) parts; /* By address.  */
 };
@@ -96,7 +96,7 @@ consider (const struct search *search, struct part *part,
   /* A local function of another source file only shares the name.  */
   if (!(evidence & (REFERS_TO_PART | SAME_UNIT)) && parent->unit != 0)
     return;
-  evidence |= activity_at (search->activity, parent->start) ? HAS_RUN : 0;
+  evidence |= ran_functions_calls (search->ran, parent->start) ? HAS_RUN : 0;
   if (parent != part->function && evidence > part->evidence)
     {
       part->evidence = evidence;
@@ -172,7 +172,7 @@ static void
 add_parts_that_ran (struct search *search, const link_list *links)
 {
   struct span caller = { 0 };
-  VECTOR_FOR_EACH (span, &search->activity->spans)
+  VECTOR_FOR_EACH (span, &search->ran->spans)
     add_if_part (search, span->start);
   VECTOR_FOR_EACH (link, links)
     if (link->site != ARC_FROM_OUTSIDE
@@ -197,10 +197,10 @@ add_parents (struct search *search)
 }
 
 void
-parts_link (const struct activity *activity, link_list *links)
+split_functions_link (const struct ran_functions *ran, link_list *links)
 {
-  struct search search = { .activity = activity };
-  code_reader_init (&search.code, activity->image);
+  struct search search = { .ran = ran };
+  code_reader_init (&search.code, ran->image);
   add_parts_that_ran (&search, links);
   if (search.parts.count == 0)
     return;
