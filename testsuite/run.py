@@ -77,9 +77,7 @@ def main():
                     counts[verdict] += 1
                     if verdict != "passed":
                         print(f"{verdict.upper()}: {name}\n{detail}", flush=True)
-    if counts["skipped"]:
-        print(f"{counts['skipped']} skipped")
-    print(f"{counts['passed']} passed, {counts['failed']} failed")
+    print(", ".join(f"{count} {verdict}" for verdict, count in counts.items()))
     return 1 if counts["failed"] or not counts["passed"] else 0
 
 

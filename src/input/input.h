@@ -3,17 +3,8 @@
 #ifndef GP_GMON_INPUT_INPUT_H
 #define GP_GMON_INPUT_INPUT_H
 
+#include "input/hints.h"
 #include "model/recording.h"
-#include "model/target.h"
-
-/* What is known besides the file; all of it may be zero.  */
-struct input_hints
-{
-  const char *format;   /* From --format.  */
-  uint32_t rate;        /* From --rate, for a file that states none.  */
-  struct target target; /* The program's.  It settles what the file leaves
-                           open, and never makes a sound file unreadable.  */
-};
 
 /* Append a checked and normalised recording for each process in DATA.  Errors
    name no file, and the date is set only if the data holds one.  */

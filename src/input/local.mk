@@ -6,6 +6,7 @@ libgpgmon_a_SOURCES += \
   src/input/gmon_bsd.c \
   src/input/gmon_gnu.c \
   src/input/gmon_old_bsd.c \
+  src/input/hints.h \
   src/input/histogram.c \
   src/input/histogram.h \
   src/input/input.c \

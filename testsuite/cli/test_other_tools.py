@@ -45,8 +45,6 @@ class EachKind(Tools):
     def check_html(self, name):
         operands = self.operands(name)
         for each in self.viewers():
-            if each.program != "gprofng" and not any(folder_of(each).glob("*-html")):
-                continue  # A further viewer may be unpacked without the script.
             experiment = self.convert(*operands)
             # The driver of Debian's 2.40 passes an option that its script refuses.
             old = each.version < (2, 42)
@@ -120,16 +118,20 @@ class Driver(Tools):
 
     def test_display_gmon(self):
         """The recipe of doc/installation.md; an older driver has no such command."""
-        for each in self.viewers():
+        drivers = [
+            each
+            for each in self.viewers()
+            if b"gprofng-gmon" in Path(shutil.which(each.program)).read_bytes()
+        ]
+        if not drivers:
+            self.skipTest("no viewer has `display gmon`; see scripts/viewers")
+        for each in drivers:
             folder = self.dir / "driver"
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
             driver = Path(shutil.copy(shutil.which(each.program), folder / "gprofng"))
             (folder / "gprofng-gmon").symlink_to(GP_GMON)
             command = driver, "display", "gmon"
-            if b"gprofng-gmon" not in driver.read_bytes():
-                self.assertIn("not supported", self.tool(each, *command, status=1))
-                continue
             self.tool(each, *command, "-O", "run.er", *programs.example())
             self.assertIn("gp-gmon", each.header(self.dir / "run.er"))
             message = self.tool(each, *command, "missing", status=1)

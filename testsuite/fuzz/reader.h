@@ -5,6 +5,7 @@
 #define GP_GMON_TESTSUITE_FUZZ_READER_H
 
 #include "fuzz.h"
+#include "input/input.h"
 #include "input/reader.h"
 
 static void

@@ -132,6 +132,13 @@ def mingw(run: Run) -> bytes:
     return bsd(run.but(order="<"), extra=8, spare=5, padding=padding)
 
 
+def cortex_m(run: Run) -> bytes:
+    """A port with bins of 2 bytes, whose counters take the room of the PSP's."""
+    bins = run.bins((run.high - run.low) // 2, lambda at: at // 2)
+    header = run.pack("AAIII12x", run.low, run.high, 32 + len(bins), 0x51879, run.rate)
+    return header + bins + bsd_arcs(run)
+
+
 def psp(run: Run) -> bytes:
     return bsd(run.but(word=4, order="<"), code="I")
 

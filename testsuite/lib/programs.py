@@ -100,6 +100,28 @@ def symbols(exe):
     return Symbols(subprocess.check_output(["nm", "-S", exe], errors="surrogateescape"))
 
 
+def firmware(folder, target="thumbv7m-none-eabi", start=0x08000000, name="board.elf"):
+    """Link board.c; return the file and its addresses, with "end" for flash's."""
+    script = folder / "board.ld"
+    script.write_text(
+        f"SECTIONS {{ .text {start:#x} : {{ *(.text*) . = ALIGN(4); }}"
+        " .ram 0x20000000 : { *(.ram) } .bss : { *(.*bss*) }"
+        " /DISCARD/ : { *(.ARM.exidx*) } }"
+    )
+    flags = [f"--target={target}", "-O1", "-g", "-nostdlib", "-fuse-ld=lld"]
+    flags += ["-static", "-mno-relax"] if "riscv" in target else ["-static"]
+    exe = folder / name
+    exe.parent.mkdir(parents=True, exist_ok=True)
+    subprocess.run(
+        ["clang", *flags, f"-Wl,-T,{script}", "-o", exe, SOURCES / "board.c"],
+        check=True,
+    )
+    table = symbols(exe)
+    at = {name: address & ~1 for name, address in table.address.items()}
+    flash = [end & ~1 for _, end, _ in table.functions if end < 0x20000000]
+    return exe, {**at, "end": -(-max(flash) // 4) * 4}
+
+
 def instructions(exe, function):
     """[(address, text)] for one function."""
     command = ["objdump", "--no-show-raw-insn", f"--disassemble={function}", exe]

@@ -1,0 +1,17 @@
+/* What is known about a profile besides its bytes.  */
+
+#ifndef GP_GMON_INPUT_HINTS_H
+#define GP_GMON_INPUT_HINTS_H
+
+#include "model/target.h"
+
+/* All of it may be zero.  */
+struct input_hints
+{
+  const char *format;   /* From --format.  */
+  uint32_t rate;        /* From --rate, for a file that states none.  */
+  struct target target; /* The program's.  It settles what the file leaves
+                           open, and never makes a sound file unreadable.  */
+};
+
+#endif
