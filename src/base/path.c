@@ -21,19 +21,6 @@ path_real_place (const char *path)
                  NULL);
 }
 
-size_t
-path_distance (const char *a, const char *b)
-{
-  size_t distance = 0;
-  for (; *a && *a == *b; a++)
-    b++;
-  for (; *a; a++)
-    distance += *a == '/';
-  for (; *b; b++)
-    distance += *b == '/';
-  return distance;
-}
-
 static bool
 make_folder (const char *path)
 {

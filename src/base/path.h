@@ -4,7 +4,6 @@
 #define GP_GMON_BASE_PATH_H
 
 #include <stdbool.h>
-#include <stddef.h>
 
 /* The folder that holds PATH; "." if it names none.  */
 char *path_folder (const char *path);
@@ -12,9 +11,6 @@ char *path_folder (const char *path);
 /* PATH with its folder made absolute and free of links.  Its last part is
    kept, and need not exist.  */
 char *path_real_place (const char *path);
-
-/* How many folders lie between the files A and B, up and then down.  */
-size_t path_distance (const char *a, const char *b);
 
 /* Create the folder PATH and any above it.  On failure errno says why.  */
 bool path_make_folders (const char *path);

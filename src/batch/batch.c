@@ -9,6 +9,7 @@ struct batch
 {
   struct context *context;
   struct scan scan;
+  struct program_index index;
   struct mirror mirror;
   atomic_size_t next, done;
 
@@ -20,6 +21,7 @@ struct batch
 static void
 batch_deinit (struct batch *batch)
 {
+  program_index_deinit (&batch->index);
   scan_deinit (&batch->scan);
   mirror_deinit (&batch->mirror);
 }
@@ -88,7 +90,7 @@ convert_process (struct batch *batch, struct profile_file *file,
                  size_t process, struct mirror_entry *entry)
 {
   CLEANUP (conversion_deinit) struct conversion conversion;
-  conversion_init (&conversion, batch->context, NULL, &batch->scan.programs);
+  conversion_init (&conversion, batch->context, NULL, &batch->index);
   struct error *err = conversion_add (&conversion, file, process);
   finish (batch, file->path, entry, &conversion,
           err ? err : store (batch, entry, &conversion));
@@ -181,6 +183,7 @@ batch_run (struct context *context, const struct batch_job *job,
 {
   CLEANUP (batch_deinit)
   struct batch batch = { .context = context,
+                         .index.lock = PTHREAD_MUTEX_INITIALIZER,
                          .report_lock = PTHREAD_MUTEX_INITIALIZER,
                          .report = reporter,
                          .report_data = data };
@@ -195,6 +198,8 @@ batch_run (struct context *context, const struct batch_job *job,
                                             .profile = each->path,
                                             .error = each->error });
   struct resource_limits limits = resource_limits_find (job->threads);
+  VECTOR_FOR_EACH (path, &batch.scan.programs)
+    program_index_add (&batch.index, *path, *path);
   context->images.open_room = limits.open_programs;
   work_on_threads (&batch,
                    min_u64 (limits.threads, batch.scan.profiles.count));

@@ -22,7 +22,7 @@ enum
 static char *
 describe_settings (const struct settings *settings)
 {
-  return xasprintf ("writer %s\narchive %d\nformat %s\nrate %" PRIu32
+  return xasprintf ("writer %s\narchive %d\nformat %s\nrate %.17g"
                     "\nload-bias %d 0x%" PRIx64 "\n",
                     PACKAGE_STRING, settings->archive,
                     settings->hints.format ? settings->hints.format : "any",

@@ -1,6 +1,6 @@
 #include "callstack/attribute.h"
 
-#include <inttypes.h>
+#include <math.h>
 
 #include "base/apportion.h"
 #include "base/sort.h"
@@ -104,29 +104,28 @@ metric_of (const struct histogram *histogram, struct profile *profile)
   const char *unit = histogram->dimension;
   if (!*unit || strcmp (unit, "seconds") == 0)
     unit = "samples";
-  AUTO_FREE char *title
-      = histogram->rate > 1 ? xasprintf ("%s/%" PRIu32, unit, histogram->rate)
-                            : xstrdup (unit);
+  AUTO_FREE char *title = histogram->rate > 1
+                              ? xasprintf ("%s/%.10g", unit, histogram->rate)
+                              : xstrdup (unit);
   return profile_counter (profile, title);
 }
 
 /* Turns samples into microseconds without letting rounding errors add up.  */
 struct clock
 {
-  uint32_t rate;
+  double rate;
   uint64_t samples, microseconds;
 };
 
 static uint64_t
-clock_advance (struct clock *clock, uint32_t rate, uint64_t samples)
+clock_advance (struct clock *clock, double rate, uint64_t samples)
 {
   if (clock->rate != rate)
     *clock = (struct clock){ .rate = rate };
   uint64_t before = clock->microseconds;
   clock->samples += samples;
-  clock->microseconds
-      = (scale_u64 (clock->samples, 2 * MICROSECONDS_PER_SECOND, rate) + 1)
-        / 2;
+  clock->microseconds = (uint64_t)llroundl ((long double)clock->samples
+                                            * MICROSECONDS_PER_SECOND / rate);
   return clock->microseconds - before;
 }
 

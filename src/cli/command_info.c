@@ -24,7 +24,8 @@ describe_histograms (json_object *object, const struct recording *recording)
   json_set_address (range, "high", high);
   json_object_object_add (object, "range", range);
   json_set_count (object, "bins", bins);
-  json_set_count (object, "rate", recording->histograms.items[0].rate);
+  json_set_number (object, "rate", "%.10g",
+                   recording->histograms.items[0].rate);
   json_set_text (object, "dimension",
                  recording->histograms.items[0].dimension);
 }
@@ -43,14 +44,20 @@ describe_trace (json_object *object, const struct trace *trace)
 static void
 describe_fit (json_object *object, const struct match *match)
 {
+  static const char *const strengths[] = { [FIT_NO_EVIDENCE] = "none",
+                                           [FIT_LIKELY] = "partial",
+                                           [FIT_CERTAIN] = "full" };
   const struct image *image = match->image;
   json_set_text (object, "executable", image->path);
   json_object_object_add (object, "fits",
-                          json_object_new_boolean (!match->objection));
-  if (match->objection)
-    json_set_text (object, "reason", match->objection);
+                          json_object_new_boolean (!match->fit.objection));
+  if (match->fit.objection)
+    json_set_text (object, "reason", match->fit.objection);
   else
-    json_set_address (object, "load_bias", match->bias);
+    {
+      json_set_text (object, "evidence", strengths[match->fit.verdict]);
+      json_set_address (object, "load_bias", match->fit.bias);
+    }
   json_object_object_add (object, "stripped",
                           json_object_new_boolean (image->stripped));
 }

@@ -5,6 +5,7 @@
 #include <libiberty/safe-ctype.h>
 
 #define DEFAULT_EXPERIMENT "gmon.1.er"
+#define LOWEST_RATE 0.001
 
 enum
 {
@@ -78,7 +79,8 @@ options_print_help (const char *whoami, FILE *out)
       "      --symbols FILE       take symbols from a debug file or an nm "
       "listing\n"
       "      --format NAME        settle the format of an ambiguous profile\n"
-      "      --rate HZ            the sampling rate, if the profile has none\n"
+      "      --rate HZ            the true sampling rate, such as 1000 or "
+      "18.2\n"
       "      --load-bias ADDRESS  run-time minus link-time addresses\n"
       "      --force              convert even if the profile does not fit "
       "EXE\n"
@@ -114,6 +116,18 @@ parse_count (int option, const char *text, uint32_t limit, uint32_t *count)
     return error_new ("--%s takes a whole number from 1 to %u, not '%s'",
                       name_of (option), limit, text);
   *count = (uint32_t)value;
+  return NULL;
+}
+
+static struct error *
+parse_rate (const char *text, double *rate)
+{
+  char *end;
+  *rate = strtod (text, &end);
+  if (text[strspn (text, "0123456789.")] || *end || *rate < LOWEST_RATE
+      || *rate > UINT32_MAX)
+    return error_new ("--rate takes a number from %g to %u, not '%s'",
+                      LOWEST_RATE, UINT32_MAX, text);
   return NULL;
 }
 
@@ -183,7 +197,7 @@ take_option (struct options *options, int option, const char *value)
     case OPTION_FORMAT:
       return input_check_format (settings->hints.format = value);
     case OPTION_RATE:
-      return parse_count (option, value, UINT32_MAX, &settings->hints.rate);
+      return parse_rate (value, &settings->hints.rate);
     case OPTION_LOAD_BIAS:
       return parse_bias (value, &settings->bias);
     case OPTION_EXE_PATH:

@@ -63,6 +63,15 @@ json_set_count (json_object *object, const char *key, uint64_t count)
   json_object_object_add (object, key, json_object_new_uint64 (count));
 }
 
+void
+json_set_number (json_object *object, const char *key, const char *format,
+                 double number)
+{
+  AUTO_FREE char *text = xasprintf (format, number);
+  json_object_object_add (object, key,
+                          json_object_new_double_s (number, text));
+}
+
 /* Many readers of JSON keep only 53 bits of a number.  */
 void
 json_set_address (json_object *object, const char *key, uint64_t address)
@@ -83,10 +92,8 @@ json_set_texts (json_object *object, const char *key, const text_list *texts)
 void
 json_set_totals (json_object *object, const struct totals *totals)
 {
-  AUTO_FREE char *seconds = xasprintf ("%.6f", totals->seconds);
   json_set_count (object, "samples", totals->samples);
-  json_object_object_add (object, "seconds",
-                          json_object_new_double_s (totals->seconds, seconds));
+  json_set_number (object, "seconds", "%.6f", totals->seconds);
   json_set_count (object, "calls", totals->calls);
 }
 

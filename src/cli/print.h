@@ -20,6 +20,8 @@ bool print_unless_ok (struct error *err);
 /* Add a member to a JSON object.  TEXT may be NULL, for null.  */
 void json_set_text (json_object *object, const char *key, const char *text);
 void json_set_count (json_object *object, const char *key, uint64_t count);
+void json_set_number (json_object *object, const char *key, const char *format,
+                      double number);
 void json_set_address (json_object *object, const char *key, uint64_t address);
 void json_set_texts (json_object *object, const char *key,
                      const text_list *texts);

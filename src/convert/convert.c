@@ -1,16 +1,17 @@
 #include "convert/convert.h"
 
+#include "match/reconcile.h"
 #include "symbols/symbols.h"
 
 void
 conversion_init (struct conversion *conversion, struct context *context,
-                 struct image *named, const text_list *candidates)
+                 struct image *named, struct program_index *index)
 {
   *conversion = (struct conversion){
     .context = context,
     .programs = { .images = &context->images,
                   .named = named,
-                  .candidates = candidates,
+                  .index = index,
                   .bias = context->settings.bias },
     .builder = { .per_file = context->settings.per_file },
   };
@@ -34,7 +35,7 @@ add_misfit (struct conversion *conversion, const struct match *match,
     return err;
   AUTO_FREE char *verdict
       = xasprintf ("%s does not belong to %s: %s", match->name,
-                   match->image->path, match->objection);
+                   match->image->path, match->fit.objection);
   if (is_last_chance && !force)
     return error_new ("%s. Was the program rebuilt? Give the executable that "
                       "wrote the profile, or use --force",
@@ -56,8 +57,15 @@ add_process (struct conversion *conversion, struct profile_file *file,
     err = match_check_names (&match);
   if (err)
     return err;
-  return match.objection ? add_misfit (conversion, &match, is_last_chance)
-                         : profile_builder_add (&conversion->builder, &match);
+  if (match.fit.objection)
+    return add_misfit (conversion, &match, is_last_chance);
+  if (match.image && !trace_is_present (&match.recording->trace))
+    {
+      library_signs_add (&conversion->builder.notes.library_signs,
+                         match.recording, match.image, match.fit.bias);
+      recording_reconcile (match.recording, match.image, &match.fit);
+    }
+  return profile_builder_add (&conversion->builder, &match);
 }
 
 struct error *
@@ -92,12 +100,25 @@ needs_lines (const struct context *context, const struct outputs *outputs,
   return needed;
 }
 
+/* Arcs that count samples have shaped the stacks, but they are not calls.  */
+static void
+drop_calls (struct profile *profile)
+{
+  size_t kept = 0;
+  VECTOR_FOR_EACH (sample, &profile->samples)
+    if (sample->metric != METRIC_CALLS)
+      profile->samples.items[kept++] = *sample;
+  profile->samples.count = kept;
+}
+
 struct error *
 conversion_write (struct conversion *conversion, struct outputs *outputs)
 {
   struct context *context = conversion->context;
   struct profile_builder *builder = &conversion->builder;
   struct error *err = profile_builder_finish (builder);
+  if (builder->notes.has_sampled_arcs)
+    drop_calls (&builder->profile);
   VECTOR_FOR_EACH (module, &builder->profile.modules)
     if (!err && needs_lines (context, outputs, *module))
       err = symbols_load_lines (*module);

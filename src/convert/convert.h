@@ -17,9 +17,9 @@ struct conversion
   struct profile_builder builder;
 };
 
-/* For NAMED and CANDIDATES, see struct programs.  */
+/* For NAMED and INDEX, see struct programs.  */
 void conversion_init (struct conversion *conversion, struct context *context,
-                      struct image *named, const text_list *candidates);
+                      struct image *named, struct program_index *index);
 void conversion_deinit (struct conversion *conversion);
 
 /* Add one PROCESS of FILE, counted from 0, or all of them.  Of several, those

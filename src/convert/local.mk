@@ -5,6 +5,8 @@ libgpgmon_a_SOURCES += \
   src/convert/convert.h \
   src/convert/forks.c \
   src/convert/forks.h \
+  src/convert/library_time.c \
+  src/convert/library_time.h \
   src/convert/notes.c \
   src/convert/notes.h \
   src/convert/profile_builder.c \

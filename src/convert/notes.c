@@ -20,7 +20,14 @@ notes_add (struct notes *notes, const char *name,
     return error_new ("cannot be combined with %s, because only one of them "
                       "has a timeline; convert them apart",
                       notes->first_name);
+  if (notes->count && recording->arcs_are_samples != notes->has_sampled_arcs)
+    return error_new ("cannot be combined with %s, because the arcs of one "
+                      "count calls and those of the other samples; convert "
+                      "them apart",
+                      notes->first_name);
   notes->has_traces = is_trace;
+  notes->has_sampled_arcs = recording->arcs_are_samples;
+  notes->from_dynamic_linker |= recording->range_rule == RANGE_CODE_PAGES;
   notes->has_true_stacks |= recording->trace.stacks.frames.count > 0;
   if (notes->count++ == 0)
     notes->first_name = xstrdup (name);
@@ -48,6 +55,19 @@ notes_add (struct notes *notes, const char *name,
   return totals_add (&notes->totals, recording);
 }
 
+static const char *
+why_no_samples (const struct notes *notes)
+{
+  if (notes->from_dynamic_linker)
+    return "the library hardly ran, or the program was built with -pg, which "
+           "takes over the timer that LD_PROFILE needs. Use a build without "
+           "-pg, and give it real work";
+  if (notes->from_c_library)
+    return "the run was too short, or all its time was in shared libraries. "
+           "Run it for longer, or link it with -static";
+  return "the run was too short, or the timer that takes samples did not run";
+}
+
 struct error *
 notes_check_not_empty (const struct notes *notes)
 {
@@ -56,6 +76,10 @@ notes_check_not_empty (const struct notes *notes)
   if (notes->has_traces)
     return error_new ("%s: no samples; the run was too short for the sampler",
                       notes->first_name);
+  if (!notes->from_c_library)
+    return error_new ("%s%s: no samples and no calls: %s", notes->first_name,
+                      notes->count > 1 ? " and the others" : "",
+                      why_no_samples (notes));
   return error_new ("%s%s: no samples and no calls. The program was not "
                     "compiled with -pg, or nothing ran: "
                     "compile and link with -pg, and run it on real work",
@@ -67,7 +91,7 @@ notes_check_not_empty (const struct notes *notes)
 static void
 warn_of_missing_data (struct notes *notes)
 {
-  if (notes->has_traces)
+  if (notes->has_traces || notes->has_sampled_arcs)
     return;
   if (notes->totals.calls == 0 && notes->from_c_library)
     text_list_add (&notes->warnings,
@@ -80,11 +104,11 @@ warn_of_missing_data (struct notes *notes)
         &notes->remarks,
         "The profile has samples but no calls, so there is no call tree.");
   else if (notes->totals.samples == 0)
-    text_list_add (
-        &notes->warnings,
-        "The profile has calls but no samples: the run was too short, or all "
-        "its time was "
-        "in shared libraries. Run it for longer, or link it with -static.");
+    text_list_add (&notes->warnings,
+                   "The profile has calls but no samples: %s.",
+                   why_no_samples (notes));
+  if (notes->totals.samples)
+    library_signs_warn (&notes->library_signs, &notes->warnings);
 }
 
 static char *
@@ -93,8 +117,8 @@ describe_rate (const struct notes *notes)
   if (!notes->highest_rate)
     return xstrdup ("");
   if (notes->lowest_rate == notes->highest_rate)
-    return xasprintf (" at %" PRIu32 " Hz", notes->highest_rate);
-  return xasprintf (" at %" PRIu32 " to %" PRIu32 " Hz", notes->lowest_rate,
+    return xasprintf (" at %.10g Hz", notes->highest_rate);
+  return xasprintf (" at %.10g to %.10g Hz", notes->lowest_rate,
                     notes->highest_rate);
 }
 

@@ -5,6 +5,7 @@
 #define GP_GMON_CONVERT_NOTES_H
 
 #include "convert/forks.h"
+#include "convert/library_time.h"
 #include "model/profile.h"
 
 struct notes
@@ -13,10 +14,12 @@ struct notes
   char *first_name;
   int64_t date; /* The latest.  */
   struct totals totals;
-  uint32_t lowest_rate, highest_rate; /* Of time; 0 if there is none.  */
-  uint32_t moved_count;               /* How many had a load bias.  */
-  uint64_t bias;                      /* The last such bias.  */
-  bool from_c_library;
+  double lowest_rate, highest_rate; /* Of time; 0 if there is none.  */
+  uint32_t moved_count;             /* How many had a load bias.  */
+  uint64_t bias;                    /* The last such bias.  */
+  bool from_c_library, from_dynamic_linker;
+  bool has_sampled_arcs; /* All recordings have, or none.  */
+  struct library_signs library_signs;
   bool has_traces, has_true_stacks; /* All recordings are traces, or none.  */
   struct fork_watch forks;
   text_list remarks;  /* For the header.  */

@@ -97,13 +97,15 @@ profile_builder_add (struct profile_builder *builder,
   bool is_trace = trace_is_present (&match->recording->trace);
   if (match->image && builder->profile.modules.count == 0)
     VECTOR_PUSH (&builder->profile.modules, match->image);
-  if (!is_trace)
-    move_to_link_time (match->recording, &match->image->target, match->bias);
-  struct error *err = notes_add (&builder->notes, match->name,
-                                 match->recording, is_trace ? 0 : match->bias);
-  if (!err && is_trace)
+  if (!is_trace && match->image)
+    move_to_link_time (match->recording, &match->image->target,
+                       match->fit.bias);
+  struct error *err
+      = notes_add (&builder->notes, match->name, match->recording,
+                   is_trace ? 0 : match->fit.bias);
+  if (!err && is_trace && match->modules.count)
     add_trace (builder, match);
-  else if (!err)
+  else if (!err && match->image)
     err = add_recording (builder, match);
   return error_wrap (err, "%s", match->name);
 }

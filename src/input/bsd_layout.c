@@ -35,8 +35,10 @@ read_bins (struct bsd_header *header, struct counters counters,
 {
   struct histogram *histogram = &header->histogram;
   size_t start = header->in.offset;
+  /* ssp writes a byte for each byte of its range, which may be odd.  */
   if (header->arcs_offset < start
-      || bsd_counter_bytes (header) % counters.width)
+      || (bsd_counter_bytes (header) % counters.width
+          && bsd_counter_bytes (header) != histogram_span (histogram)))
     return error_new ("the file is damaged: its bins cannot end at offset %u",
                       header->arcs_offset);
   histogram->size = bsd_counter_bytes (header) / counters.width;

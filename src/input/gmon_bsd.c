@@ -92,6 +92,18 @@ looks_like_psp (const struct bsd_header *header, const struct target *target)
                              bsd_counter_bytes (header) / 4, USUAL_BIN_WIDTH);
 }
 
+/* Ports to Cortex-M have bins of two bytes too.  */
+static bool
+looks_like_ssp (const struct bsd_header *header, const struct target *target)
+{
+  bool on_windows = target->machine ? target->system == SYSTEM_MINGW
+                                          || target->system == SYSTEM_CYGWIN
+                                    : header->in.word_size == 8;
+  return on_windows && header->histogram.rate == 100 && !header->extra
+         && header->spare_is_zero
+         && bsd_counter_bytes (header) == histogram_span (&header->histogram);
+}
+
 static struct bsd_dialect
 choose_dialect (const struct bsd_header *header, const struct reading *reading)
 {
@@ -107,6 +119,8 @@ choose_dialect (const struct bsd_header *header, const struct reading *reading)
     return (struct bsd_dialect){ "pmcstat", typed, word };
   if (reading_is_from (reading, "freebsd", freebsd))
     return (struct bsd_dialect){ "freebsd", typed, word };
+  if (reading_is_from (reading, "ssp", looks_like_ssp (header, target)))
+    return (struct bsd_dialect){ "ssp", plain, 4 };
   if (reading_is_from (reading, "mingw", looks_like_mingw (header, target)))
     return (struct bsd_dialect){ "mingw", plain, 4 };
   if (reading_is_from (reading, "psp", looks_like_psp (header, target)))
@@ -130,33 +144,73 @@ check_promised_arcs (const struct bsd_header *header,
                    header->in.size, recording->arcs.count, (unsigned)promised);
 }
 
+/* Cygwin's profiler has no arcs, and does not round the end of its range.  */
+static void
+describe_range (const struct bsd_header *header, struct recording *recording)
+{
+  const struct histogram *histogram = recording->histograms.items;
+  uint64_t width = bsd_bin_width (histogram, histogram->size);
+  if (width == 2 && header->in.word_size == 4)
+    recording->firmware_machines = embedded_machines;
+  else if (width == USUAL_BIN_WIDTH && recording->range_rule == RANGE_FREE
+           && recording->arcs.count == 0 && header->spare_is_zero)
+    recording->range_rule = RANGE_SECTION;
+}
+
+static void
+describe_ssp (struct recording *recording)
+{
+  struct histogram *histogram = recording->histograms.items;
+  snprintf (histogram->dimension, DIMENSION_SIZE, "instructions");
+  histogram->rate = 1;
+  VECTOR_FOR_EACH (arc, &recording->arcs)
+    arc->bucket = 0;
+  text_list_add (&recording->notes,
+                 "ssp counts instructions, not time, and each count wraps at "
+                 "65536.  Its calls into DLLs are under <Unknown>.");
+}
+
+static void
+describe_pmcstat (struct recording *recording)
+{
+  struct histogram *histogram = recording->histograms.items;
+  if (!histogram->rate)
+    snprintf (histogram->dimension, DIMENSION_SIZE, "events");
+  recording->range_rule = RANGE_FREE;
+  recording->arcs_are_samples = true;
+  VECTOR_FOR_EACH (arc, &recording->arcs)
+    arc->bucket = 0;
+  text_list_add (&recording->notes, "pmcstat samples a hardware event.");
+}
+
+static void
+describe_psp (struct recording *recording)
+{
+  static const uint16_t mips[] = { EM_MIPS, EM_NONE };
+  recording->range_rule = RANGE_FREE;
+  recording->firmware_machines = mips;
+  text_list_add (&recording->notes,
+                 "The PSP library charges each sample to the function that "
+                 "was entered last.");
+}
+
 static void
 describe (const struct bsd_header *header, struct recording *recording)
 {
-  if (strcmp (recording->format, "bsd") == 0)
+  const char *writer = recording->format;
+  if (strcmp (writer, "bsd") == 0 || strcmp (writer, "mingw") == 0)
+    describe_range (header, recording);
+  if (strcmp (writer, "bsd") == 0)
     check_promised_arcs (header, recording);
-  else if (strcmp (recording->format, "mingw") == 0)
+  else if (strcmp (writer, "mingw") == 0)
     text_list_add (&recording->notes,
                    "mingw-w64 samples only the main thread, by elapsed time.");
-  else if (strcmp (recording->format, "psp") == 0)
-    {
-      recording->range_rule = RANGE_FREE;
-      text_list_add (&recording->notes,
-                     "The PSP library charges each sample to the function "
-                     "that was entered last.");
-    }
-  else if (strcmp (recording->format, "pmcstat") == 0)
-    {
-      struct histogram *histogram = recording->histograms.items;
-      if (!histogram->rate)
-        snprintf (histogram->dimension, DIMENSION_SIZE, "events");
-      recording->range_rule = RANGE_FREE;
-      VECTOR_FOR_EACH (arc, &recording->arcs)
-        arc->bucket = 0;
-      text_list_add (&recording->notes,
-                     "pmcstat samples a hardware event, and its calls count "
-                     "the samples in which the call was on the stack.");
-    }
+  else if (strcmp (writer, "ssp") == 0)
+    describe_ssp (recording);
+  else if (strcmp (writer, "psp") == 0)
+    describe_psp (recording);
+  else if (strcmp (writer, "pmcstat") == 0)
+    describe_pmcstat (recording);
 }
 
 static struct error *
@@ -173,8 +227,8 @@ read_bsd (struct cursor file, struct reading *reading)
 }
 
 const struct input_format bsd_format = {
-  .names
-  = (const char *const[]){ "bsd", "freebsd", "pmcstat", "mingw", "psp", NULL },
+  .names = (const char *const[]){ "bsd", "freebsd", "pmcstat", "mingw", "ssp",
+                                  "psp", NULL },
   .has_signature = has_bsd_signature,
   .read = read_bsd,
 };

@@ -1,4 +1,5 @@
-/* GNU tagged records: glibc, gprof -s, OpenOCD and ESP-IDF.
+/* GNU tagged records: glibc, gprof -s, OpenOCD, ESP-IDF, elfutils'
+   eu-stackprof and OProfile's opgprof.
 
    The file does not state its word size, so its records are first stepped
    over in each possible layout, which touches no bins, and then decoded in
@@ -25,6 +26,17 @@ enum tag
   TAG_BLOCKS
 };
 
+/* In the order of the format's names.  The first that fits is taken.  */
+enum writer
+{
+  WRITER_OTHER,
+  WRITER_OPGPROF,
+  WRITER_STACKPROF,
+  WRITER_OPENOCD,
+  WRITER_ESP_IDF,
+  WRITER_COUNT
+};
+
 /* A pass over the records in one layout.  */
 struct walk
 {
@@ -32,17 +44,12 @@ struct walk
   uint32_t version;
   unsigned block_count_size; /* glibc writes a size_t, gprof 4 bytes.  */
   struct reading *reading;   /* NULL to step over the records.  */
-  enum
-  {
-    WRITER_OTHER,
-    WRITER_OPENOCD,
-    WRITER_ESP_IDF
-  } writer;
+  enum writer writer;
 
   /* What was seen.  */
   bool sound;
   bool odd; /* Legal, but more like a misreading than like a writer.  */
-  size_t histograms, openocd_histograms, arcs;
+  size_t histograms, openocd_histograms, stackprof_histograms, arcs;
   struct histogram first;
 };
 
@@ -59,6 +66,13 @@ has_openocd_shape (const struct histogram *histogram)
 {
   return histogram->size
          == min_u64 (histogram_span (histogram) / 2, OPENOCD_MOST_BINS);
+}
+
+/* Its range includes its end, and each byte has a bin.  */
+static bool
+has_stackprof_shape (const struct histogram *histogram)
+{
+  return histogram->size == histogram_span (histogram) + 1;
 }
 
 static bool
@@ -102,25 +116,49 @@ is_plain_text (const char *text)
   return *text;
 }
 
+/* eu-stackprof calls the CPU clock "ticks", and states a rate for other events
+   too.  opgprof knows no rate, and states 1.  */
+static void
+correct_header (const struct walk *walk, struct histogram *header)
+{
+  bool is_clock = strcmp (header->dimension, "ticks") == 0;
+  if (walk->writer == WRITER_STACKPROF)
+    {
+      header->high++;
+      header->rate = is_clock ? header->rate : 1;
+    }
+  if (walk->writer == WRITER_OPGPROF)
+    header->rate = 0;
+  if (walk->writer == WRITER_OPGPROF
+      || (walk->writer == WRITER_STACKPROF && is_clock))
+    snprintf (header->dimension, DIMENSION_SIZE, "seconds");
+}
+
 static struct error *
 read_histogram (struct walk *walk)
 {
   struct histogram header = histogram_read_header (&walk->in);
   if (walk->in.overrun)
     return NULL;
+  /* A halted core reads as the highest address, where OpenOCD's end wraps.  */
+  if (walk->in.word_size == 4 && header.high < header.low
+      && (uint32_t)histogram_span (&header) == header.size * 2)
+    header.high += (uint64_t)1 << 32;
   if (walk->histograms++ == 0)
     {
       walk->first = header;
       walk->odd |= header.low > header.high
-                   || (header.low == header.high && header.size > 0)
+                   || (header.low == header.high && header.size > 1)
                    || !is_plain_text (header.dimension);
     }
   walk->openocd_histograms += has_openocd_shape (&header);
+  walk->stackprof_histograms += has_stackprof_shape (&header);
 
   const unsigned char *bins
       = cursor_bytes (&walk->in, header.size * BIN_BYTES);
   if (!bins || !walk->reading)
     return NULL;
+  correct_header (walk, &header);
   struct counters counters
       = { .data = bins,
           .width = BIN_BYTES,
@@ -283,6 +321,38 @@ looks_like_esp_idf (const struct walk *seen, const struct target *target)
          && (on_esp32 || !histogram_is_aligned (first));
 }
 
+static bool
+looks_like_stackprof (const struct walk *seen)
+{
+  return seen->histograms && seen->stackprof_histograms == seen->histograms
+         && strcmp (seen->first.dimension, "seconds") != 0;
+}
+
+static bool
+looks_like_opgprof (const struct walk *seen)
+{
+  const struct histogram *first = &seen->first;
+  return seen->histograms == 1 && first->rate == 1
+         && strcmp (first->dimension, "samples") == 0
+         && (2 * first->size == histogram_span (first)
+             || 8 * first->size == histogram_span (first));
+}
+
+static enum writer
+find_writer (const struct walk *seen, const struct reading *reading)
+{
+  const bool looks_like[WRITER_COUNT] = {
+    [WRITER_OPGPROF] = looks_like_opgprof (seen),
+    [WRITER_STACKPROF] = looks_like_stackprof (seen),
+    [WRITER_OPENOCD] = looks_like_openocd (seen),
+    [WRITER_ESP_IDF] = looks_like_esp_idf (seen, &reading->hints.target),
+  };
+  for (enum writer each = WRITER_OTHER + 1; each < WRITER_COUNT; each++)
+    if (reading_is_from (reading, gnu_format.names[each], looks_like[each]))
+      return each;
+  return WRITER_OTHER;
+}
+
 /* gprof -s keeps the histogram of a BSD library too.  */
 static bool
 is_from_c_library (const struct walk *seen)
@@ -306,10 +376,12 @@ set_bucket (struct recording *recording, struct cursor file, uint64_t low)
                    starts_with (file, zeros, sizeof zeros) ? 4 : usual, usual);
 }
 
+/* Recent versions go on counting in a further record for the same range.  */
 static void
 warn_of_full_bins (struct recording *recording)
 {
   size_t full = 0;
+  recording_normalise (recording);
   VECTOR_FOR_EACH (histogram, &recording->histograms)
     VECTOR_FOR_EACH (bin, &histogram->bins)
       full += bin->count == UINT16_MAX;
@@ -318,6 +390,25 @@ warn_of_full_bins (struct recording *recording)
                    "OpenOCD stopped counting at 65535 in %zu bin%s, so the "
                    "hottest code has too little time. Profile for less long.",
                    full, plural (full));
+}
+
+static void
+describe_writer (enum writer writer, struct recording *recording)
+{
+  static const uint16_t esp32[] = { EM_XTENSA, EM_RISCV, EM_NONE };
+  if (writer == WRITER_ESP_IDF)
+    recording->firmware_machines = esp32;
+  else if (writer == WRITER_OPENOCD)
+    {
+      recording->firmware_machines = embedded_machines;
+      warn_of_full_bins (recording);
+    }
+  else if (writer != WRITER_OTHER)
+    {
+      recording->arcs_are_samples = true;
+      VECTOR_FOR_EACH (arc, &recording->arcs)
+        arc->bucket = 1;
+    }
 }
 
 static struct error *
@@ -336,12 +427,7 @@ read_gnu (struct cursor file, struct reading *reading)
   if (!seen.sound)
     return read_records (&walk);
   walk.reading = reading;
-  if (reading_is_from (reading, "openocd", looks_like_openocd (&seen)))
-    walk.writer = WRITER_OPENOCD;
-  else if (reading_is_from (
-               reading, "esp-idf",
-               looks_like_esp_idf (&seen, &reading->hints.target)))
-    walk.writer = WRITER_ESP_IDF;
+  walk.writer = find_writer (&seen, reading);
 
   struct recording *recording
       = reading_begin (reading, gnu_format.names[walk.writer], &walk.in);
@@ -350,9 +436,8 @@ read_gnu (struct cursor file, struct reading *reading)
     return err;
   if (walk.writer == WRITER_OTHER && is_from_c_library (&seen))
     recording->range_rule = RANGE_TO_ETEXT;
-  if (walk.writer == WRITER_OPENOCD)
-    warn_of_full_bins (recording);
   set_bucket (recording, file, seen.first.low);
+  describe_writer (walk.writer, recording);
   return NULL;
 }
 
@@ -366,7 +451,8 @@ has_gnu_signature (struct cursor file)
 }
 
 const struct input_format gnu_format = {
-  .names = (const char *const[]){ "gnu", "openocd", "esp-idf", NULL },
+  .names = (const char *const[]){ "gnu", "opgprof", "stackprof", "openocd",
+                                  "esp-idf", NULL },
   .has_signature = has_gnu_signature,
   .read = read_gnu,
 };

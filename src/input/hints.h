@@ -9,7 +9,7 @@
 struct input_hints
 {
   const char *format;   /* From --format.  */
-  uint32_t rate;        /* From --rate, for a file that states none.  */
+  double rate;          /* From --rate.  It replaces the file's.  */
   struct target target; /* The program's.  It settles what the file leaves
                            open, and never makes a sound file unreadable.  */
 };

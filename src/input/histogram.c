@@ -115,7 +115,8 @@ histogram_add (struct reading *reading, const struct histogram *header,
 
   VECTOR_PUSH (&recording->histograms, *header);
   struct histogram *histogram = VECTOR_LAST (&recording->histograms);
-  if (histogram->rate == 0)
+  if (reading->hints.rate
+      && (!histogram->rate || histogram_is_time (histogram)))
     histogram->rate = reading->hints.rate;
   return add_bins (reading, histogram, counters);
 }

@@ -64,6 +64,44 @@ read_file (struct cursor file, struct reading *reading)
                     found->names[0]);
 }
 
+/* Undo what a writer in Windows' text mode did.  Return false if some line
+   feed has no carriage return, so that the file cannot be of that kind.  */
+static bool
+undo_text_mode (struct cursor file, struct bytebuf *out)
+{
+  const unsigned char *rest = file.data, *end = file.data + file.size;
+  for (const unsigned char *feed;
+       rest < end && (feed = memchr (rest, '\n', (size_t)(end - rest)));
+       rest = feed + 1)
+    {
+      if (feed == rest || feed[-1] != '\r')
+        return false;
+      bytebuf_bytes (out, rest, (size_t)(feed - rest));
+      out->data[out->size - 1] = '\n';
+    }
+  if (rest == file.data)
+    return false;
+  bytebuf_bytes (out, rest, (size_t)(end - rest));
+  return true;
+}
+
+/* OpenOCD 0.12 on Windows writes in text mode.  */
+static struct error *
+read_in_either_mode (struct cursor file, struct reading *reading)
+{
+  CLEANUP (bytebuf_deinit) struct bytebuf binary = { 0 };
+  struct error *err = read_file (file, reading);
+  if (!err || !gnu_format.has_signature (file)
+      || !undo_text_mode (file, &binary))
+    return err;
+  recording_list_deinit (&reading->recordings);
+  *reading = (struct reading){ .hints = reading->hints };
+  struct error *second = read_file (
+      (struct cursor){ .data = binary.data, .size = binary.size }, reading);
+  error_free (second ? second : err);
+  return second ? err : NULL;
+}
+
 static void
 warn_of_missing_rate (struct recording *recording)
 {
@@ -83,8 +121,8 @@ input_parse (const unsigned char *data, size_t size,
              const struct input_hints *hints, recording_list *recordings)
 {
   struct reading reading = { .hints = *hints };
-  struct error *err
-      = read_file ((struct cursor){ .data = data, .size = size }, &reading);
+  struct error *err = read_in_either_mode (
+      (struct cursor){ .data = data, .size = size }, &reading);
   VECTOR_FOR_EACH (recording, &reading.recordings)
     if (!err && !(err = recording_check (recording)))
       {

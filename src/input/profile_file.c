@@ -1,6 +1,13 @@
 #include "input/profile_file.h"
 
+#include <errno.h>
+
 #include "base/file.h"
+
+enum
+{
+  SHORTEST_BUILD_ID = 16
+};
 
 struct parsed_profile
 {
@@ -17,6 +24,13 @@ profile_file_read (struct profile_file *file, const char *path,
   struct error *err = file_read (path, &file->bytes, &status);
   if (!err && S_ISREG (status.st_mode))
     file->date = status.st_mtime;
+  if (err && strstr (lbasename (path), "gmon") && access (path, F_OK) != 0
+      && errno == ENOENT)
+    error_append (err, ". A program writes its profile if it was linked with "
+                       "-pg and ends by exit or by returning from main, not "
+                       "by a signal, _exit or exec. It writes into the folder "
+                       "that it is in by then, under the name in "
+                       "GMON_OUT_PREFIX if that is set");
   return err;
 }
 
@@ -30,6 +44,21 @@ profile_file_deinit (struct profile_file *file)
     }
   free (file->parsed.items);
   bytebuf_deinit (&file->bytes);
+}
+
+/* eu-stackprof calls its files gmon.BUILD-ID.out.  */
+static void
+read_build_id (const char *path, struct recording *recording)
+{
+  const char *name = lbasename (path);
+  if (strcmp (recording->format, "stackprof") != 0
+      || !has_prefix (name, "gmon."))
+    return;
+  name += strlen ("gmon.");
+  size_t digits = strspn (name, "0123456789abcdef");
+  if (digits >= SHORTEST_BUILD_ID && digits < BUILD_ID_SIZE
+      && has_prefix (name + digits, ".out"))
+    memcpy (recording->build_id, name, digits);
 }
 
 struct error *
@@ -50,8 +79,11 @@ profile_file_parse (struct profile_file *file, const struct image *program,
   if (err)
     return error_wrap (err, "%s", file->path);
   VECTOR_FOR_EACH (recording, &fresh.recordings)
-    if (!recording->date)
-      recording->date = file->date;
+    {
+      if (!recording->date)
+        recording->date = file->date;
+      read_build_id (file->path, recording);
+    }
   VECTOR_PUSH (&file->parsed, xmemdup (&fresh, sizeof fresh, sizeof fresh));
   *recordings = &(*VECTOR_LAST (&file->parsed))->recordings;
   return NULL;

@@ -1,5 +1,9 @@
 #include "input/reader.h"
 
+const uint16_t embedded_machines[]
+    = { EM_ARM, EM_AARCH64, EM_RISCV,       EM_MIPS,       EM_XTENSA,
+        EM_PPC, EM_68K,     EM_ARC_COMPACT, EM_MICROBLAZE, EM_NONE };
+
 struct recording *
 reading_begin (struct reading *reading, const char *format,
                const struct cursor *in)

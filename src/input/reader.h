@@ -50,6 +50,9 @@ struct input_format
 extern const struct input_format gnu_format, ld_profile_format, bsd_format,
     old_bsd_format, ktrace_format, watcom_format;
 
+/* The processors that firmware is written for, ending with 0.  */
+extern const uint16_t embedded_machines[];
+
 /* Append an empty recording with the layout of IN.  The result is valid until
    the next call.  */
 struct recording *reading_begin (struct reading *reading, const char *format,

@@ -1,6 +1,8 @@
 /* The sample files of Open Watcom's wsample: a banner, blocks, and a header
    in the last bytes.  */
 
+#include <math.h>
+
 #include "input/reader.h"
 #include "input/watcom_clock.h"
 
@@ -255,6 +257,9 @@ read_watcom (struct cursor file, struct reading *reading)
   if (!trace_is_present (&recording->trace))
     return error_new ("the file is damaged: it states no sampling period");
 
+  if (reading->hints.rate)
+    recording->trace.period
+        = (uint32_t)fmax (1, round (1e6 / reading->hints.rate));
   watcom_set_rounds (&recording->trace, &reader.runs);
   text_list_add (&recording->notes,
                  "Open Watcom samples by elapsed time, so a thread that waits "

@@ -2,6 +2,7 @@
 
 #include "base/sort.h"
 #include "machine/code.h"
+#include "match/range.h"
 
 enum
 {
@@ -9,7 +10,16 @@ enum
   NEAR_ENTRY = 32,
 
   /* Fewer could follow calls by chance at some page or other.  */
-  CALLEES_FOR_BIAS = 4
+  CALLEES_FOR_BIAS = 4,
+
+  /* Wrong callees are strays if there are this many right ones for each of
+     the first few, and many more for each further one.  */
+  RIGHT_PER_STRAY = 8,
+  FEW_STRAYS = 5,
+  RIGHT_PER_FURTHER_STRAY = 200,
+
+  CALLS_IN_BUCKET = 8,
+  WIDEST_BUCKET = 64
 };
 
 enum place
@@ -26,13 +36,15 @@ void
 callees_list (const struct recording *recording, callee_list *callees)
 {
   uint64_t low = 0, high = NO_ADDRESS;
-  if (recording->range_rule != RANGE_FREE && recording->histograms.count == 1)
+  if (recording->histograms.count == 1)
     {
       low = recording->histograms.items[0].low;
       high = recording->histograms.items[0].high;
     }
   VECTOR_FOR_EACH (arc, &recording->arcs)
-    if (arc->self >= low && arc->self <= high)
+    if (recording->arcs_are_samples && arc->bucket == 1)
+      VECTOR_PUSH (callees, (struct callee){ arc->from });
+    else if (arc->self >= low && arc->self <= high)
       VECTOR_PUSH (callees, (struct callee){ arc->self });
   VECTOR_SORT (callees, address);
 
@@ -65,8 +77,8 @@ place_of (struct code_reader *code, uint64_t address, uint64_t *offset)
 struct place_counts
 {
   size_t counts[PLACE_COUNT];
-  uint64_t firsts[PLACE_COUNT];
-  bool same_offset;    /* All are equally far into their functions.  */
+  unsigned char *places; /* For each callee.  */
+  bool same_offset;      /* All are equally far into their functions.  */
   bool same_overshoot; /* All IN_PROLOGUE miss a call by the same distance.  */
   uint64_t offset, overshoot;
 };
@@ -89,14 +101,17 @@ static struct place_counts
 count_places (struct code_reader *code, const callee_list *callees,
               uint64_t bias)
 {
-  struct place_counts found = { .same_offset = true, .same_overshoot = true };
+  struct place_counts found
+      = { .places = XNEWVEC (unsigned char, callees->count),
+          .same_offset = true,
+          .same_overshoot = true };
   VECTOR_FOR_EACH (callee, callees)
     {
       uint64_t offset, address = target_code_address (&code->image->target,
                                                       callee->address - bias);
       enum place place = place_of (code, address, &offset);
-      if (found.counts[place]++ == 0)
-        found.firsts[place] = address;
+      found.counts[place]++;
+      found.places[callee - callees->items] = (unsigned char)place;
       found.same_offset &= callee == callees->items || offset == found.offset;
       found.offset = offset;
       if (place == IN_PROLOGUE && found.same_overshoot)
@@ -122,6 +137,13 @@ near_misses_are_wrong (const struct place_counts *found)
              || (found->same_overshoot && counts[ON_ENTRY] == 0));
 }
 
+static bool
+are_strays (size_t wrong, size_t right)
+{
+  return RIGHT_PER_STRAY * wrong <= right
+         && wrong <= FEW_STRAYS + right / RIGHT_PER_FURTHER_STRAY;
+}
+
 struct callee_verdict
 callees_check (const callee_list *callees, const struct image *image,
                uint64_t bias)
@@ -137,17 +159,66 @@ callees_check (const callee_list *callees, const struct image *image,
     [IN_UNNAMED_CODE] = code.set && !image->stripped,
     [ELSEWHERE] = code.set || 4 * counts[ELSEWHERE] > callees->count,
   };
-  struct callee_verdict verdict = { .checked = callees->count };
-  for (size_t place = 0; place < PLACE_COUNT; place++)
-    if (is_wrong[place] && counts[place])
-      {
-        verdict.wrong += counts[place];
-        verdict.first_wrong = found.firsts[place];
-      }
-  size_t exact
-      = counts[ON_ENTRY] + counts[code.set ? AFTER_CALL : IN_PROLOGUE];
-  verdict.proven = verdict.wrong == 0 && 2 * exact > callees->count;
+  struct callee_verdict verdict = { 0 };
+  for (size_t i = 0; i < callees->count; i++)
+    if (is_wrong[found.places[i]])
+      VECTOR_PUSH (&verdict.wrong, callees->items[i]);
+  free (found.places);
+
+  size_t exact = counts[ON_ENTRY] + counts[AFTER_CALL];
+  if (!code.set || (found.same_offset && callees->count > 2))
+    exact += counts[IN_PROLOGUE];
+  verdict.proven
+      = 2 * exact > callees->count && are_strays (verdict.wrong.count, exact);
   return verdict;
+}
+
+bool
+callees_include (const callee_list *callees, uint64_t address)
+{
+  size_t rank = VECTOR_RANK (callees, address, address);
+  return rank && callees->items[rank - 1].address == address;
+}
+
+static bool
+has_direct_call (struct code_reader *code, const struct arc *arc,
+                 uint64_t bias)
+{
+  struct instruction calls[CALLS_IN_BUCKET];
+  uint64_t start = arc->from - bias;
+  size_t count = code_direct_calls (
+      code, start, start + min_u64 (arc->bucket, WIDEST_BUCKET), calls,
+      CALLS_IN_BUCKET);
+  while (count--)
+    {
+      const struct function *target
+          = image_function_at (code->image, calls[count].target);
+      if (target && target->start == calls[count].target
+          && target->kind != FUNCTION_STUB)
+        return true;
+    }
+  return false;
+}
+
+bool
+callees_have_moved (const struct callee_verdict *verdict,
+                    const struct recording *recording,
+                    const struct image *image, uint64_t bias)
+{
+  struct code_reader code;
+  code_reader_init (&code, image);
+  const struct arc *arcs = recording->arcs.items;
+  for (size_t start = 0, end = 0;
+       verdict->wrong.count && start < recording->arcs.count; start = end)
+    {
+      bool all_wrong = true;
+      for (; end < recording->arcs.count && arcs[end].from == arcs[start].from;
+           end++)
+        all_wrong &= callees_include (&verdict->wrong, arcs[end].self);
+      if (all_wrong && has_direct_call (&code, &arcs[start], bias))
+        return true;
+    }
+  return false;
 }
 
 static bool

@@ -18,17 +18,25 @@ typedef VECTOR (struct callee) callee_list;
 
 struct callee_verdict
 {
-  size_t checked, wrong;
-  uint64_t first_wrong; /* At link time.  */
-  bool proven;          /* None is wrong, and some are exactly right.  */
+  callee_list wrong; /* The caller frees it.  */
+  bool proven; /* Most are exactly right, and at most a few strays wrong.  */
 };
 
 /* List the callees, leaving out those in other objects, which are outside the
-   profiled range.  */
+   profiled range.  Of sampled arcs, this lists the return addresses.  */
 void callees_list (const struct recording *recording, callee_list *callees);
 
 struct callee_verdict callees_check (const callee_list *callees,
                                      const struct image *image, uint64_t bias);
+
+/* Whether a wrong callee is all that RECORDING has for one of IMAGE's direct
+   calls.  */
+bool callees_have_moved (const struct callee_verdict *verdict,
+                         const struct recording *recording,
+                         const struct image *image, uint64_t bias);
+
+/* Whether CALLEES has ADDRESS.  */
+bool callees_include (const callee_list *callees, uint64_t address);
 
 /* Find the one whole number of pages that puts the callees after calls.  */
 bool callees_find_bias (const callee_list *callees, const struct image *image,
@@ -36,8 +44,6 @@ bool callees_find_bias (const callee_list *callees, const struct image *image,
 
 enum
 {
-  SMALLEST_PAGE = 4096,
-
   /* How far into a function its call to mcount can be.  */
   LONGEST_PROLOGUE = 256
 };

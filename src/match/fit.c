@@ -2,300 +2,347 @@
 
 #include <inttypes.h>
 
-/* C libraries round both ends of the range to this.  */
+#include "match/module_fit.h"
+#include "match/range.h"
+#include "match/runtime.h"
+#include "symbols/summary.h"
+
 enum
 {
-  RANGE_UNIT = 4,
-  LARGEST_PAGE = 65536
+  /* A shorter range can be as long as a section by chance.  */
+  SHORTEST_TELLING_SPAN = 256
 };
 
-struct matcher
+struct pair
 {
   const struct recording *recording;
-  struct bias bias;
-  uint64_t low, high; /* Of all histograms; equal if there is none.  */
+  const struct image *image;
+  struct address_range range; /* At run time.  */
   callee_list callees;
+  bool is_hosted;
 };
 
-static bool
-fit_holds (const struct fit *fit)
-{
-  return fit->verdict >= FIT_POSSIBLE;
-}
-
-static void
-matcher_init (struct matcher *matcher, const struct recording *recording,
-              struct bias bias)
-{
-  *matcher = (struct matcher){ .recording = recording,
-                               .bias = bias,
-                               .low = NO_ADDRESS };
-  VECTOR_FOR_EACH (histogram, &recording->histograms)
-    {
-      matcher->low = min_u64 (matcher->low, histogram->low);
-      matcher->high = max_u64 (matcher->high, histogram->high);
-    }
-  matcher->low = min_u64 (matcher->low, matcher->high);
-  callees_list (recording, &matcher->callees);
-}
-
-static uint64_t
-code_start (const struct image *image)
-{
-  return image->sections.count ? image->sections.items[0].start : 0;
-}
-
-static uint64_t
-code_end (const struct image *image)
-{
-  return image->sections.count ? VECTOR_LAST (&image->sections)->end : 0;
-}
-
-static uint64_t
-expected_high (const struct image *image)
-{
-  uint64_t etext = image->landmarks.etext;
-  return round_up (etext == NO_ADDRESS ? code_end (image) : etext, RANGE_UNIT);
-}
-
-enum
-{
-  START_CHOICES = 4
-};
-
-/* The places where a C library may start the range.  */
-static uint64_t
-expected_low (const struct image *image, size_t choice)
-{
-  const struct landmarks *marks = &image->landmarks;
-  uint64_t starts[START_CHOICES]
-      = { marks->base, marks->entry, marks->startup_end, code_start (image) };
-  return round_down (starts[choice], RANGE_UNIT);
-}
-
-static bool
-starts_as_expected (const struct matcher *matcher, const struct image *image,
-                    uint64_t bias)
-{
-  for (size_t choice = 0; choice < START_CHOICES; choice++)
-    if (matcher->low - bias == expected_low (image, choice))
-      return true;
-  return false;
-}
-
-static bool
-ends_as_expected (const struct matcher *matcher, const struct image *image,
-                  uint64_t bias)
-{
-  uint64_t low = matcher->low - bias, high = matcher->high - bias;
-  if (matcher->recording->range_rule == RANGE_CODE_PAGES)
-    return low <= code_start (image) && high >= code_end (image);
-  const struct section *section = image_section_at (image, low);
-  bool is_one_section
-      = section && section->start == low
-        && round_up (section->end, RANGE_UNIT) == round_up (high, RANGE_UNIT);
-  return low != high && (high == expected_high (image) || is_one_section);
-}
-
-/* Whether a C library's start-up code chose the range, which then ends at
-   etext.  Firmware chooses for itself.  */
-static bool
-is_hosted (const struct image *image)
-{
-  static const char *const signs[]
-      = { "__libc_start_main", "__gmon_start__", "__libc_csu_init",
-          "mainCRTStartup", "_DYNAMIC" };
-  VECTOR_FOR_EACH (function, &image->functions)
-    {
-      if (function->kind == FUNCTION_STUB)
-        return true;
-      for (size_t i = 0; i < ARRAY_SIZE (signs); i++)
-        if (strcmp (function->name, signs[i]) == 0)
-          return true;
-    }
-  return false;
-}
-
-/* Whether the program calls monstartup itself.  glibc's start-up code for -pg
-   uses another name for it, and that of the BSDs has an eprol.  */
-static bool
-chooses_its_range (const struct image *image)
-{
-  if (!image->is_elf || image->landmarks.startup_end != NO_ADDRESS)
-    return false;
-  return image_imports (image, "monstartup")
-         || (image_defines (image, "monstartup")
-             && !image_defines (image, "__gmon_start__"));
-}
-
-static bool
-end_rules_out (const struct matcher *matcher, const struct image *image,
-               uint64_t bias)
-{
-  if (matcher->recording->range_rule != RANGE_TO_ETEXT)
-    return matcher->recording->range_rule == RANGE_CODE_PAGES;
-  /* Without symbols, all that is known of etext is that no code follows it:
-     gold puts it after the constants.  */
-  bool is_known
-      = image->landmarks.etext != NO_ADDRESS
-        || (image->has_code
-            && (!image->stripped || matcher->high - bias < code_end (image)));
-  return is_known && starts_as_expected (matcher, image, bias)
-         && is_hosted (image) && !chooses_its_range (image);
-}
-
-static bool
-most_samples_miss (const struct recording *recording,
-                   const struct image *image, uint64_t bias)
-{
-  uint64_t hits = 0, misses = 0;
-  VECTOR_FOR_EACH (histogram, &recording->histograms)
-    VECTOR_FOR_EACH (bin, &histogram->bins)
-      {
-        uint64_t start = bin->start - bias;
-        if (image_section_at (image, start)
-            || image_span_at (image, start).end < bin->end - bias)
-          hits += bin->count;
-        else
-          misses += bin->count;
-      }
-  return misses > hits;
-}
-
-static struct fit
-fit_with_bias (const struct matcher *matcher, const struct image *image,
-               uint64_t bias)
-{
-  struct fit fit
-      = { .bias = bias,
-          .callees = callees_check (&matcher->callees, image, bias) };
-  bool ends_agree = ends_as_expected (matcher, image, bias);
-  if (!ends_agree && end_rules_out (matcher, image, bias))
-    fit.verdict = FIT_WRONG_END;
-  else if (fit.callees.wrong)
-    fit.verdict = FIT_WRONG_CALLEES;
-  else if (ends_agree)
-    fit.verdict = fit.callees.proven || fit.callees.checked == 0 ? FIT_CERTAIN
-                                                                 : FIT_LIKELY;
-  else if (fit.callees.proven)
-    fit.verdict = FIT_LIKELY;
-  else
-    fit.verdict = most_samples_miss (matcher->recording, image, bias)
-                      ? FIT_WRONG_SAMPLES
-                      : FIT_POSSIBLE;
-  return fit;
-}
-
-/* Any bias makes one end of the range agree, so it takes a second sign.  */
-static bool
-bias_is_credible (const struct matcher *matcher, const struct image *image,
-                  const struct fit *fit)
-{
-  bool is_pages = fit->bias % SMALLEST_PAGE == 0;
-  bool starts = starts_as_expected (matcher, image, fit->bias),
-       ends = ends_as_expected (matcher, image, fit->bias);
-  /* A writer may record any place in the prologue, so it proves nothing that
-     a shift so small puts the callees on entries.  */
-  bool is_small = min_u64 (fit->bias, -fit->bias) < LONGEST_PROLOGUE;
-  size_t proofs = fit->callees.proven && !is_small ? fit->callees.checked : 0;
-  return fit_holds (fit)
-         && ((starts && ends) || proofs >= (is_pages ? 1 : 3)
-             || (ends && fit->bias % LARGEST_PAGE == 0
-                 && fit->callees.checked == 0));
-}
-
-static bool
-find_bias (const struct matcher *matcher, const struct image *image,
-           struct fit *fit)
+/* What speaks for and against a pair, given one load bias.  */
+struct evidence
 {
   uint64_t bias;
-  for (size_t choice = 0;
-       matcher->low != matcher->high && choice <= START_CHOICES; choice++)
-    {
-      bias = choice == 0 ? matcher->high - expected_high (image)
-                         : matcher->low - expected_low (image, choice - 1);
-      *fit = fit_with_bias (matcher, image, bias);
-      if (bias_is_credible (matcher, image, fit))
-        return true;
-    }
-  if (!callees_find_bias (&matcher->callees, image, &bias))
-    return false;
-  *fit = fit_with_bias (matcher, image, bias);
-  return fit_holds (fit);
-}
+  bool end_agrees, both_ends_agree;
+  struct callee_verdict callees;
+  text_list against;
+};
 
-static bool
-bias_is_free (const struct matcher *matcher)
+void
+fit_deinit (struct fit *fit)
 {
-  return !matcher->bias.is_given
-         && matcher->recording->range_rule != RANGE_CODE_PAGES;
-}
-
-static struct fit
-matcher_fit (const struct matcher *matcher, const struct image *image)
-{
-  struct fit moved, fit = fit_with_bias (matcher, image, matcher->bias.value);
-  bool may_have_moved = fit.verdict < FIT_LIKELY
-                        && fit.verdict != FIT_WRONG_END
-                        && bias_is_free (matcher);
-  if (!may_have_moved || !find_bias (matcher, image, &moved))
-    return fit;
-
-  /* A loader moves whole pages; any other shift is that of another build.  */
-  return moved.bias % SMALLEST_PAGE == 0 || !is_hosted (image) ? moved : fit;
+  free (fit->objection);
+  free (fit->strays.items);
 }
 
 static void
-explain_layout (const struct recording *recording, const struct target *target,
-                text_list *reasons)
+evidence_deinit (struct evidence *evidence)
 {
-  if (target->word_size && recording->word_size
-      && recording->word_size != target->word_size)
+  free (evidence->callees.wrong.items);
+  text_list_deinit (&evidence->against);
+}
+
+static bool
+runs_firmware (const uint16_t *machines, uint16_t machine)
+{
+  while (*machines && *machines != machine)
+    machines++;
+  return *machines != 0;
+}
+
+/* OpenOCD writes 32-bit words whatever the processor.  */
+static void
+weigh_target (const struct pair *pair, text_list *against)
+{
+  const struct recording *recording = pair->recording;
+  const struct target *target = &pair->image->target;
+  if (!target->machine)
+    return;
+  if (recording->firmware_machines && pair->is_hosted
+      && !runs_firmware (recording->firmware_machines, target->machine))
+    text_list_add (against,
+                   "the profile is of firmware, and the program runs on an "
+                   "operating system for %s",
+                   target_name (target));
+  if (strcmp (recording->format, "openocd") == 0)
+    return;
+  if (recording->word_size != target->word_size)
     text_list_add (
-        reasons,
+        against,
         "the word size differs: the profile is %u-bit and the program %u-bit",
         8 * recording->word_size, 8 * target->word_size);
-  if (target->machine && recording->big_endian != target->big_endian)
-    text_list_add (reasons,
+  if (recording->big_endian != target->big_endian
+      && !recording->firmware_machines)
+    text_list_add (against,
                    "the byte order differs: the profile is %s-endian and the "
                    "program %s-endian",
                    recording->big_endian ? "big" : "little",
                    target->big_endian ? "big" : "little");
 }
 
-static char *
-matcher_explain (const struct matcher *matcher, const struct image *image,
-                 const struct fit *fit)
+static void
+object_to_end (const struct pair *pair, struct evidence *evidence)
 {
-  CLEANUP (text_list_deinit) text_list reasons = { 0 };
-  explain_layout (matcher->recording, &image->target, &reasons);
-  if (fit->verdict != FIT_WRONG_CALLEES
-      || (matcher->recording->range_rule != RANGE_FREE
-          && !ends_as_expected (matcher, image, fit->bias)))
-    text_list_add (&reasons,
-                   "the profiled code ends at 0x%" PRIx64
-                   " but the program's at 0x%" PRIx64,
-                   matcher->high - fit->bias, expected_high (image));
-  if (fit->callees.wrong)
-    text_list_add (&reasons,
+  text_list_add (&evidence->against,
+                 "the profiled code ends at 0x%" PRIx64
+                 " but the program's at 0x%" PRIx64,
+                 pair->range.high - evidence->bias,
+                 range_expected_high (pair->image));
+}
+
+static void
+object_to_start (struct address_range range, struct evidence *evidence)
+{
+  text_list_add (&evidence->against,
+                 "the profiled code starts at 0x%" PRIx64
+                 ", where the program's does not",
+                 range.low);
+}
+
+/* A program that gives monstartup its range takes the ends from symbols.  */
+static void
+weigh_own_range (const struct pair *pair, struct address_range range,
+                 struct evidence *evidence)
+{
+  const struct image *image = pair->image;
+  if (evidence->callees.proven || !runtime_uses_etext (image))
+    return;
+  uint64_t start = image_span_at (image, range.low + RANGE_UNIT - 1).start;
+  if (!evidence->end_agrees)
+    object_to_end (pair, evidence);
+  else if (round_down (start, RANGE_UNIT) != range.low)
+    object_to_start (range, evidence);
+}
+
+/* The range is in the C library's shape, and does not match at both ends.  */
+static void
+weigh_library_range (const struct pair *pair, struct address_range range,
+                     struct evidence *evidence)
+{
+  const struct image *image = pair->image;
+  /* Other systems' libraries start at eprol, which a listing may lack.  */
+  bool knows_start
+      = image->landmarks.startup_end != NO_ADDRESS
+        || (image->is_elf && strcmp (pair->recording->format, "gnu") == 0);
+  if (runtime_sets_own_range (image))
+    weigh_own_range (pair, range, evidence);
+  else if (range_ends_elsewhere (range, image))
+    object_to_end (pair, evidence);
+  else if (knows_start && !range_starts_at_landmark (range, image))
+    object_to_start (range, evidence);
+}
+
+static void
+weigh_range (const struct pair *pair, struct evidence *evidence)
+{
+  const struct image *image = pair->image;
+  enum range_rule rule = pair->recording->range_rule;
+  struct address_range range = { pair->range.low - evidence->bias,
+                                 pair->range.high - evidence->bias };
+  if (range.low == range.high || !image->sections.count)
+    return;
+  if (rule == RANGE_CODE_PAGES)
+    {
+      uint64_t start = image->sections.items[0].start,
+               end = VECTOR_LAST (&image->sections)->end;
+      evidence->end_agrees = range.low == round_down (start, SMALLEST_PAGE)
+                             && range.high == round_up (end, SMALLEST_PAGE);
+      if (range.low > start || range.high < end)
+        object_to_end (pair, evidence);
+      return;
+    }
+  /* Cygwin's profiler takes one section of any program.  */
+  bool is_section = range_is_section (range, image);
+  evidence->end_agrees
+      = is_section || range.high == range_expected_high (image);
+  evidence->both_ends_agree
+      = is_section
+        || (evidence->end_agrees && range_starts_at_landmark (range, image));
+  if (rule != RANGE_TO_ETEXT || !pair->is_hosted
+      || (is_section && !image->is_elf))
+    return;
+  if (!evidence->callees.proven && runtime_lacks_profiling (image))
+    text_list_add (&evidence->against,
+                   "the program has no profiling code, so it was not built "
+                   "with -pg");
+  if (!evidence->both_ends_agree)
+    weigh_library_range (pair, range, evidence);
+}
+
+/* Samples far from the code may be in ROM.  Those just past the end of a
+   section are more likely in the code of a larger build.  */
+static bool
+samples_miss (const struct pair *pair, uint64_t bias)
+{
+  const struct image *image = pair->image;
+  uint64_t inside = 0, just_past = 0, total = 0;
+  VECTOR_FOR_EACH (histogram, &pair->recording->histograms)
+    VECTOR_FOR_EACH (bin, &histogram->bins)
+      {
+        uint64_t start = bin->start - bias;
+        struct span gap = image_span_at (image, start);
+        total += bin->count;
+        if (image_section_at (image, start) || gap.end < bin->end - bias)
+          inside += bin->count;
+        else if (gap.start
+                 && start - gap.start
+                        < (pair->is_hosted ? NO_ADDRESS : LARGEST_PAGE))
+          just_past += bin->count;
+      }
+  return total && (!inside || just_past > inside);
+}
+
+static bool
+has_support (const struct evidence *evidence)
+{
+  return evidence->end_agrees || evidence->callees.proven;
+}
+
+static void
+weigh (const struct pair *pair, uint64_t bias, struct evidence *evidence)
+{
+  const struct recording *recording = pair->recording;
+  const struct callee_verdict *callees = &evidence->callees;
+  evidence->bias = bias;
+  evidence->callees = callees_check (&pair->callees, pair->image, bias);
+  /* The C libraries of operating systems write no stray arcs by mistake, so
+     one that stands for a real call shows that its callee has moved.  */
+  if (callees->proven && pair->is_hosted && !recording->arcs_are_samples
+      && callees_have_moved (callees, recording, pair->image, bias))
+    evidence->callees.proven = false;
+
+  weigh_target (pair, &evidence->against);
+  weigh_range (pair, evidence);
+  if (callees->wrong.count && !callees->proven)
+    text_list_add (&evidence->against,
                    "%zu of %zu called addresses, such as 0x%" PRIx64
                    ", are not where a function of the program counts calls",
-                   fit->callees.wrong, fit->callees.checked,
-                   fit->callees.first_wrong);
-  if (fit->verdict == FIT_WRONG_SAMPLES)
-    text_list_add (&reasons, "most samples are outside the program's code");
-  return text_list_join (&reasons, "; ");
+                   callees->wrong.count, pair->callees.count,
+                   callees->wrong.items[0].address - bias);
+  if (evidence->against.count || has_support (evidence))
+    return;
+  if (samples_miss (pair, bias))
+    text_list_add (&evidence->against,
+                   "the samples are outside the program's code");
+  /* Firmware with this shape of range has 32-bit words.  */
+  else if (recording->range_rule == RANGE_TO_ETEXT && recording->word_size == 8
+           && !pair->is_hosted && pair->image->has_code)
+    object_to_end (pair, evidence);
+}
+
+static enum verdict
+verdict_of (const struct pair *pair, const struct evidence *evidence)
+{
+  if (evidence->against.count)
+    return FIT_REFUSED;
+  if (!has_support (evidence))
+    return FIT_NO_EVIDENCE;
+  bool callees_agree
+      = pair->callees.count == 0
+        || (evidence->callees.proven && evidence->callees.wrong.count == 0);
+  return evidence->end_agrees && callees_agree ? FIT_CERTAIN : FIT_LIKELY;
+}
+
+/* Any bias makes one address agree, so it takes more than one.  */
+static bool
+bias_is_credible (const struct pair *pair, const struct evidence *evidence)
+{
+  uint64_t bias = evidence->bias;
+  bool is_pages = bias % SMALLEST_PAGE == 0;
+  /* A loader moves whole pages; any other shift is that of another build.  */
+  if (evidence->against.count || (pair->is_hosted && !is_pages))
+    return false;
+  if (evidence->both_ends_agree && pair->recording->range_rule != RANGE_FREE
+      && (pair->range.high - pair->range.low >= SHORTEST_TELLING_SPAN
+          || bias % LARGEST_PAGE == 0))
+    return true;
+  /* A writer may record any place in the prologue, so it proves nothing that
+     a shift so small puts the callees on entries.  */
+  return evidence->callees.proven && min_u64 (bias, -bias) >= LONGEST_PROLOGUE
+         && pair->callees.count >= (is_pages ? 2 : 3);
+}
+
+/* Replace BEST if BIAS is credible.  */
+static bool
+try_bias (const struct pair *pair, uint64_t bias, struct evidence *best)
+{
+  if (bias == 0 || (pair->is_hosted && bias % SMALLEST_PAGE))
+    return false;
+  CLEANUP (evidence_deinit) struct evidence evidence = { 0 };
+  weigh (pair, bias, &evidence);
+  if (!bias_is_credible (pair, &evidence))
+    return false;
+  struct evidence beaten = *best;
+  *best = evidence;
+  evidence = beaten;
+  return true;
+}
+
+static void
+find_bias (const struct pair *pair, struct evidence *best)
+{
+  const struct image *image = pair->image;
+  struct address_range range = pair->range;
+  uint64_t bias;
+  for (size_t i = 0; range.low != range.high && i <= START_CHOICES; i++)
+    if (try_bias (pair,
+                  i == 0 ? round_up (range.high, RANGE_UNIT)
+                               - range_expected_high (image)
+                         : range.low - range_expected_low (image, i - 1),
+                  best))
+      return;
+  bool range_is_fixed = pair->recording->range_rule == RANGE_TO_ETEXT
+                        && pair->is_hosted && !runtime_sets_own_range (image);
+  if (!range_is_fixed && callees_find_bias (&pair->callees, image, &bias))
+    try_bias (pair, bias, best);
+}
+
+static struct fit
+judge_by_addresses (const struct recording *recording,
+                    const struct image *image, struct bias given)
+{
+  struct pair pair = { recording, image, recording_range (recording),
+                       .is_hosted = runtime_is_hosted (image) };
+  CLEANUP (evidence_deinit) struct evidence evidence = { 0 };
+  callees_list (recording, &pair.callees);
+  weigh (&pair, given.value, &evidence);
+  if (verdict_of (&pair, &evidence) < FIT_LIKELY && !given.is_given
+      && recording->range_rule != RANGE_CODE_PAGES)
+    find_bias (&pair, &evidence);
+
+  struct fit fit
+      = { verdict_of (&pair, &evidence), evidence.bias, NULL, { 0 } };
+  if (fit.verdict == FIT_REFUSED)
+    fit.objection = text_list_join (&evidence.against, "; ");
+  else
+    VECTOR_APPEND (&fit.strays, &evidence.callees.wrong);
+  free (pair.callees.items);
+  return fit;
 }
 
 struct fit
-fit_judge (const struct recording *recording, const struct image *image,
+fit_judge (const struct recording *recording,
+           const struct trace_module *module, const struct image *image,
            struct bias given)
 {
-  struct matcher matcher;
-  matcher_init (&matcher, recording, given);
-  struct fit fit = matcher_fit (&matcher, image);
-  if (!fit_holds (&fit))
-    fit.objection = matcher_explain (&matcher, image, &fit);
-  free (matcher.callees.items);
+  struct fit fit = { .verdict = FIT_CERTAIN, .bias = given.value };
+  CLEANUP (summary_deinit) struct program_summary summary = { 0 };
+  if (*recording->build_id)
+    summary_read (image->path, &summary);
+  if (module)
+    fit.objection = module_objection (
+        &recording->trace, module, image,
+        given.is_given && module->is_main ? &given.value : NULL, &fit.bias);
+  else if (!*recording->build_id || !summary.build_id)
+    return judge_by_addresses (recording, image, given);
+  else if (strcmp (recording->build_id, summary.build_id) != 0)
+    fit.objection = xasprintf ("its name has the build id %s, but the "
+                               "program's is %s",
+                               recording->build_id, summary.build_id);
+  if (fit.objection)
+    fit.verdict = FIT_REFUSED;
   return fit;
 }

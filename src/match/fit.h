@@ -1,6 +1,5 @@
-/* Does a recording belong to a program, and where was the program loaded?  No
-   profile names its program, so this goes by where the profiled range ends
-   and where the callees and samples fall.  */
+/* Does a recording belong to a program, and where was the program loaded?  Few
+   profiles name their program, so all the evidence is weighed here.  */
 
 #ifndef GP_GMON_MATCH_FIT_H
 #define GP_GMON_MATCH_FIT_H
@@ -16,24 +15,26 @@ struct bias
 
 enum verdict
 {
-  FIT_WRONG_END,
-  FIT_WRONG_CALLEES,
-  FIT_WRONG_SAMPLES,
-  FIT_POSSIBLE, /* Nothing speaks against it.  */
-  FIT_LIKELY,   /* The range or the callees speak for it.  */
-  FIT_CERTAIN   /* All that the recording has speaks for it.  */
+  FIT_REFUSED,
+  FIT_NO_EVIDENCE, /* Nothing speaks for it or against it.  */
+  FIT_LIKELY,      /* Something speaks for it, and nothing against it.  */
+  FIT_CERTAIN      /* All that the recording has speaks for it.  */
 };
 
 struct fit
 {
   enum verdict verdict;
   uint64_t bias;
-  struct callee_verdict callees;
-  char
-      *objection; /* The evidence against it, or NULL.  The caller frees it. */
+  char *objection;    /* The evidence against a refused pair, or NULL.  */
+  callee_list strays; /* A few callees that miss the program all the same.  */
 };
 
+void fit_deinit (struct fit *fit);
+
+/* Judge whether IMAGE wrote RECORDING or, for a trace, whether it is MODULE.
+   Otherwise MODULE is NULL.  */
 struct fit fit_judge (const struct recording *recording,
+                      const struct trace_module *module,
                       const struct image *image, struct bias given);
 
 #endif

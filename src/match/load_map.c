@@ -2,59 +2,12 @@
 
 #include "base/sort.h"
 
-enum
-{
-  /* Windows loads an image at a multiple of this.  */
-  PE_ALIGNMENT = 0x10000
-};
-
 void
 loaded_module_list_deinit (loaded_module_list *loaded)
 {
   VECTOR_FOR_EACH (owner, loaded)
     free (owner->absence);
   free (loaded->items);
-}
-
-/* The sampler lists each section of a PE file, and all move together.  */
-static char *
-pe_objection (const struct trace_module *module, const struct image *image,
-              uint64_t *bias)
-{
-  VECTOR_FOR_EACH (section, &image->sections)
-    {
-      size_t index = section->number - 1;
-      if (index >= module->parts.count
-          || module->parts.items[index].number != section->number)
-        return xasprintf ("the sampled file had no section %u",
-                          section->number);
-      uint64_t moved
-          = trace_offset (module->parts.items[index].address - section->start);
-      if (section == image->sections.items)
-        *bias = moved;
-      if (moved != *bias || moved % PE_ALIGNMENT)
-        return xasprintf ("the sampled file had its section %u elsewhere",
-                          section->number);
-    }
-  return NULL;
-}
-
-char *
-module_objection (const struct trace_module *module, const struct image *image,
-                  uint64_t *bias)
-{
-  bool is_whole = module->parts.count == 1;
-  *bias = is_whole ? trace_offset (module->parts.items->address) : 0;
-  if (module->parts.count == 0)
-    return xstrdup ("the profile does not say where it was loaded");
-  if (image->sections.count
-      && VECTOR_LAST (&image->sections)->end > UINT32_MAX)
-    return xstrdup ("its addresses have more than 32 bits");
-  if (image->is_elf && !is_whole)
-    return xstrdup ("the sampled file was not an ELF file");
-  return image->is_elf || !image->has_code
-             ? NULL
-             : pe_objection (module, image, bias);
 }
 
 static void

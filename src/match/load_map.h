@@ -18,11 +18,6 @@ typedef VECTOR (struct loaded_module) loaded_module_list;
 
 void loaded_module_list_deinit (loaded_module_list *loaded);
 
-/* Work out the BIAS if IMAGE is MODULE.  Return NULL, or the evidence that it
-   is not, which the caller frees.  */
-char *module_objection (const struct trace_module *module,
-                        const struct image *image, uint64_t *bias);
-
 struct code_range
 {
   uint64_t start, end;

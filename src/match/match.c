@@ -4,7 +4,7 @@ void
 match_deinit (struct match *match)
 {
   free (match->name);
-  free (match->objection);
+  fit_deinit (&match->fit);
   loaded_module_list_deinit (&match->modules);
 }
 
@@ -24,16 +24,12 @@ match_named (const struct programs *programs, const struct profile_file *file,
 {
   set_recording (match, file, recording);
   match->image = programs->named;
+  const struct trace_module *main_module = NULL;
   VECTOR_FOR_EACH (module, &recording->trace.modules)
-    if (module->is_main)
-      {
-        match->objection
-            = module_objection (module, match->image, &match->bias);
-        return;
-      }
-  struct fit fit = fit_judge (recording, match->image, programs->bias);
-  match->bias = fit.bias;
-  match->objection = fit.objection;
+    if (module->is_main && !main_module)
+      main_module = module;
+  match->fit
+      = fit_judge (recording, main_module, match->image, programs->bias);
 }
 
 static struct loaded_module
@@ -41,9 +37,10 @@ find_module (struct programs *programs, const struct wanted *wanted)
 {
   CLEANUP (found_deinit) struct found found = { 0 };
   search_program (programs, wanted, &found);
-  struct loaded_module loaded = { .image = found.image, .bias = found.bias };
+  struct loaded_module loaded
+      = { .image = found.image, .bias = found.fit.bias };
   const char *cause
-      = found.rivals ? "different builds have its name" : found.nearest;
+      = found.rival ? "different builds have its name" : found.nearest;
   if (!found.image)
     loaded.absence = cause ? xasprintf ("%s (%s)", wanted->module->path, cause)
                            : xstrdup (wanted->module->path);
@@ -54,16 +51,14 @@ static void
 find_modules (struct programs *programs, struct profile_file *file,
               struct match *match)
 {
-  struct wanted wanted = { .file = file };
+  struct wanted wanted = { .file = file, .recording = match->recording };
   VECTOR_FOR_EACH (module, &match->recording->trace.modules)
     {
       wanted.module = module;
       struct loaded_module loaded
-          = { .image = match->image, .bias = match->bias };
+          = { .image = match->image, .bias = match->fit.bias };
       if (!module->is_main || !match->image)
         loaded = find_module (programs, &wanted);
-      if (module->is_main && programs->bias.is_given)
-        loaded.bias = programs->bias.value;
       if (module->is_main && loaded.image)
         wanted.machine = loaded.image->target.machine;
       VECTOR_PUSH (&match->modules, loaded);
@@ -71,33 +66,53 @@ find_modules (struct programs *programs, struct profile_file *file,
 }
 
 static struct error *
-find_program (struct programs *programs, const struct wanted *wanted,
-              struct match *match)
+explain_failure (const struct programs *programs, const struct found *found,
+                 const char *path)
 {
-  const char *path = wanted->file->path;
-  CLEANUP (found_deinit) struct found found = { 0 };
-  if (!programs->candidates)
+  if (!programs->index)
     return error_new (
         "%s is a profile; name its executable before it, or give --symbols",
         path);
-  search_program (programs, wanted, &found);
-  match->image = found.image;
-  match->bias = found.bias;
-  if (found.image)
-    return NULL;
-  if (found.rivals)
-    return error_new ("%s: ambiguous: the different builds %s fit equally and "
-                      "are equally near. Convert it on its own, or move the "
-                      "right one nearer",
-                      path, found.rivals);
-  if (found.nearest)
+  if (found->rival)
+    return error_new (
+        "%s: ambiguous: %s the different builds %s and %s. Convert it on its "
+        "own, or keep the others out of the search",
+        path,
+        found->fit.verdict == FIT_NO_EVIDENCE
+            ? "it has only samples, which could be from any of"
+            : "nothing decides between",
+        found->first, found->rival);
+  if (found->nearest)
     return error_new ("%s: no executable fits. For the nearest, %s. Was it "
                       "rebuilt? Name the folder that has the right one with "
                       "--exe-path",
-                      path, found.nearest);
+                      path, found->nearest);
   return error_new ("%s: no executable was found; name the folder that has it "
                     "with --exe-path",
                     path);
+}
+
+static struct error *
+find_program (struct programs *programs, const struct wanted *wanted,
+              struct match *match)
+{
+  CLEANUP (found_deinit) struct found found = { 0 };
+  recording_list *list;
+  search_program (programs, wanted, &found);
+  struct error *err
+      = found.image ? profile_file_parse (wanted->file, found.image, &list)
+                    : explain_failure (programs, &found, wanted->file->path);
+  if (err)
+    return err;
+  set_recording (match, wanted->file, &list->items[wanted->process]);
+  match->image = found.image;
+  match->fit = found.fit;
+  found.fit = (struct fit){ 0 };
+  if (found.rival)
+    text_list_add (&match->recording->warnings,
+                   "%s was chosen by the %s; the different build %s fits too.",
+                   found.image->path, found.tie_break, found.rival);
+  return NULL;
 }
 
 struct error *
@@ -108,17 +123,21 @@ match_process (struct programs *programs, struct profile_file *file,
   struct error *err = profile_file_parse (file, programs->named, &list);
   if (err)
     return err;
-  if (!programs->named && !trace_is_present (&list->items[process].trace))
+  struct recording *recording = &list->items[process];
+  if (recording_is_empty (recording))
     {
-      struct wanted wanted = { .file = file, .process = process };
-      if ((err = find_program (programs, &wanted, match))
-          || (err = profile_file_parse (file, match->image, &list)))
-        return err;
+      /* What is wrong with it does not depend on any program.  */
+      set_recording (match, file, recording);
+      return NULL;
     }
   if (programs->named)
-    match_named (programs, file, &list->items[process], match);
+    match_named (programs, file, recording, match);
+  else if (trace_is_present (&recording->trace))
+    set_recording (match, file, recording);
   else
-    set_recording (match, file, &list->items[process]);
+    return find_program (programs,
+                         &(struct wanted){ file, process, recording, NULL, 0 },
+                         match);
   find_modules (programs, file, match);
   return NULL;
 }
@@ -140,6 +159,8 @@ struct error *
 match_check_names (const struct match *match)
 {
   const struct image *image = match->image;
+  if (recording_is_empty (match->recording))
+    return NULL;
   if (trace_is_present (&match->recording->trace))
     return check_any_module (match);
   if (image_can_name (image, match->recording))

@@ -4,32 +4,36 @@
 #include <strings.h>
 
 #include "base/path.h"
-#include "match/load_map.h"
+#include "match/trials.h"
 #include "symbols/symbols.h"
 
-/* A stripped copy fits as well as the original, but ranks below all others. */
 enum
 {
-  MERIT_OF_NAMES = FIT_CERTAIN,
-  BEST_MERIT = MERIT_OF_NAMES + FIT_CERTAIN
+  /* Of many copies of a program, this many on each side of the profile's path
+     are looked at.  */
+  COPIES_IN_REACH = 32,
+
+  /* A linker script can put etext where the index does not expect it, so this
+     many on each side are tried whatever their headers say.  */
+  NEIGHBOURS_IN_REACH = 4
 };
 
-struct trial
+/* Evidence counts most.  A stripped copy fits as well as the original, but is
+   of no use.  */
+enum
 {
-  struct image *image;
-  uint64_t bias;
-  unsigned merit;
-  size_t distance;
-  char *objection; /* NULL if it fits.  */
+  MERIT_OF_CERTAINTY = 1,
+  MERIT_OF_NAMES = 2,
+  MERIT_OF_EVIDENCE = 4
 };
 
 struct search
 {
   struct programs *programs;
   const struct wanted *wanted;
-  struct trial best;
-  const struct image *rival; /* Another build that is as good.  */
-  char *nearest;
+  trial_list fitting;
+  bool has_evidence;
+  char *nearest; /* As in struct found.  */
   size_t nearest_distance;
 };
 
@@ -44,24 +48,27 @@ programs_deinit (struct programs *programs)
 void
 found_deinit (struct found *found)
 {
-  free (found->rivals);
+  fit_deinit (&found->fit);
+  free (found->rival);
   free (found->nearest);
 }
 
 /* The recorded date counts for more than nearness.  */
-static void
-try_module (const struct wanted *wanted, struct trial *trial)
+static struct error *
+judge_module (const struct search *search, struct trial *trial)
 {
+  const struct wanted *wanted = search->wanted;
   const struct image *image = trial->image;
-  trial->merit = 1U + (image->status.st_mtime == wanted->module->date);
   if (wanted->machine && wanted->machine != image->target.machine)
-    trial->objection = xstrdup ("it is for another processor");
-  else
-    trial->objection = module_objection (wanted->module, image, &trial->bias);
+    return error_new ("it is for another processor");
+  trial->fit = fit_judge (wanted->recording, wanted->module, image,
+                          search->programs->bias);
+  trial->merit = image->status.st_mtime == wanted->module->date;
+  return NULL;
 }
 
 static struct error *
-try_recording (const struct search *search, struct trial *trial)
+judge_recording (const struct search *search, struct trial *trial)
 {
   recording_list *recordings;
   struct error *err
@@ -70,124 +77,238 @@ try_recording (const struct search *search, struct trial *trial)
     return err;
   const struct recording *recording
       = &recordings->items[search->wanted->process];
-  struct fit fit = fit_judge (recording, trial->image, search->programs->bias);
-  trial->bias = fit.bias;
-  trial->objection = fit.objection;
-  trial->merit = fit.verdict
-                 + MERIT_OF_NAMES * image_can_name (trial->image, recording);
+  trial->fit
+      = fit_judge (recording, NULL, trial->image, search->programs->bias);
+  /* A C library's range always has something to say.  */
+  if (trial->fit.verdict == FIT_NO_EVIDENCE
+      && recording->range_rule == RANGE_TO_ETEXT)
+    return error_new ("nothing shows that it wrote the profile");
+  trial->merit
+      = (trial->fit.verdict == FIT_CERTAIN ? MERIT_OF_CERTAINTY : 0U)
+        + (image_can_name (trial->image, recording) ? MERIT_OF_NAMES : 0U)
+        + (trial->fit.verdict >= FIT_LIKELY ? MERIT_OF_EVIDENCE : 0U);
   return NULL;
 }
 
-static void
-run_trial (const struct search *search, const char *path, struct trial *trial)
+static struct error *
+judge (const struct search *search, const struct candidate *candidate,
+       struct trial *trial)
 {
-  struct error *err = search->wanted->module && !symbols_is_program (path)
-                          ? error_new ("it is not an ELF or PE program")
-                          : image_cache_get (search->programs->images, path,
-                                             NULL, &trial->image);
-  if (!err && !trial->image->has_code)
-    trial->objection = xstrdup ("it has no code");
-  else if (!err && search->wanted->module)
-    try_module (search->wanted, trial);
-  else if (!err)
-    err = try_recording (search, trial);
+  struct error *err = image_cache_get (search->programs->images,
+                                       candidate->file, NULL, &trial->image);
   if (err)
-    trial->objection = xstrdup (err->message);
+    return err;
+  if (!trial->image->has_code)
+    return error_new ("it has no code");
+  return (search->wanted->module ? judge_module : judge_recording) (search,
+                                                                    trial);
+}
+
+static void
+note_refusal (struct search *search, const char *path, size_t distance,
+              const char *cause)
+{
+  if (search->nearest && distance >= search->nearest_distance)
+    return;
+  search->nearest = reconcat (search->nearest, path, ", ", cause, NULL);
+  search->nearest_distance = distance;
+}
+
+static void
+try_candidate (struct search *search, const struct candidate *candidate,
+               uint64_t code, struct nearness nearness)
+{
+  struct trial trial = { .nearness = nearness };
+  struct error *err = judge (search, candidate, &trial);
+  const char *objection = err ? err->message : trial.fit.objection;
+  if (objection)
+    {
+      note_refusal (search, candidate->path, nearness.distance, objection);
+      fit_deinit (&trial.fit);
+      if (trial.image)
+        image_cache_release (trial.image);
+    }
+  else
+    {
+      trial.code = code ? code : trial.image->identity;
+      search->has_evidence |= trial.fit.verdict >= FIT_LIKELY;
+      VECTOR_PUSH (&search->fitting, trial);
+    }
   error_free (err);
 }
 
-static void
-consider (struct search *search, const char *path, size_t distance)
+/* Return the nearest of RUN, which is not empty.  */
+static const struct candidate *
+nearest_of (struct candidate_run run, const char *path,
+            struct nearness *nearness)
 {
-  struct trial *best = &search->best, trial = { .distance = distance };
-  if ((best->merit == BEST_MERIT && distance > best->distance)
-      || access (path, F_OK) != 0)
-    return;
-  run_trial (search, path, &trial);
-  if (trial.objection)
+  const struct candidate *nearest = NULL;
+  for (size_t i = 0; i < run.count; i++)
     {
-      if (!search->nearest || distance < search->nearest_distance)
+      struct nearness each = nearness_between (path, run.items[i]->path);
+      if (!nearest || nearness_compare (each, *nearness) < 0)
         {
-          search->nearest
-              = reconcat (search->nearest, path, ", ", trial.objection, NULL);
-          search->nearest_distance = distance;
+          nearest = run.items[i];
+          *nearness = each;
         }
     }
-  else if (trial.merit > best->merit
-           || (trial.merit == best->merit && distance < best->distance))
+  return nearest;
+}
+
+static void
+try_groups (struct search *search, const candidate_groups *groups)
+{
+  const char *path = search->wanted->file->path;
+  struct nearness nearness = { 0 };
+  VECTOR_FOR_EACH (group, groups)
     {
-      struct trial beaten = *best;
-      *best = trial;
-      trial = beaten;
-      search->rival = NULL;
+      const struct candidate *candidate = nearest_of (
+          candidates_around (*group, path, COPIES_IN_REACH), path, &nearness);
+      try_candidate (search, candidate,
+                     groups->count > 1 ? candidate->code_hash : 0, nearness);
     }
-  else if (trial.merit == best->merit && distance == best->distance
-           && trial.image->identity != best->image->identity)
-    search->rival = trial.image;
-  free (trial.objection);
-  if (trial.image)
-    image_cache_release (trial.image);
-}
-
-/* A module's name comes from inside the profile, in the spelling of Unix, DOS
-   or Windows.  The path that it records ranks just below the profile's own
-   folder, and a name in another case just below the exact one.  */
-static void
-consider_by_name (struct search *search, const text_list *paths)
-{
-  const char *profile = search->wanted->file->path;
-  AUTO_FREE char *recorded = xstrdup (search->wanted->module->path);
-  for (char *c = recorded; (c = strchr (c, '\\'));)
-    *c = '/';
-  const char *name = dos_lbasename (recorded);
-  AUTO_FREE char *folder = path_folder (profile);
-  AUTO_FREE char *beside = concat (folder, "/", name, NULL);
-  consider (search, beside, 0);
-  VECTOR_FOR_EACH (path, paths)
-    if (strcasecmp (lbasename (*path), name) == 0)
-      consider (search, *path,
-                4 * path_distance (*path, beside)
-                    + (strcmp (lbasename (*path), name) != 0));
-  if (*recorded != '/')
-    recorded = reconcat (recorded, folder, "/", recorded, NULL);
-  consider (search, recorded, 2);
 }
 
 static void
-list_neighbours (const char *path, text_list *paths)
+try_neighbours (struct search *search)
 {
-  AUTO_FREE char *folder = path_folder (path);
+  const char *path = search->wanted->file->path;
+  struct candidate_run run = candidates_around (
+      program_index_all (search->programs->index), path, NEIGHBOURS_IN_REACH);
+  struct nearness least = { 0 };
+  if (run.count)
+    nearest_of (run, path, &least);
+  for (size_t i = 0; i < run.count; i++)
+    if (nearness_between (path, run.items[i]->path).distance == least.distance)
+      try_candidate (search, run.items[i], 0, least);
+}
+
+static void
+search_index (struct search *search)
+{
+  struct program_index *index = search->programs->index;
+  const struct recording *recording = search->wanted->recording;
+  const candidate_groups *groups = program_index_find (index, recording);
+  try_groups (search, groups);
+  if (!search->has_evidence && !*recording->build_id
+      && groups != program_index_find_free_range (index))
+    try_groups (search, program_index_find_free_range (index));
+  if (search->fitting.count == 0)
+    try_neighbours (search);
+}
+
+/* A name comes from inside a profile, so it leads only to programs.  */
+static void
+try_path (struct search *search, char *path, size_t distance)
+{
+  if (symbols_is_program (path))
+    try_candidate (search, &(struct candidate){ .path = path, .file = path },
+                   0, (struct nearness){ .distance = distance });
+  else if (access (path, F_OK) == 0)
+    note_refusal (search, path, distance, "it is not an ELF or PE program");
+}
+
+/* The path that a trace records ranks just below the profile's own folder, and
+   a name in another case just below the exact one.  */
+enum
+{
+  OTHER_CASE_STEP = 1,
+  RECORDED_PATH_STEP = 2,
+  FOLDER_STEP = 4
+};
+
+static void
+try_name_in_folder (struct search *search, const char *folder,
+                    const char *name)
+{
   DIR *listing = opendir (folder);
   if (!listing)
     return;
   for (const struct dirent *entry; (entry = readdir (listing));)
-    text_list_add (paths, "%s/%s", folder, entry->d_name);
+    if (strcasecmp (entry->d_name, name) == 0)
+      {
+        AUTO_FREE char *path = concat (folder, "/", entry->d_name, NULL);
+        try_path (search, path,
+                  strcmp (entry->d_name, name) == 0 ? 0 : OTHER_CASE_STEP);
+      }
   closedir (listing);
+}
+
+static void
+try_name_in_index (struct search *search, const char *name)
+{
+  const char *profile = search->wanted->file->path;
+  const candidate_groups *groups
+      = program_index_find_name (search->programs->index, name);
+  struct nearness nearness = { 0 };
+  VECTOR_FOR_EACH (group, groups)
+    {
+      const struct candidate *candidate
+          = nearest_of (candidates_around (*group, profile, COPIES_IN_REACH),
+                        profile, &nearness);
+      bool is_exact = strcmp (lbasename (candidate->path), name) == 0;
+      try_candidate (
+          search, candidate, 0,
+          (struct nearness){ .distance = FOLDER_STEP * nearness.distance
+                                         + (is_exact ? 0 : OTHER_CASE_STEP) });
+    }
+}
+
+/* The name is in the spelling of Unix, DOS or Windows.  */
+static void
+search_by_name (struct search *search, const char *folder)
+{
+  AUTO_FREE char *recorded = xstrdup (search->wanted->module->path);
+  for (char *c = recorded; (c = strchr (c, '\\'));)
+    *c = '/';
+  if (search->programs->index)
+    try_name_in_index (search, dos_lbasename (recorded));
+  try_name_in_folder (search, folder, dos_lbasename (recorded));
+  if (*recorded != '/')
+    recorded = reconcat (recorded, folder, "/", recorded, NULL);
+  try_path (search, recorded, RECORDED_PATH_STEP);
+}
+
+/* eu-stackprof leaves a link to the program beside each profile.  */
+static void
+follow_build_id (struct search *search, const char *folder)
+{
+  AUTO_FREE char *link = concat (
+      folder, "/gmon.", search->wanted->recording->build_id, ".exe", NULL);
+  AUTO_FREE char *target = lrealpath (link);
+  try_path (search, target, 0);
+}
+
+static void
+take_choice (struct search *search, struct found *found)
+{
+  struct selection selection
+      = trials_select (&search->fitting, search->wanted->recording->date);
+  struct trial *chosen = selection.chosen;
+  found->first = chosen->image->path;
+  found->rival
+      = selection.rival ? xstrdup (selection.rival->image->path) : NULL;
+  found->tie_break = selection.tie_break;
+  found->fit = chosen->fit;
+  found->image = selection.is_ambiguous ? NULL : chosen->image;
+  VECTOR_PUSH (&search->programs->held, chosen->image);
+  *chosen = (struct trial){ 0 };
 }
 
 void
 search_program (struct programs *programs, const struct wanted *wanted,
                 struct found *found)
 {
-  CLEANUP (text_list_deinit) text_list neighbours = { 0 };
-  const text_list *paths
-      = programs->candidates ? programs->candidates : &neighbours;
   struct search search = { .programs = programs, .wanted = wanted };
-  if (!programs->candidates)
-    list_neighbours (wanted->file->path, &neighbours);
+  AUTO_FREE char *folder = path_folder (wanted->file->path);
   if (wanted->module)
-    consider_by_name (&search, paths);
-  else
-    VECTOR_FOR_EACH (path, paths)
-      consider (&search, *path, path_distance (*path, wanted->file->path));
-
+    search_by_name (&search, folder);
+  else if (*wanted->recording->build_id)
+    follow_build_id (&search, folder);
+  if (!wanted->module && programs->index && search.fitting.count == 0)
+    search_index (&search);
   found->nearest = search.nearest;
-  found->bias = search.best.bias;
-  if (search.best.image)
-    VECTOR_PUSH (&programs->held, search.best.image);
-  if (search.rival)
-    found->rivals
-        = concat (search.best.image->path, " and ", search.rival->path, NULL);
-  else
-    found->image = search.best.image;
+  if (search.fitting.count)
+    take_choice (&search, found);
+  trial_list_deinit (&search.fitting);
 }

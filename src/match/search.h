@@ -1,5 +1,5 @@
-/* The search for the program that fits: the best fit, and among equal fits
-   the one that is the fewest folders away from the profile.  */
+/* The search for the program that fits, for a batch's profiles and for a
+   trace's modules.  */
 
 #ifndef GP_GMON_MATCH_SEARCH_H
 #define GP_GMON_MATCH_SEARCH_H
@@ -7,13 +7,15 @@
 #include "input/profile_file.h"
 #include "match/fit.h"
 #include "match/image_cache.h"
+#include "match/program_index.h"
 
-/* Where the programs of one conversion come from.  */
+/* Where the programs of one conversion come from.  Without an index, only the
+   files beside a profile are searched.  */
 struct programs
 {
   struct image_cache *images;
   struct image *named;         /* By the user; or NULL.  */
-  const text_list *candidates; /* In a batch, the programs that it found.  */
+  struct program_index *index; /* A batch's; or NULL.  */
   struct bias bias;
   VECTOR (struct image *) held; /* Those that searches have chosen.  */
 };
@@ -21,11 +23,13 @@ struct programs
 void programs_deinit (struct programs *programs);
 
 /* What is looked for: the program of one PROCESS of FILE or, if MODULE is set,
-   that module of a trace.  */
+   that module of its trace.  RECORDING is the process as it reads without a
+   program.  */
 struct wanted
 {
   struct profile_file *file;
   size_t process;
+  const struct recording *recording;
   const struct trace_module *module;
   uint16_t machine; /* Of the trace's program, or 0.  */
 };
@@ -33,8 +37,10 @@ struct wanted
 struct found
 {
   struct image *image; /* NULL if nothing fits, or if different builds do.  */
-  uint64_t bias;
-  char *rivals;  /* The two builds that fit equally, or NULL.  */
+  struct fit fit;
+  char *rival;           /* Another build that fits as well, or NULL.  */
+  const char *first;     /* With a rival: the build that it rivals.  */
+  const char *tie_break; /* What decided between them, or NULL.  */
   char *nearest; /* Why the nearest that does not fit was refused, or NULL.  */
 };
 
@@ -44,12 +50,13 @@ void found_deinit (struct found *found);
 void search_program (struct programs *programs, const struct wanted *wanted,
                      struct found *found);
 
-/* Whether IMAGE has the symbols for RECORDING.  The dynamic linker counts only
-   calls to exported functions, which even a stripped library names.  */
+/* Whether IMAGE has the symbols for RECORDING.  Writers that need no special
+   build also sample the system's libraries, which name only their exports.  */
 static inline bool
 image_can_name (const struct image *image, const struct recording *recording)
 {
-  return !image->stripped || recording->range_rule == RANGE_CODE_PAGES;
+  return !image->stripped || recording->range_rule == RANGE_CODE_PAGES
+         || *recording->build_id;
 }
 
 #endif

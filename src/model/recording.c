@@ -60,10 +60,17 @@ recording_totals (const struct recording *recording)
         totals.seconds += (double)samples / histogram->rate;
     }
   VECTOR_FOR_EACH (arc, &recording->arcs)
-    accumulate (&totals.calls, arc->count);
+    accumulate (&totals.calls, recording->arcs_are_samples ? 0 : arc->count);
   VECTOR_FOR_EACH (block, &recording->blocks)
     accumulate (&totals.block_runs, block->count);
   return totals;
+}
+
+bool
+recording_is_empty (const struct recording *recording)
+{
+  struct totals totals = recording_totals (recording);
+  return !totals.samples && !totals.calls && !totals.block_runs;
 }
 
 struct error *
@@ -126,7 +133,7 @@ compare_histograms (const void *left, const void *right)
 {
   const struct histogram *a = left, *b = right;
   int order = strcmp (a->dimension, b->dimension);
-  order = order ? order : compare_u64 (a->rate, b->rate);
+  order = order ? order : (a->rate > b->rate) - (a->rate < b->rate);
   order = order ? order : compare_u64 (a->low, b->low);
   order = order ? order : compare_u64 (a->high, b->high);
   return order ? order : compare_u64 (a->size, b->size);

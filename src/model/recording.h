@@ -16,14 +16,15 @@ struct bin
 
 enum
 {
-  DIMENSION_SIZE = 16
+  DIMENSION_SIZE = 16,
+  BUILD_ID_SIZE = 2 * 32 + 1
 };
 
 struct histogram
 {
   uint64_t low, high;             /* The range, as the file states it.  */
   uint64_t size;                  /* Bins in the file, empty ones included.  */
-  uint32_t rate;                  /* Samples for each unit; 0 if unknown.  */
+  double rate;                    /* Samples for each unit; 0 if unknown.  */
   char dimension[DIMENSION_SIZE]; /* The unit; "seconds" for time.  */
   VECTOR (struct bin) bins;       /* Sorted; only those that are not empty.  */
 };
@@ -53,6 +54,7 @@ enum range_rule
   RANGE_FREE,      /* As the user likes.  */
   RANGE_TO_ETEXT,  /* As a C library does: unless the program asks for
                       another range, it ends at etext, rounded up to 4.  */
+  RANGE_SECTION,   /* A section of code, as it was loaded.  */
   RANGE_CODE_PAGES /* The pages that hold the object's code, at link-time
                       addresses.  */
 };
@@ -64,7 +66,11 @@ struct recording
       word_size; /* Of the file's layout, which need not be the target's.  */
   bool big_endian;
   enum range_rule range_rule;
-  int64_t date;  /* Seconds since 1970; 0 if unknown.  */
+  bool arcs_are_samples; /* They count the samples under a call, not calls.  */
+  const uint16_t *firmware_machines; /* If its writer profiles firmware: the
+                                        processors, ending with 0.  */
+  char build_id[BUILD_ID_SIZE]; /* The program's, in hexadecimal; or empty.  */
+  int64_t date;                 /* Seconds since 1970; 0 if unknown.  */
   char *process; /* Which process, if the file can hold several; or NULL.  */
   VECTOR (struct histogram) histograms;
   VECTOR (struct arc) arcs;
@@ -92,6 +98,9 @@ histogram_is_time (const struct histogram *histogram)
 {
   return histogram->rate != 0 && strcmp (histogram->dimension, "seconds") == 0;
 }
+
+/* Whether it has no samples, calls or blocks.  */
+bool recording_is_empty (const struct recording *recording);
 
 /* Fail if a sum is too large to convert exactly.  Every function below
    needs a recording that has passed.  */

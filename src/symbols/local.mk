@@ -23,5 +23,7 @@ libgpgmon_a_SOURCES += \
   src/symbols/pe_symbols.h \
   src/symbols/plt.c \
   src/symbols/plt.h \
+  src/symbols/summary.c \
+  src/symbols/summary.h \
   src/symbols/symbols.c \
   src/symbols/symbols.h

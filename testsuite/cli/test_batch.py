@@ -117,6 +117,7 @@ class Finding(Archive):
                 programs.WORKLOADS / "cross.c",
                 f"-Wl,--build-id=0x{name * 40}",
             )
+            programs.change_code(self.dir / f"in/{name}/prog", name)
             self.put(f"in/{name}/runs/gmon.out", profile)
         self.put("in/between", profile)
         results = self.batch("in", status=1)
@@ -125,7 +126,10 @@ class Finding(Archive):
                 results[f"in/{name}/runs/gmon.out"]["executable"],
                 f"{self.dir}/in/{name}/prog",
             )
-        self.assertRegex(results["in/between"]["error"], "ambiguous.*a/prog.*b/prog")
+        self.assertRegex(
+            results["in/between"]["error"],
+            r"ambiguous.* \S*/([ab])/prog and \S*/(?!\1)[ab]/prog",
+        )
         self.put("in/b/prog", self.dir / "in/a/prog")
         self.assertEqual(self.statuses("in")["in/between"], "converted")
 

@@ -151,15 +151,10 @@ class WrongProgram(Case):
             "32-bit.*64-bit.*big-endian", exe, self.write("other", other.encode())
         )
 
-    def test_layout_alone_is_no_reason(self):
+    def test_another_word_size_alone_is_a_reason(self):
         exe, real = programs.example()
-        raw, symbols = gmon.read(real), programs.symbols(exe)
-        narrow = symbols.empty_profile(word=4, order=">", arcs=raw.arcs).sample(
-            symbols.address["leaf"] + 16
-        )
-        self.assert_exact(
-            self.convert(exe, self.write("narrow", narrow.encode())), exe, narrow
-        )
+        narrow = programs.symbols(exe).empty_profile(word=4, arcs=gmon.read(real).arcs)
+        self.refuse("word size differs", exe, self.write("narrow", narrow.encode()))
 
     def test_force(self):
         exe, profile = programs.example("-O0")[0], programs.example()[1]
@@ -200,7 +195,12 @@ class LoadBias(Case):
         self.check(dataclasses.replace(self.profile("_start"), arcs=[]), 0x55D0C8A4B000)
 
     def test_range_of_the_programs_own_choice(self):
-        self.check(self.profile("leaf", 0x2000), 0x20000000)
+        exe, real = programs.example("-Wl,-u,monstartup")
+        leaf = programs.symbols(exe).address["leaf"]
+        own = gmon.Profile(leaf // 16 * 16, 0x2000, arcs=gmon.read(real).arcs)
+        self.write("gmon.out", moved(own.sample(leaf + 16, 40), 0x20000000).encode())
+        self.assert_exact(self.convert(exe), exe, own)
+        self.refuse("does not belong", programs.example()[0], "gmon.out")
 
     def test_a_shift_within_a_page_is_another_build(self):
         self.write("gmon.out", moved(self.profile("_start"), 0x3FFFE0).encode())

@@ -62,7 +62,8 @@ class EachLayout(Formats):
     def check(self, name):
         exe, run = self.program()
         profile = self.write("profile", layouts.COMPLETE[name](run))
-        self.assert_shown(self.convert("--rate", "100", exe, profile))
+        force = ["--force"] if "i386" in name else []  # The program is 64-bit.
+        self.assert_shown(self.convert("--rate", "100", *force, exe, profile))
 
 
 for each in layouts.COMPLETE:
@@ -106,7 +107,7 @@ class Writers(Formats):
         exe, run = self.program()
         run = run.but(low=self.at["a"], high=self.at["c"] + 3, order=">")
         self.write("profile", layouts.openocd(run))
-        self.assert_shown(self.convert(exe, "profile"), calls=False)
+        self.assert_shown(self.convert("--force", exe, "profile"), calls=False)
 
     def test_esp_idf(self):
         exe, run = self.program()
@@ -114,7 +115,7 @@ class Writers(Formats):
             "profile", layouts.esp_idf(run.but(low=self.at["main"], high=run.high + 1))
         )
         self.assertEqual(self.info("profile")["format"], "esp-idf")
-        self.assert_shown(self.convert(exe, "profile"))
+        self.assert_shown(self.convert("--force", exe, "profile"))
 
     def test_format_settles_a_width_of_counter(self):
         exe, run = self.program()
@@ -160,8 +161,15 @@ class Writers(Formats):
                 self.assertEqual(self.counter(each, experiment, "samples")["c"], 400)
                 self.assertIn("--rate", each.header(experiment))
             self.assert_shown(self.convert("--rate", "100", exe, "profile"))
+
+    def test_a_stated_rate_is_corrected_even_to_a_fraction(self):
+        exe, run = self.program()
         self.write("profile", layouts.gnu(run))
-        self.assert_shown(self.convert("--rate", "7", exe, "profile"))
+        self.assertEqual(self.info("--rate=18.2", "profile")["rate"], 18.2)
+        experiment = self.convert("--rate", "18.2", exe, "profile")
+        for each in self.viewers():
+            self.assertEqual(each.functions(experiment)["c"].self, round(400 / 18.2, 3))
+            self.assertIn("at 18.2 Hz", each.header(experiment))
 
     def test_ktrace_with_several_processes(self):
         exe, run = self.program()
@@ -220,6 +228,7 @@ class Writers(Formats):
             "killed.smp": layouts.watcom(run)[:-8],
         }
         good = {name: write(run) for name, write in layouts.COMPLETE.items()}
+        bad["other-word-size"] = good.pop("ktrace-i386")
         for name, content in {**others, **bad, **good}.items():
             self.write(f"in/{name}", content)
         command = "--batch", "out", "--json", "--exe-path", ".", "in"
@@ -252,7 +261,7 @@ class RealWriters(Formats):
         subprocess.run(command, check=True)
         settings = {"LD_PROFILE": soname, "LD_PROFILE_OUTPUT": str(self.dir)}
         for _ in range(runs):
-            subprocess.run([exe], env=settings, check=True)
+            subprocess.run([exe], env=settings, cwd=self.dir, check=True)
         profile = self.dir / f"{soname}.profile"
         data = profile.read_bytes()
         size, rate = struct.unpack_from("<II", data, 40)
@@ -276,11 +285,20 @@ class RealWriters(Formats):
             self.assertGreater(each.lines(experiment)["hidden", 3].self, 0)
         self.refuse("does not belong", programs.example("-static")[0], profile)
 
+    def test_ld_profile_loses_its_timer_to_pg(self):
+        profile, seconds = self.ld_profile("libz.so.1", ZLIB_CALLER, "-lz", "-pg")
+        self.assertEqual(seconds, 0)
+        done = self.gp_gmon(self.linked_zlib(), profile)
+        self.assertIn("built with -pg, which takes over the timer", done.stderr)
+
+    def linked_zlib(self):
+        linked = subprocess.check_output(["ldd", self.dir / "caller"], text=True)
+        return re.search(r"libz\S* => (\S+)", linked)[1]
+
     def test_ld_profile_of_a_stripped_system_library(self):
         profile, seconds = self.ld_profile("libz.so.1", ZLIB_CALLER, "-lz")
         self.assertGreater(seconds, 0)
-        linked = subprocess.check_output(["ldd", self.dir / "caller"], text=True)
-        experiment = self.convert(re.search(r"libz\S* => (\S+)", linked)[1], profile)
+        experiment = self.convert(self.linked_zlib(), profile)
         for each in self.viewers():
             rows = each.functions(experiment)
             self.assertAlmostEqual(rows["<Total>"].self, seconds, 3)

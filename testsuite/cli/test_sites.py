@@ -110,7 +110,7 @@ class Callers(Case):
             for name, body in [
                 ("a", "call leaf"),
                 ("b", "call leaf"),
-                ("leaf", "nop"),
+                ("leaf", "call mcount@PLT"),
                 ("main", ".skip 32,0x90\ncall a\n.skip 16,0x90\ncall b"),
             ]
         )
@@ -118,9 +118,9 @@ class Callers(Case):
             programs.compile_to(exe, self.write("packed.s", text), "-g0")
         )
         at, profile = symbols.address, symbols.empty_profile()
-        profile.call(at["main"] + 37, at["a"], 30).call(
-            at["main"] + 58, at["b"], 10
-        ).call(at["a"] + 5, at["leaf"], 40)
+        profile.call(at["main"] + 37, at["a"] + 5, 30).call(
+            at["main"] + 58, at["b"] + 5, 10
+        ).call(at["a"] + 5, at["leaf"] + 5, 40)
         experiment = self.convert(exe, self.write("gmon.out", profile.encode()))
         for viewer in self.viewers():
             edges = viewer.edges(experiment, "calls")

@@ -26,8 +26,8 @@ class Watcom(Case):
         self.exe = self.build("app/prog", MAIN, "-static", "-emain")
         self.library = self.build("app/libhelp.so", LIBRARY, "-shared")
         self.at = {
-            name: start + 1
-            for name, start in programs.symbols(self.exe).address.items()
+            name: programs.instructions(self.exe, name)[1][0]
+            for name in ["leaf", "middle", "other", "deep", "main"]
         }
         self.at["helper"] = programs.symbols(self.library).address["helper"] + BIAS
 
@@ -244,6 +244,18 @@ class Watcom(Case):
         sampler = layouts.Sampler()
         sampler.load(b"win.exe", [address + 0x1000 for address in sections], main=True)
         self.refuse("its section 1 elsewhere", exe, self.save(sampler, "leaf"))
+
+    def test_another_elf_file_is_refused(self):
+        sampler = self.sampler()
+        for name in "leaf", "middle", "other", "main":
+            for address, _ in programs.instructions(self.exe, name):
+                sampler.sample(address)
+        profile = self.save(sampler)
+        self.convert(self.write("renamed", self.exe.read_bytes()), profile)
+        rebuilt = self.build("new/prog", MAIN, "-static", "-emain", "-O2")
+        self.refuse("not at an instruction", rebuilt, profile)
+        self.refuse("was called prog", self.library, profile)
+        self.refuse("was 32-bit", programs.example()[0], profile)
 
     def test_a_batch_finds_the_modules_by_name(self):
         for name in "ab":

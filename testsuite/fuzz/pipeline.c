@@ -9,6 +9,7 @@
 #include "experiment/experiment.h"
 #include "export/export.h"
 #include "fuzz.h"
+#include "match/reconcile.h"
 
 enum
 {
@@ -81,10 +82,15 @@ add_recording (struct profile_builder *builder, struct image *image,
   VECTOR_FOR_EACH (module, &recording->trace.modules)
     {
       struct loaded_module loaded = { 0 };
-      loaded.absence = module_objection (module, image, &loaded.bias);
+      struct fit fit
+          = fit_judge (recording, module, image, (struct bias){ 0 });
+      loaded.absence = fit.objection;
+      loaded.bias = fit.bias;
       loaded.image = module->is_main || !loaded.absence ? image : NULL;
       VECTOR_PUSH (&match.modules, loaded);
     }
+  if (!trace_is_present (&recording->trace))
+    recording_reconcile (recording, image, &match.fit);
   return profile_builder_add (builder, &match);
 }
 

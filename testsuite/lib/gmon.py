@@ -97,3 +97,18 @@ def expected(profile, symbols):
     for _, self_pc, count in profile.arcs:
         calls[symbols.name_at(self_pc)] += count
     return least, most, calls
+
+
+def read_stackprof(path):
+    """Read a 64-bit file of eu-stackprof.  Its bins are given by address."""
+    data, offset, profile = Path(path).read_bytes(), 20, Profile(0, 0)
+    while offset < len(data):
+        if data[offset] == 1:
+            profile.arcs.append(struct.unpack_from("<xQQI", data, offset))
+            offset += 21
+            continue
+        low, _, size, profile.rate = struct.unpack_from("<xQQII", data, offset)
+        counts = struct.unpack_from(f"<{size}H", data, offset + 41)
+        profile.bins.update({low + i: n for i, n in enumerate(counts) if n})
+        offset += 41 + 2 * size
+    return profile

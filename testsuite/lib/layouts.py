@@ -94,6 +94,49 @@ def openocd(run: Run) -> bytes:
     return tagged(run, histogram_record(run.but(word=4), bins))
 
 
+def openocd_clusters(run: Run) -> bytes:
+    """Recent OpenOCD: a record for each sampled place, and more past 65535."""
+    records = []
+    for address, count in run.samples.items():
+        place = run.but(low=address, high=(address + 2) % 2**32, word=4)
+        for done in range(0, count, 65535):
+            bins = struct.pack("<H", min(count - done, 65535))
+            records.append(histogram_record(place, bins))
+    return tagged(run, *records)
+
+
+def stackprof(run: Run, event: bytes = b"ticks") -> bytes:
+    """A range includes its end, and an arc counts the samples at its callee."""
+    records = [
+        histogram_record(run.but(low=at, high=at), run.pack("H", count), event)
+        for at, count in run.samples.items()
+    ]
+    return tagged(run, *records, *(run.pack("BAAI", 1, *arc) for arc in run.arcs))
+
+
+def opgprof(run: Run) -> bytes:
+    low, high = min(run.samples) & ~1, max(run.samples) + 2 & ~1
+    run = run.but(low=low, high=high, rate=1)
+    bins = run.bins((high - low) // 2, lambda at: at // 2)
+    arcs = (run.pack("BAAI", 1, *arc) for arc in run.arcs)
+    return tagged(run, histogram_record(run, bins, b"samples"), *arcs)
+
+
+def ssp(run: Run) -> bytes:
+    """Cygwin's stepper.  An arc leads from the call itself to the entry."""
+    span = run.high - run.low
+    bins = run.bins(span // 2 + 1, lambda at: at // 2)[:span]
+    end = 2 * run.word + 24 + span
+    header = run.pack("AAIII12x", run.low, run.high, end, 0x51879, 100)
+    return header + bins + b"".join(run.pack("AAA", *arc) for arc in run.arcs)
+
+
+def cygwin_profiler(run: Run) -> bytes:
+    bins = run.bins((run.high - run.low) // 4, lambda at: at // 4)
+    end = 2 * run.word + 24 + len(bins)
+    return run.pack("AAIII12x", run.low, run.high, end, 0x51879, run.rate) + bins
+
+
 def esp_idf(run: Run) -> bytes:
     run = run.but(word=4, order="<")
     bins = run.bins(-(-(run.high - run.low) // 8) * 2, lambda at: at // 4)

@@ -122,6 +122,15 @@ def firmware(folder, target="thumbv7m-none-eabi", start=0x08000000, name="board.
     return exe, {**at, "end": -(-max(flash) // 4) * 4}
 
 
+def change_code(exe, mark):
+    """Make another build of a native program, with every address as it was."""
+    data = bytearray(exe.read_bytes())
+    offset = symbols(exe).address["_start"]  # In a PIE it is the file offset too.
+    data[offset : offset + 8] = hashlib.sha1(str(mark).encode()).digest()[:8]
+    exe.write_bytes(data)
+    return exe
+
+
 def instructions(exe, function):
     """[(address, text)] for one function."""
     command = ["objdump", "--no-show-raw-insn", f"--disassemble={function}", exe]

@@ -44,7 +44,7 @@ check_body (struct file *file, const char *format, unsigned width)
   CHECK_EQUAL (got->arcs.count, 2);
   CHECK_EQUAL (got->arcs.items[1].from, LOW + 40);
   CHECK_EQUAL (got->arcs.items[1].self, LOW + 0x45);
-  CHECK_EQUAL (recording_totals (got).calls, 3);
+  CHECK_EQUAL (recording_totals (got).calls, got->arcs_are_samples ? 0 : 3);
   return got;
 }
 
@@ -105,6 +105,7 @@ pmcstat_measures_neither_time_nor_call_sites (void)
   bytebuf_patch (&file.out, 8, LOW + 4 * BINS - 3, 8);
   const struct recording *got = check_body (&file, "pmcstat", 8);
   CHECK (!histogram_is_time (got->histograms.items));
+  CHECK (got->arcs_are_samples);
   CHECK_EQUAL (got->arcs.items->bucket, 0);
   CHECK_EQUAL (got->range_rule, RANGE_FREE);
 }

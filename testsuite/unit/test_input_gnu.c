@@ -349,7 +349,7 @@ a_forced_format_must_be_the_right_one (void)
   file.hints.format = "gnu";
   CHECK_FAILS (parse (&file), "'gnu'; it looks like 'ld-profile'");
   CHECK_OK (input_check_format ("mingw"));
-  CHECK_FAILS (input_check_format ("elf"), "gnu, openocd");
+  CHECK_FAILS (input_check_format ("elf"), "gnu, opgprof");
 }
 
 int

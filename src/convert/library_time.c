@@ -1,0 +1,61 @@
+#include "convert/library_time.h"
+
+#include <inttypes.h>
+
+#define CURE                                                                  \
+  "Link with -static to see it, or profile one library with LD_PROFILE, in "  \
+  "a build without -pg."
+
+/* A stub is one jump, so even this little time in stubs stands for much more
+   behind them.  */
+enum
+{
+  TELLING_PERCENT = 5,
+  TELLING_SAMPLES = 3
+};
+
+/* A static program has stubs too, for the variants of functions like memcpy.
+ */
+void
+library_signs_add (struct library_signs *signs,
+                   const struct recording *recording,
+                   const struct image *image, uint64_t bias)
+{
+  if (recording->range_rule != RANGE_TO_ETEXT
+      || recording->histograms.count != 1
+      || !image_imports (image, "__libc_start_main"))
+    return;
+  const struct histogram *histogram = recording->histograms.items;
+  VECTOR_FOR_EACH (arc, &recording->arcs)
+    if (!image_section_at (image, arc->self - bias))
+      signs->calls_out += arc->count;
+  VECTOR_FOR_EACH (bin, &histogram->bins)
+    {
+      const struct function *function
+          = image_function_at (image, bin->start - bias);
+      signs->samples += bin->count;
+      if (function && function->kind == FUNCTION_STUB)
+        signs->samples_in_stubs += bin->count;
+    }
+}
+
+void
+library_signs_warn (const struct library_signs *signs, text_list *warnings)
+{
+  uint64_t percent = signs->samples ? scale_u64 (signs->samples_in_stubs, 100,
+                                                 signs->samples)
+                                    : 0;
+  if (signs->calls_out)
+    text_list_add (warnings,
+                   "%" PRIu64 " call%s went into shared libraries, whose time "
+                   "is missing from the profile. " CURE,
+                   signs->calls_out, plural (signs->calls_out));
+  else if (percent >= TELLING_PERCENT
+           && signs->samples_in_stubs >= TELLING_SAMPLES)
+    text_list_add (warnings,
+                   "%" PRIu64
+                   "%% of the time is in the stubs that call shared "
+                   "libraries, whose own time is missing from the "
+                   "profile. " CURE,
+                   percent);
+}

@@ -1,0 +1,24 @@
+/* A C library samples only the executable.  This notices the signs that much
+   of a run was spent in shared libraries, and so is missing.  */
+
+#ifndef GP_GMON_CONVERT_LIBRARY_TIME_H
+#define GP_GMON_CONVERT_LIBRARY_TIME_H
+
+#include "model/image.h"
+#include "model/recording.h"
+
+struct library_signs
+{
+  uint64_t calls_out; /* Into libraries that were built with -pg.  */
+  uint64_t samples, samples_in_stubs;
+};
+
+/* BIAS is RECORDING's load bias.  */
+void library_signs_add (struct library_signs *signs,
+                        const struct recording *recording,
+                        const struct image *image, uint64_t bias);
+
+void library_signs_warn (const struct library_signs *signs,
+                         text_list *warnings);
+
+#endif

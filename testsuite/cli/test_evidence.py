@@ -1,0 +1,209 @@
+"""The evidence for a pair, the choice among builds, and the advice that follows."""
+
+import dataclasses
+import json
+import os
+import random
+import re
+import subprocess
+import unittest
+
+from lib import gmon, programs
+from lib.case import SANITIZED, Case
+
+DAY = 86400
+
+OLD_LIBRARY = """
+#include <stdlib.h>
+#include <sys/gmon.h>
+extern char _start, etext;
+int main (void) { monstartup ((long) &_start, (long) &etext); _mcleanup (); }
+"""
+LIBRARY = """
+volatile long sink;
+void spin (long turns) { for (long i = 0; i < turns; i++) sink = i; }
+"""
+LIBRARY_USER = """
+void spin (long);
+volatile long own;
+void drive (void) { spin (300000000); for (int i = 0; i < 200000000; i++) own = i; }
+int main (void) { drive (); }
+"""
+
+
+class Evidence(Case):
+    def samples_only(self, exe, start="__executable_start"):
+        at = programs.symbols(exe).address
+        profile = gmon.Profile(at[start] & ~3, at["etext"] + 3 & ~3)
+        return profile.sample(at["main"] + 8, 50)
+
+    def test_a_program_without_profiling_code(self):
+        old, plain = self.dir / "old", self.dir / "plain"
+        source = self.write("old.c", OLD_LIBRARY)
+        subprocess.run(["gcc", "-no-pie", "-o", old, source], check=True)
+        cross = programs.WORKLOADS / "cross.c"
+        subprocess.run(["gcc", "-no-pie", "-o", plain, cross], check=True)
+        profile = self.write("p", self.samples_only(old, "_start").encode())
+        self.convert(old, profile)
+        self.refuse("no profiling code", plain, profile)
+
+    def test_samples_alone_need_both_ends_of_the_range(self):
+        exe, _ = programs.example("-no-pie")
+        profile = self.samples_only(exe, "_start")
+        self.convert(exe, self.write("p", profile.encode()))
+        for changes, cause in [
+            ({"low": profile.low + 16}, "code starts at"),
+            ({"low": profile.low + 16, "high": profile.high + 4700000}, "code ends at"),
+        ]:
+            self.write("p", dataclasses.replace(profile, **changes).encode())
+            self.refuse(cause, exe, "p")
+
+    def wide_program(self):
+        calls = {("main", f"f{n}"): n + 1 for n in range(60)}
+        profile = programs.from_graph(self.dir / "exe", calls, {"f3": 5})
+        return profile, programs.symbols(self.dir / "exe").address
+
+    def test_a_few_strays_are_kept_and_many_refused(self):
+        profile, at = self.wide_program()
+        draw = random.Random(1)
+        for count in range(1, 12):
+            site = at["main"] + 16 * draw.randint(1, 60) + 5
+            profile.call(site, at[f"f{count}"] + 2, 1000)
+            self.write("p", profile.encode())
+            if count > 5:
+                self.refuse(f"{count} of {60 + count} called addresses", "exe", "p")
+                continue
+            done = self.gp_gmon("-O", "run.er", "exe", "p")
+            self.assertIn(f"{count} stray arc", done.stderr)
+        for each in self.viewers():
+            rows = each.functions(self.dir / "run.er")
+            self.assertEqual((rows["<Unknown>"].calls, rows["f1"].calls), (5000, 2))
+
+    def test_a_moved_function_is_no_stray(self):
+        profile, _ = self.wide_program()
+        site, callee, count = profile.arcs.pop()
+        profile.arcs.append((site, callee - 3, count))
+        self.refuse("1 of 60 called", "exe", self.write("p", profile.encode()))
+
+    def test_gmon_sum_whose_callers_lie_on_the_grid(self):
+        text = ".globl main\n.section .note.GNU-stack\n.text\n.p2align 4\n"
+        for name, body in [
+            ("leaf", ".skip 15,0x90\nret"),
+            ("before", ".skip 11,0x90\ncall leaf"),
+            ("main", ".skip 20,0x90\ncall leaf\nret"),
+        ]:
+            text += f".type {name},@function\n{name}: {body}\n.size {name},.-{name}\n"
+        exe = programs.compile_to(self.dir / "exe", self.write("a.s", text), "-g0")
+        symbols = programs.symbols(exe)
+        arcs = [(symbols.address["main"], symbols.address["leaf"], 7)]
+        self.write("gmon.sum", symbols.empty_profile(arcs=arcs).encode())
+        experiment = self.convert(exe, "gmon.sum")
+        for each in self.viewers():
+            self.assertEqual(each.edges(experiment, "calls")["main", "leaf"], 7)
+
+    def test_an_empty_profile_is_empty_whatever_lies_beside_it(self):
+        exe, _ = programs.example()
+        other = self.write("in/other", programs.example("-O0")[0].read_bytes())
+        self.write("in/p", programs.symbols(exe).empty_profile().encode())
+        for operands in [other, "in/p"], ["in/p"], ["--batch", "out", "in"]:
+            done = self.gp_gmon(*operands, status=1)
+            self.assertIn("no samples and no calls", done.stderr)
+
+
+class Choice(Case):
+    def build(self, name, mark=None, date=None, flags=()):
+        """Copy the example; with a mark, as a different build that fits too."""
+        exe = self.write(name, programs.example(*flags)[0].read_bytes())
+        if mark:
+            programs.change_code(exe, mark)
+        if date:
+            os.utime(exe, (date, date))
+
+    def chosen(self, profile, date=None):
+        path = self.write(profile, programs.example()[1].read_bytes())
+        if date:
+            os.utime(path, (date, date))
+        done = self.gp_gmon(
+            "--batch", "out", "--json", "--exe-path", ".", profile, status=None
+        )
+        self.result = json.loads(done.stdout)
+        found = self.result["executable"]
+        return os.path.relpath(found, self.dir) if found else self.result["error"]
+
+    def test_of_the_same_code_the_one_with_lines(self):
+        self.build("a/plain", flags=["-g0"])
+        self.build("far/away/debug")
+        self.assertEqual(self.chosen("a/gmon.out"), "far/away/debug")
+        self.assertEqual([n for n in self.result["notes"] if "chosen" in n], [])
+
+    def test_matching_folder_names(self):
+        for month in "2025-02", "2025-03/bin", "2025-04":
+            self.build(f"builds/{month}/prog", month)
+        chosen = self.chosen("runs/2025-03/gmon.out")
+        self.assertEqual(chosen, "builds/2025-03/bin/prog")
+        self.assertIn("by the folder names", self.result["notes"][0])
+        self.assertIn("ambiguous", self.chosen("runs/2025-05/gmon.out"))
+
+    def test_the_last_build_before_the_run(self):
+        for day in 10, 20, 30:
+            self.build(f"builds/prog{day}", day, day * DAY)
+        self.assertEqual(self.chosen("runs/a", 25 * DAY), "builds/prog20")
+        self.assertEqual(self.chosen("runs/b", 11 * DAY), "builds/prog10")
+        self.assertIn("ambiguous", self.chosen("runs/c", 5 * DAY))
+        self.build("builds/again", "again", 20 * DAY + 2)
+        self.assertIn("ambiguous", self.chosen("runs/d", 25 * DAY))
+
+    def test_a_far_program_that_sets_its_own_range(self):
+        exe, real = programs.example("-Wl,-u,monstartup")
+        self.write("builds/far/prog", exe.read_bytes())
+        self.build("runs/decoy", flags=["-O0"])
+        own = gmon.Profile(0x1000, 0x2000, arcs=gmon.read(real).arcs)
+        self.write("runs/p", own.encode())
+        done = self.gp_gmon("--batch", "out", "--json", "runs", "builds")
+        self.assertRegex(json.loads(done.stdout)["executable"], "far/prog$")
+
+    @unittest.skipIf(SANITIZED, "the leak checker cannot run under strace")
+    def test_work_grows_with_the_folders_and_no_faster(self):
+        exe, stale = programs.example()[0], programs.example("-O0")[1]
+        reads = []
+        for count in 20, 200:
+            for i in range(count):
+                programs.change_code(self.write(f"in/{i}/prog", exe.read_bytes()), i)
+                self.write(f"in/{i}/gmon.out", stale.read_bytes())
+            wrapper = ["strace", "-f", "-o", "trace", "-e", "trace=pread64"]
+            done = self.gp_gmon("--batch", "out", "in", status=1, wrapper=wrapper)
+            self.assertEqual(done.stderr.count("no executable fits"), count)
+            reads.append((self.dir / "trace").read_text().count("pread64("))
+        self.assertLess(reads[1], 12 * reads[0])
+
+
+class Advice(Case):
+    def test_a_missing_profile(self):
+        self.refuse("gmon.out: No such file.*_exit", programs.example()[0])
+
+    def test_own_libraries_and_the_cure(self):
+        library = self.dir / "libspin.so"
+        source = self.write("spin.c", LIBRARY)
+        programs.compile_to(library, source, "-shared", "-fPIC")
+        user = self.write("user.c", LIBRARY_USER)
+        exe = programs.compile_to(self.dir / "exe", user, library)
+        done = self.gp_gmon(exe, programs.run(exe))
+        self.assertRegex(done.stderr, "1 call went into shared libraries.*-static")
+
+        programs.compile_to(exe, user, source, "-static")
+        done = self.gp_gmon("--folded", "-", exe, programs.run(exe))
+        self.assertEqual(done.stderr, "")
+        self.assertRegex(done.stdout, r"drive;spin \d+")
+
+    def test_time_in_stubs(self):
+        exe, real = programs.example()
+        listing = subprocess.check_output(["objdump", "-d", exe], text=True)
+        stub = int(re.search(r"(\w+) <printf@plt>:", listing)[1], 16)
+        leaf = programs.symbols(exe).address["leaf"] + 16
+        for in_stub, expected in (2, ""), (25, "20% of the time is in the stubs"):
+            profile = programs.symbols(exe).empty_profile(arcs=gmon.read(real).arcs)
+            self.write(
+                "p", profile.sample(leaf, 100).sample(stub + 4, in_stub).encode()
+            )
+            notes = self.gp_gmon(exe, "p").stderr
+            self.assertEqual(re.sub(".*: note: | that call.*\n", "", notes), expected)
