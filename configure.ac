@@ -33,6 +33,7 @@ AC_SUBST([DEPS_CPPFLAGS])
 
 GP_MODULE([libxml-2.0], [libxml2-dev])
 GP_MODULE([libelf], [libelf-dev])
+GP_MODULE([libarchive], [libarchive-dev])
 GP_MODULE([zlib], [zlib1g-dev])
 GP_MODULE([json-c], [libjson-c-dev])
 GP_MODULE([libprotobuf-c], [libprotobuf-c-dev])

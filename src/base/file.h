@@ -9,14 +9,6 @@
 #include "base/bytebuf.h"
 #include "base/error.h"
 
-/* The most that file_read takes, after decompression.  */
-#define FILE_SIZE_LIMIT ((size_t)1 << 30)
-
-/* Read PATH, or standard input for "-", into the empty buffer CONTENT,
-   undoing gzip.  */
-struct error *file_read (const char *path, struct bytebuf *content,
-                         struct stat *status);
-
 /* Read exactly SIZE bytes at OFFSET.  On failure errno says why.  */
 bool file_read_at (int fd, uint64_t offset, void *buffer, size_t size);
 

@@ -1,4 +1,4 @@
-/* Compression into the gzip format.  file_read undoes it.  */
+/* Compression into the gzip format.  content_read undoes it.  */
 
 #ifndef GP_GMON_BASE_GZIP_H
 #define GP_GMON_BASE_GZIP_H

@@ -2,6 +2,8 @@ libgpgmon_a_SOURCES += \
   src/base/apportion.h \
   src/base/bytebuf.h \
   src/base/cleanup.h \
+  src/base/content.c \
+  src/base/content.h \
   src/base/cursor.h \
   src/base/demangle.c \
   src/base/demangle.h \
@@ -18,8 +20,12 @@ libgpgmon_a_SOURCES += \
   src/base/sort.h \
   src/base/staging.c \
   src/base/staging.h \
+  src/base/stream.c \
+  src/base/stream.h \
   src/base/text.c \
   src/base/text.h \
+  src/base/tree.c \
+  src/base/tree.h \
   src/base/util.c \
   src/base/util.h \
   src/base/vector.h

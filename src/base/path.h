@@ -3,6 +3,7 @@
 #ifndef GP_GMON_BASE_PATH_H
 #define GP_GMON_BASE_PATH_H
 
+#include <fcntl.h>
 #include <stdbool.h>
 
 /* The folder that holds PATH; "." if it names none.  */
@@ -12,7 +13,8 @@ char *path_folder (const char *path);
    kept, and need not exist.  */
 char *path_real_place (const char *path);
 
-/* Create the folder PATH and any above it.  On failure errno says why.  */
-bool path_make_folders (const char *path);
+/* Create the folder PATH and any above it, starting from the open folder BASE
+   or AT_FDCWD.  On failure errno says why.  */
+bool path_make_folders (int base, const char *path);
 
 #endif

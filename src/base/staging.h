@@ -11,9 +11,11 @@
 /* Starts the name of all that gp-gmon keeps for itself.  */
 #define OWN_PREFIX ".gp-gmon-"
 
+/* It must stay where it is while it has a path.  */
 struct staging
 {
   char *path; /* NULL until there is something to remove.  */
+  struct staging *next;
 };
 
 /* Create an empty directory, or a file open for writing, beside TARGET.  */
@@ -30,10 +32,17 @@ bool staging_commit_new (struct staging *staging, const char *target);
 /* Rename a file over TARGET.  */
 bool staging_commit_over (struct staging *staging, const char *target);
 
-/* Trade places with TARGET, which is then there to be discarded.  */
+/* The same, but flush the file first if that removes another.  */
+bool staging_replace (struct staging *staging, const char *target);
+
+/* Flush, and trade places with TARGET, which is then there to be discarded. If
+   this fails and leaves no path, TARGET is lost and the new one is kept.  */
 bool staging_exchange (struct staging *staging, const char *target);
 
 /* Remove whatever has the temporary name, without following links.  */
 bool staging_discard (struct staging *staging);
+
+/* Remove all temporary names of all threads, just before the program ends.  */
+void staging_discard_all (void);
 
 #endif

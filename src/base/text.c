@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <locale.h>
 #include <stdarg.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -12,6 +11,21 @@ enum
   LAST_CODE_POINT = 0x10fffd,
   FIRST_NONCHARACTER = 0xfffe
 };
+
+struct text_locale
+text_locale_enter (void)
+{
+  locale_t utf8 = newlocale (LC_CTYPE_MASK, "C.UTF-8", NULL);
+  return (struct text_locale){ utf8, uselocale (utf8) };
+}
+
+void
+text_locale_leave (struct text_locale *locale)
+{
+  uselocale (locale->previous);
+  if (locale->utf8)
+    freelocale (locale->utf8);
+}
 
 /* The length of the printable character at TEXT in this thread's locale, or
    0 if there is none.  */
@@ -43,8 +57,7 @@ escape_bytes (const char *bytes, bool keep_controls)
   if (is_plain_ascii (bytes))
     return xstrdup (bytes);
 
-  locale_t utf8 = newlocale (LC_CTYPE_MASK, "C.UTF-8", NULL);
-  locale_t previous = uselocale (utf8);
+  CLEANUP (text_locale_leave) struct text_locale locale = text_locale_enter ();
   struct bytebuf out = { 0 };
   while (*bytes)
     {
@@ -58,9 +71,6 @@ escape_bytes (const char *bytes, bool keep_controls)
       bytes += length ? length : 1;
     }
   bytebuf_string (&out, "");
-  uselocale (previous);
-  if (utf8)
-    freelocale (utf8);
   return (char *)out.data;
 }
 

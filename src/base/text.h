@@ -3,8 +3,19 @@
 #ifndef GP_GMON_BASE_TEXT_H
 #define GP_GMON_BASE_TEXT_H
 
+#include <locale.h>
+
 #include "base/error.h"
 #include "base/vector.h"
+
+/* Between these two calls, this thread's characters are in UTF-8.  */
+struct text_locale
+{
+  locale_t utf8, previous;
+};
+
+struct text_locale text_locale_enter (void);
+void text_locale_leave (struct text_locale *locale);
 
 /* Return a copy of BYTES that is valid UTF-8 without control characters:
    every other byte is written as \xNN.  The caller frees it.  */

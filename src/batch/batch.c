@@ -1,164 +1,208 @@
+/* A batch has two rounds.  The first has the programs on the disk, and the
+   likely ones from containers that must be read for their profiles.  Only if a
+   profile is left over are containers read for the rest of their programs.  */
+
 #include "batch/batch.h"
 
-#include "batch/mirror.h"
+#include <zlib.h>
+
+#include "base/staging.h"
+#include "batch/container.h"
 #include "batch/resource_limits.h"
-#include "batch/scan.h"
-#include "convert/convert.h"
+#include "batch/task.h"
+#include "batch/threads.h"
+
+struct batch_container
+{
+  struct container container;
+  struct scan members, further_programs;
+  struct member_log log;
+  bool was_read; /* For its profiles, and without a failure.  */
+};
 
 struct batch
 {
-  struct context *context;
+  struct task_context shared;
+  unsigned threads;
   struct scan scan;
-  struct program_index index;
-  struct mirror mirror;
-  atomic_size_t next, done;
-
-  pthread_mutex_t report_lock;
-  batch_reporter *report;
-  void *report_data;
+  uint64_t programs_hash;
+  struct staging staging; /* Of the folder for the containers' members.  */
+  struct copies_folder copies;
+  VECTOR (struct batch_container) containers;
+  VECTOR (struct task) tasks;
 };
 
 static void
 batch_deinit (struct batch *batch)
 {
-  program_index_deinit (&batch->index);
+  if (batch->copies.path)
+    close (batch->copies.fd);
+  staging_discard (&batch->staging);
+  VECTOR_FOR_EACH (each, &batch->containers)
+    {
+      scan_deinit (&each->members);
+      scan_deinit (&each->further_programs);
+      container_record_deinit (&each->log.record);
+    }
+  free (batch->containers.items);
+  free (batch->tasks.items);
+  program_index_deinit (&batch->shared.index);
   scan_deinit (&batch->scan);
-  mirror_deinit (&batch->mirror);
+  mirror_deinit (&batch->shared.mirror);
 }
 
 static void
-report (struct batch *batch, struct batch_result *result)
+report_failure (struct batch *batch, const char *path, const struct error *err)
 {
-  pthread_mutex_lock (&batch->report_lock);
-  result->files_done = batch->done;
-  result->file_count = batch->scan.profiles.count;
-  batch->report (batch->report_data, result);
-  pthread_mutex_unlock (&batch->report_lock);
-}
-
-/* Report what became of PROFILE, and release ERR.  */
-static void
-finish (struct batch *batch, const char *profile,
-        const struct mirror_entry *entry, const struct conversion *conversion,
-        struct error *err)
-{
-  struct batch_result result = { .profile = profile, .error = err };
-  if (err)
-    result.status = BATCH_FAILED;
-  else
-    {
-      result.status
-          = entry->state == ENTRY_CURRENT ? BATCH_CURRENT : BATCH_CONVERTED;
-      result.experiment = entry->path;
-    }
-  if (conversion && conversion->builder.profile.modules.count)
-    result.program = conversion->builder.profile.modules.items[0]->path;
-  if (conversion && result.status == BATCH_CONVERTED)
-    result.notes = &conversion->builder.notes;
-  if (!err || !*batch->context->cancel)
-    report (batch, &result);
-  error_free (err);
-}
-
-static struct error *
-store (struct batch *batch, struct mirror_entry *entry,
-       struct conversion *conversion)
-{
-  CLEANUP (outputs_deinit)
-  struct outputs outputs
-      = { .experiment = {
-              .path = xstrdup (entry->path),
-              .naming
-              = entry->state == ENTRY_STALE ? NAMING_REPLACE : NAMING_EXACT,
-              .origin = entry->origin,
-              .store = batch->mirror.store,
-          } };
-  struct error *err = conversion_write (conversion, &outputs);
-  if (!err)
-    return NULL;
-
-  /* Another process may have been given the same profile.  */
-  error_free (mirror_entry_inspect (entry));
-  if (entry->state != ENTRY_CURRENT)
-    return err;
-  error_free (err);
-  return NULL;
+  if (!*batch->shared.context->cancel)
+    task_report (&batch->shared,
+                 &(struct batch_result){
+                     .status = BATCH_FAILED, .profile = path, .error = err });
 }
 
 static void
-convert_process (struct batch *batch, struct profile_file *file,
-                 size_t process, struct mirror_entry *entry)
+run_on_threads (struct batch *batch, void (*run) (void *, size_t),
+                size_t count)
 {
-  CLEANUP (conversion_deinit) struct conversion conversion;
-  conversion_init (&conversion, batch->context, NULL, &batch->index);
-  struct error *err = conversion_add (&conversion, file, process);
-  finish (batch, file->path, entry, &conversion,
-          err ? err : store (batch, entry, &conversion));
+  threads_run (
+      (struct thread_work){ run, batch, count, batch->shared.context->cancel },
+      batch->threads);
 }
 
-/* Each of several processes in one file gets an experiment of its own.  */
-static void
-convert_processes (struct batch *batch, struct profile_file *file,
-                   const struct stat *status, size_t count)
+/* Nothing of a damaged container is used: a checksum comes only at its end. */
+static bool
+unpack (struct batch *batch, struct container *container, unsigned wanted,
+        struct scan *found)
 {
-  for (size_t i = 0; i < count; i++)
-    {
-      CLEANUP (mirror_entry_deinit) struct mirror_entry entry;
-      struct error *err = mirror_entry_init (&entry, &batch->mirror,
-                                             file->path, status, i + 1);
-      if (err || entry.state == ENTRY_CURRENT)
-        finish (batch, file->path, &entry, NULL, err);
-      else
-        convert_process (batch, file, i, &entry);
-    }
-}
-
-static void
-convert_file (struct batch *batch, const char *path)
-{
-  CLEANUP (mirror_entry_deinit) struct mirror_entry entry = { 0 };
-  CLEANUP (profile_file_deinit) struct profile_file file = { 0 };
-  recording_list *recordings = NULL;
-  struct stat status;
   struct error *err
-      = stat (path, &status) == 0
-            ? mirror_entry_init (&entry, &batch->mirror, path, &status, 0)
-            : error_errno ("%s", path);
-  if (!err && entry.state != ENTRY_CURRENT
-      && !(err
-           = profile_file_read (&file, path, &batch->context->settings.hints)))
-    err = profile_file_parse (&file, NULL, &recordings);
-  batch->done++;
-  if (err || !recordings)
-    finish (batch, path, &entry, NULL, err);
-  else if (recordings->count == 1)
-    convert_process (batch, &file, 0, &entry);
-  else
-    convert_processes (batch, &file, &status, recordings->count);
+      = container_unpack (container, wanted, batch->shared.context, found);
+  bool is_sound = !err;
+  if (err)
+    {
+      report_failure (batch, container->source->path, err);
+      scan_deinit (found);
+    }
+  error_free (err);
+  return is_sound;
 }
 
-static void *
-work (void *argument)
-{
-  struct batch *batch = argument;
-  for (size_t i; !*batch->context->cancel
-                 && (i = batch->next++) < batch->scan.profiles.count;)
-    convert_file (batch, batch->scan.profiles.items[i]);
-  return NULL;
-}
-
-/* This thread works too, so the work is done even if no other can start.  */
 static void
-work_on_threads (struct batch *batch, size_t count)
+repeat_outcome (struct batch *batch, const struct member_outcome *outcome)
 {
-  AUTO_VECTOR VECTOR (pthread_t) others = { 0 };
-  pthread_t thread;
-  while (others.count + 1 < count
-         && pthread_create (&thread, NULL, work, batch) == 0)
-    VECTOR_PUSH (&others, thread);
-  work (batch);
-  VECTOR_FOR_EACH (other, &others)
-    pthread_join (*other, NULL);
+  AUTO_FREE char *experiment
+      = mirror_place (&batch->shared.mirror, outcome->path, outcome->process);
+  if (*outcome->failure)
+    report_failure (batch, outcome->path, &(struct error){ outcome->failure });
+  else
+    task_report (&batch->shared,
+                 &(struct batch_result){ .status = BATCH_CURRENT,
+                                         .profile = outcome->path,
+                                         .experiment = experiment });
+}
+
+static void
+unpack_profiles (void *data, size_t index)
+{
+  struct batch *batch = data;
+  struct batch_container *each = &batch->containers.items[index];
+  if (!each->container.source->want_profiles)
+    return;
+  if (!container_record_load (&each->log.record, &batch->shared.mirror,
+                              each->container.source, batch->programs_hash))
+    each->was_read
+        = unpack (batch, &each->container,
+                  TAKE_PROFILES | TAKE_LIKELY_PROGRAMS, &each->members);
+  VECTOR_FOR_EACH (outcome, &each->log.record)
+    repeat_outcome (batch, outcome);
+}
+
+static void
+unpack_programs (void *data, size_t index)
+{
+  struct batch *batch = data;
+  struct batch_container *each = &batch->containers.items[index];
+  if (each->container.has_more_programs)
+    unpack (batch, &each->container, TAKE_PROGRAMS, &each->further_programs);
+}
+
+static void
+run_task (void *data, size_t index)
+{
+  struct batch *batch = data;
+  if (!batch->tasks.items[index].is_done)
+    task_run (&batch->tasks.items[index], &batch->shared);
+}
+
+static void
+add_found (struct batch *batch, const struct scan *found,
+           struct member_log *log)
+{
+  VECTOR_FOR_EACH (each, &found->failures)
+    report_failure (batch, each->path, each->error);
+  if (log && found->failures.count)
+    log->has_passing_failure = true;
+  VECTOR_FOR_EACH (program, &found->programs)
+    program_index_add (&batch->shared.index, program->path, program->file);
+  VECTOR_FOR_EACH (profile, &found->profiles)
+    VECTOR_PUSH (&batch->tasks, (struct task){ profile, log, false });
+  batch->shared.file_count = batch->tasks.count;
+}
+
+static void
+convert_all (struct batch *batch)
+{
+  struct task_context *shared = &batch->shared;
+  run_on_threads (batch, unpack_profiles, batch->containers.count);
+  VECTOR_FOR_EACH (each, &batch->containers)
+    {
+      add_found (batch, &each->members, &each->log);
+      shared->has_more_programs |= each->container.has_more_programs;
+    }
+  run_on_threads (batch, run_task, batch->tasks.count);
+  if (shared->files_done == shared->file_count)
+    return;
+
+  run_on_threads (batch, unpack_programs, batch->containers.count);
+  VECTOR_FOR_EACH (each, &batch->containers)
+    add_found (batch, &each->further_programs, &each->log);
+  shared->has_more_programs = false;
+  run_on_threads (batch, run_task, batch->tasks.count);
+}
+
+static uint64_t
+hash_files (const found_list *files, uint64_t hash)
+{
+  VECTOR_FOR_EACH (file, files)
+    {
+      const int64_t facts[] = { file->status.st_size, file->status.st_mtime,
+                                file->status.st_mtim.tv_nsec };
+      hash = crc32_z (hash, (const Bytef *)file->path, strlen (file->path));
+      hash = crc32_z (hash, (const Bytef *)facts, sizeof facts);
+    }
+  return hash;
+}
+
+/* Others must not read what comes out of a private container.  */
+static struct error *
+prepare_containers (struct batch *batch)
+{
+  if (batch->scan.containers.count == 0)
+    return NULL;
+  AUTO_FREE char *inside = concat (batch->shared.mirror.name, "/", NULL);
+  struct error *err
+      = staging_directory (&batch->staging, inside, &batch->copies.fd);
+  if (err)
+    return err;
+  batch->copies.path = batch->staging.path;
+  chmod (batch->copies.path, S_IRWXU);
+  for (size_t i = 0; i < batch->scan.containers.count; i++)
+    VECTOR_PUSH (&batch->containers,
+                 (struct batch_container){
+                     .container = { &batch->scan.containers.items[i],
+                                    &batch->copies, i, true } });
+  batch->programs_hash = hash_files (&batch->scan.containers,
+                                     hash_files (&batch->scan.programs, 0));
+  return NULL;
 }
 
 static struct error *
@@ -167,9 +211,9 @@ find_inputs (struct scan *scan, const struct context *context,
 {
   struct error *err = NULL;
   for (size_t i = 0; i < job->path_count; i++)
-    scan_path (scan, context, job->paths[i], true);
+    scan_path (scan, context, job->paths[i], SCAN_OPERAND);
   VECTOR_FOR_EACH (path, &job->program_paths)
-    scan_path (scan, context, *path, false);
+    scan_path (scan, context, *path, SCAN_FOR_PROGRAMS);
   VECTOR_FOR_EACH (list, &job->lists)
     if ((err = scan_list (scan, context, *list)))
       return err;
@@ -181,27 +225,26 @@ struct error *
 batch_run (struct context *context, const struct batch_job *job,
            batch_reporter *reporter, void *data)
 {
-  CLEANUP (batch_deinit)
-  struct batch batch = { .context = context,
-                         .index.lock = PTHREAD_MUTEX_INITIALIZER,
-                         .report_lock = PTHREAD_MUTEX_INITIALIZER,
-                         .report = reporter,
-                         .report_data = data };
-  struct error *err = find_inputs (&batch.scan, context, job);
-  if (err
-      || (batch.scan.profiles.count
-          && (err
-              = mirror_init (&batch.mirror, job->output, &context->settings))))
-    return err;
-  VECTOR_FOR_EACH (each, &batch.scan.unreadable)
-    report (&batch, &(struct batch_result){ .status = BATCH_FAILED,
-                                            .profile = each->path,
-                                            .error = each->error });
   struct resource_limits limits = resource_limits_find (job->threads);
-  VECTOR_FOR_EACH (path, &batch.scan.programs)
-    program_index_add (&batch.index, *path, *path);
+  CLEANUP (batch_deinit)
+  struct batch batch = { .shared = { .context = context,
+                                     .index.lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .lock = PTHREAD_MUTEX_INITIALIZER,
+                                     .report = reporter,
+                                     .report_data = data },
+                         .threads = limits.threads };
   context->images.open_room = limits.open_programs;
-  work_on_threads (&batch,
-                   min_u64 (limits.threads, batch.scan.profiles.count));
+  struct error *err = find_inputs (&batch.scan, context, job);
+  if (!err && batch.scan.profiles.count + batch.scan.containers.count > 0)
+    err = mirror_init (&batch.shared.mirror, job->output, &context->settings);
+  if (err || (err = prepare_containers (&batch)))
+    return err;
+
+  add_found (&batch, &batch.scan, NULL);
+  convert_all (&batch);
+  VECTOR_FOR_EACH (each, &batch.containers)
+    if (each->was_read && !each->log.has_passing_failure && !*context->cancel)
+      container_record_save (&each->log.record, &batch.shared.mirror,
+                             each->container.source, batch.programs_hash);
   return NULL;
 }

@@ -3,8 +3,8 @@
 #ifndef GP_GMON_BATCH_BATCH_H
 #define GP_GMON_BATCH_BATCH_H
 
+#include "batch/result.h"
 #include "convert/context.h"
-#include "convert/notes.h"
 
 struct batch_job
 {
@@ -15,29 +15,6 @@ struct batch_job
   text_list program_paths; /* Searched only for programs.  */
   unsigned threads;        /* 0 for one on each core.  */
 };
-
-enum batch_status
-{
-  BATCH_CONVERTED,
-  BATCH_CURRENT,
-  BATCH_FAILED,
-  BATCH_STATUS_COUNT
-};
-
-/* What became of one profile.  It is valid only during the report.  */
-struct batch_result
-{
-  enum batch_status status;
-  const char *profile;
-  const char *experiment;    /* Unless it failed.  */
-  const char *program;       /* If one was chosen.  */
-  const struct notes *notes; /* If it was converted.  */
-  const struct error *error; /* If it failed.  */
-  size_t files_done, file_count;
-};
-
-/* Is called by one thread at a time.  */
-typedef void batch_reporter (void *data, const struct batch_result *result);
 
 /* Fail only if the batch cannot start; a bad profile is a result.  */
 struct error *batch_run (struct context *context, const struct batch_job *job,

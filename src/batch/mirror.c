@@ -11,8 +11,6 @@
 #include "experiment/experiment.h"
 #include "experiment/log_xml.h"
 
-#define STORE_FOLDER OWN_PREFIX "objects"
-
 /* Leaves room for a process, a hash and the suffix.  */
 enum
 {
@@ -38,7 +36,7 @@ mirror_init (struct mirror *mirror, const char *name,
                              .settings = describe_settings (settings),
                              .store = -1 };
   AUTO_FREE char *store = concat (name, "/" STORE_FOLDER, NULL);
-  if (!path_make_folders (store)
+  if (!path_make_folders (AT_FDCWD, store)
       || (mirror->store = open (store, O_PATH | O_DIRECTORY)) < 0)
     return error_errno ("%s: cannot create", name);
   AUTO_FREE char *real = realpath (name, NULL);
@@ -72,9 +70,17 @@ append_folder (struct bytebuf *path, const char *name, size_t length)
   bytebuf_text (path, is_confusing ? "_/" : "/");
 }
 
-static char *
-place_for (const struct mirror *mirror, const char *source, size_t process)
+const char *
+mirror_source (const struct mirror *mirror, const char *path)
 {
+  return has_prefix (path, mirror->parent) ? path + strlen (mirror->parent)
+                                           : path;
+}
+
+char *
+mirror_place (const struct mirror *mirror, const char *profile, size_t process)
+{
+  const char *source = mirror_source (mirror, profile);
   struct bytebuf path = { 0 };
   bytebuf_text (&path, mirror->name);
   bytebuf_text (&path, has_suffix (mirror->name, "/") ? "" : "/");
@@ -95,20 +101,24 @@ place_for (const struct mirror *mirror, const char *source, size_t process)
   return (char *)path.data;
 }
 
+char *
+mirror_origin (const struct mirror *mirror, const char *path,
+               const struct stat *status)
+{
+  AUTO_FREE char *printable = text_printable (mirror_source (mirror, path));
+  return xasprintf ("source %s\nsize %jd\nmodified %jd.%09ld\n%s", printable,
+                    (intmax_t)status->st_size,
+                    (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec,
+                    mirror->settings);
+}
+
 struct error *
 mirror_entry_init (struct mirror_entry *entry, const struct mirror *mirror,
                    const char *profile, const struct stat *status,
                    size_t process)
 {
-  const char *source = has_prefix (profile, mirror->parent)
-                           ? profile + strlen (mirror->parent)
-                           : profile;
-  AUTO_FREE char *printable = text_printable (source);
-  entry->path = place_for (mirror, source, process);
-  entry->origin
-      = xasprintf ("source %s\nsize %jd\nmodified %jd.%09ld\n%s", printable,
-                   (intmax_t)status->st_size, (intmax_t)status->st_mtim.tv_sec,
-                   status->st_mtim.tv_nsec, mirror->settings);
+  entry->path = mirror_place (mirror, profile, process);
+  entry->origin = mirror_origin (mirror, profile, status);
   return mirror_entry_inspect (entry);
 }
 

@@ -5,7 +5,11 @@
 #ifndef GP_GMON_BATCH_MIRROR_H
 #define GP_GMON_BATCH_MIRROR_H
 
+#include "base/staging.h"
 #include "convert/context.h"
+
+/* What the tree keeps only to save work or room.  */
+#define STORE_FOLDER OWN_PREFIX "objects"
 
 struct mirror
 {
@@ -20,6 +24,18 @@ struct error *mirror_init (struct mirror *mirror, const char *name,
                            const struct settings *settings);
 void mirror_deinit (struct mirror *mirror);
 
+/* PATH, which is absolute, as the tree knows it.  */
+const char *mirror_source (const struct mirror *mirror, const char *path);
+
+/* Where PROFILE's experiment goes; for PROCESS, see mirror_entry_init.  The
+   caller frees the result, and that of the next function.  */
+char *mirror_place (const struct mirror *mirror, const char *profile,
+                    size_t process);
+
+/* Describe the input PATH and the settings, as text.  */
+char *mirror_origin (const struct mirror *mirror, const char *path,
+                     const struct stat *status);
+
 /* The place for one recording's experiment, and what is there now.  */
 struct mirror_entry
 {
@@ -29,6 +45,7 @@ struct mirror_entry
   {
     ENTRY_EMPTY,
     ENTRY_STALE,
+    ENTRY_OF_OLD_VERSION, /* Whole, and made from the same profile.  */
     ENTRY_CURRENT
   } state;
 };

@@ -1,58 +1,127 @@
 #include "batch/scan.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <fts.h>
 
-#include "base/file.h"
+#include "base/content.h"
 #include "base/path.h"
 #include "base/staging.h"
+#include "base/stream.h"
 #include "experiment/experiment.h"
 #include "experiment/log_xml.h"
 #include "symbols/symbols.h"
 
+static void
+found_file_deinit (struct found_file *found)
+{
+  free (found->path);
+  free (found->file);
+}
+
+static void
+found_list_deinit (found_list *list)
+{
+  VECTOR_FOR_EACH (found, list)
+    found_file_deinit (found);
+  free (list->items);
+}
+
 void
 scan_deinit (struct scan *scan)
 {
-  text_list_deinit (&scan->profiles);
-  text_list_deinit (&scan->programs);
-  VECTOR_FOR_EACH (each, &scan->unreadable)
+  found_list_deinit (&scan->profiles);
+  found_list_deinit (&scan->programs);
+  found_list_deinit (&scan->containers);
+  VECTOR_FOR_EACH (each, &scan->failures)
     {
       free (each->path);
       error_free (each->error);
     }
-  free (scan->unreadable.items);
+  free (scan->failures.items);
+  *scan = (struct scan){ 0 };
 }
 
-static void
+static bool
+add_failure (struct scan *scan, const char *path, struct error *err)
+{
+  VECTOR_PUSH (&scan->failures, (struct scan_failure){ xstrdup (path), err });
+  return true;
+}
+
+static bool
 add_unreadable (struct scan *scan, const char *path)
 {
-  struct error *err = error_errno ("%s", path);
-  VECTOR_PUSH (&scan->unreadable, (struct unreadable){ xstrdup (path), err });
+  return add_failure (scan, path, error_errno ("%s", path));
 }
 
-/* A profile that was cut before its signature has only its name left.  */
+bool
+scan_starts_like_program (const struct bytebuf *head)
+{
+  return head->size >= SELFMAG
+         && (memcmp (head->data, ELFMAG, SELFMAG) == 0
+             || memcmp (head->data, "MZ", 2) == 0);
+}
+
 static bool
-is_cut_profile (const char *path, const struct stat *status)
+has_name_like (const char *path, const char *const *patterns)
 {
-  return status->st_size < 8
-         && (has_prefix (lbasename (path), "gmon.out")
-             || has_suffix (path, ".gmon"));
+  while (*patterns && fnmatch (*patterns, lbasename (path), 0) != 0)
+    patterns++;
+  return *patterns != NULL;
 }
 
-static void
-scan_file (struct scan *scan, const char *path, bool want_profiles)
+/* A file that was damaged before its signature has only its name left.  */
+static const char *const profile_names[] = { "gmon.out*", "*.gmon", NULL };
+static const char *const container_names[]
+    = { "*.tar",     "*.t[gx]z", "*.tbz2",    "*.zip",     "*.tar.[gxl]z",
+        "*.tar.bz2", "*.tar.Z",  "*.tar.lz4", "*.tar.zst", NULL };
+
+bool
+scan_may_be_profile (const char *name, const struct bytebuf *head)
 {
-  struct stat status;
-  bool exists = stat (path, &status) == 0;
-  if (exists ? !S_ISREG (status.st_mode) : errno == ENOENT || errno == ELOOP)
-    return;
-  if (want_profiles && exists
-      && (is_cut_profile (path, &status) || input_is_profile (path)))
-    text_list_add (&scan->profiles, "%s", path);
-  else if (want_profiles && errno)
-    add_unreadable (scan, path);
-  else if (symbols_is_program (path))
-    text_list_add (&scan->programs, "%s", path);
+  return input_has_signature (head)
+         || (head->size < sizeof (uint64_t)
+             && has_name_like (name, profile_names));
+}
+
+static found_list *
+list_for (struct scan *scan, const struct found_file *found,
+          const struct bytebuf *head)
+{
+  if (scan_starts_like_program (head) && symbols_is_program (found->file))
+    return &scan->programs;
+  if (stream_is_container (head))
+    return &scan->containers;
+  if (found->want_profiles && scan_may_be_profile (found->path, head)
+      && input_confirms_signature (found->file, head))
+    return &scan->profiles;
+  return found->want_profiles && has_name_like (found->path, container_names)
+             ? &scan->containers
+             : NULL;
+}
+
+bool
+scan_file (struct scan *scan, const char *path, const char *file,
+           bool want_profiles)
+{
+  CLEANUP (bytebuf_deinit) struct bytebuf head = { 0 };
+  struct found_file found = { .want_profiles = want_profiles };
+  bool exists = stat (file, &found.status) == 0;
+  if (exists ? !S_ISREG (found.status.st_mode)
+             : errno == ENOENT || errno == ELOOP)
+    return false;
+  if (!exists || !content_peek (file, SCAN_HEAD_SIZE, &head))
+    return want_profiles && add_unreadable (scan, path);
+
+  found.path = xstrdup (path);
+  found.file = xstrdup (file);
+  found_list *list = list_for (scan, &found, &head);
+  if (list)
+    VECTOR_PUSH (list, found);
+  else
+    found_file_deinit (&found);
+  return list != NULL;
 }
 
 /* Experiments hold copies of programs, and stand-ins that look like some.  */
@@ -82,7 +151,7 @@ scan_folder (struct scan *scan, const struct context *context, char *folder,
       else if (kind == FTS_D && entry->fts_level > 0 && is_output (entry))
         fts_set (walk, entry, FTS_SKIP);
       else if (kind != FTS_D && kind != FTS_DP)
-        scan_file (scan, entry->fts_path, want_profiles);
+        scan_file (scan, entry->fts_path, entry->fts_path, want_profiles);
     }
   if (errno && !*context->cancel)
     add_unreadable (scan, folder);
@@ -92,8 +161,9 @@ scan_folder (struct scan *scan, const struct context *context, char *folder,
 
 void
 scan_path (struct scan *scan, const struct context *context, const char *path,
-           bool want_profiles)
+           enum scan_role role)
 {
+  bool want_profiles = role != SCAN_FOR_PROGRAMS;
   struct stat status;
   if (stat (path, &status) != 0)
     {
@@ -104,8 +174,14 @@ scan_path (struct scan *scan, const struct context *context, const char *path,
       = S_ISDIR (status.st_mode) ? lrealpath (path) : path_real_place (path);
   if (S_ISDIR (status.st_mode))
     scan_folder (scan, context, real, want_profiles);
-  else
-    scan_file (scan, real, want_profiles);
+  else if (!scan_file (scan, real, real, want_profiles)
+           && role == SCAN_OPERAND)
+    add_failure (
+        scan, path,
+        error_new ("%s: %s", path,
+                   S_ISREG (status.st_mode)
+                       ? "not a profile, a program, or a tar or zip file"
+                       : "a batch reads only regular files and folders"));
 }
 
 struct error *
@@ -113,7 +189,7 @@ scan_list (struct scan *scan, const struct context *context, const char *list)
 {
   CLEANUP (bytebuf_deinit) struct bytebuf content = { 0 };
   struct stat status;
-  struct error *err = file_read (list, &content, &status);
+  struct error *err = content_read (list, list, &content, &status);
   if (err)
     return err;
   const char *ends = memchr (content.data, '\0', content.size) ? "" : "\r\n";
@@ -126,14 +202,38 @@ scan_list (struct scan *scan, const struct context *context, const char *list)
       length = strcspn (path, ends);
       path[length] = '\0';
       if (path[strspn (path, " \t")])
-        scan_path (scan, context, path, true);
+        scan_path (scan, context, path, SCAN_FOR_ALL);
     }
   return NULL;
+}
+
+/* Of two entries for one file, the one that wants profiles comes first.  */
+static int
+compare_files (const void *left, const void *right)
+{
+  const struct found_file *a = left, *b = right;
+  int order = strcmp (a->path, b->path);
+  return order ? order : b->want_profiles - a->want_profiles;
+}
+
+static void
+sort_unique (found_list *list)
+{
+  size_t kept = 0;
+  if (list->count)
+    qsort (list->items, list->count, sizeof *list->items, compare_files);
+  VECTOR_FOR_EACH (found, list)
+    if (kept && strcmp (found->path, list->items[kept - 1].path) == 0)
+      found_file_deinit (found);
+    else
+      list->items[kept++] = *found;
+  list->count = kept;
 }
 
 void
 scan_finish (struct scan *scan)
 {
-  text_list_sort_unique (&scan->profiles);
-  text_list_sort_unique (&scan->programs);
+  sort_unique (&scan->profiles);
+  sort_unique (&scan->programs);
+  sort_unique (&scan->containers);
 }

@@ -1,34 +1,68 @@
-/* Finding profiles and programs by their content.  Only regular files are
-   opened, and links to folders are followed only where they are named.  */
+/* Finding profiles, programs and containers by their content.  Only regular
+   files are opened, and links to folders are followed only where they are
+   named.  */
 
 #ifndef GP_GMON_BATCH_SCAN_H
 #define GP_GMON_BATCH_SCAN_H
 
 #include "convert/context.h"
 
-struct unreadable
+enum
+{
+  /* How much of a file is read to tell what it is.  */
+  SCAN_HEAD_SIZE = 8192
+};
+
+/* Paths have their folders resolved, so a file has one spelling.  */
+struct found_file
+{
+  char *path;
+  char *file; /* Where it can be opened: PATH, or a member's copy.  */
+  struct stat status;
+  bool want_profiles; /* For a container: whether it is more than a source of
+                         programs.  */
+};
+
+typedef VECTOR (struct found_file) found_list;
+
+struct scan_failure
 {
   char *path;
   struct error *error;
 };
 
-/* Paths have their folders resolved, so a file has one spelling.  */
 struct scan
 {
-  text_list profiles, programs; /* After scan_finish: sorted, each once.  */
-  VECTOR (struct unreadable) unreadable;
+  found_list profiles, programs, containers;
+  VECTOR (struct scan_failure) failures;
 };
 
 void scan_deinit (struct scan *scan);
 
+enum scan_role
+{
+  SCAN_FOR_PROGRAMS,
+  SCAN_FOR_ALL,
+  SCAN_OPERAND /* Likewise, and a file that is of no use is a failure.  */
+};
+
 /* Look at the file PATH or at everything under the folder PATH.  */
 void scan_path (struct scan *scan, const struct context *context,
-                const char *path, bool want_profiles);
+                const char *path, enum scan_role role);
 
 /* Likewise for each path in the file LIST: one on a line, or ended by NULs. */
 struct error *scan_list (struct scan *scan, const struct context *context,
                          const char *list);
 
+/* Look at FILE, which is shown as PATH.  Return whether it was listed.  */
+bool scan_file (struct scan *scan, const char *path, const char *file,
+                bool want_profiles);
+
+/* Sort each list by path, and leave each file in it once.  */
 void scan_finish (struct scan *scan);
+
+/* What HEAD, the first bytes of the file NAME, allows it to be.  */
+bool scan_starts_like_program (const struct bytebuf *head);
+bool scan_may_be_profile (const char *name, const struct bytebuf *head);
 
 #endif

@@ -121,13 +121,18 @@ command_batch (struct context *context, const struct options *options)
   print_messages (&report.failures, "");
   text_list_deinit (&report.notes);
   text_list_deinit (&report.failures);
-  if (started && !*context->cancel && report.results == 0)
-    print_diagnostic ("note: no profile was found");
+  /* A list may be one worker's share of an archive, and hold no profile.  */
+  bool is_empty = started && !*context->cancel && report.results == 0;
+  bool needs_profiles = options->batch.lists.count == 0;
+  if (is_empty)
+    print_diagnostic ("%sno profile was found",
+                      needs_profiles ? "" : "note: ");
   if (started)
     print_line (options->json ? stderr : stdout,
                 "%zu converted, %zu skipped as up to date, %zu failed%s",
                 report.counts[BATCH_CONVERTED], report.counts[BATCH_CURRENT],
                 report.counts[BATCH_FAILED],
                 *context->cancel ? "; interrupted, run again to resume" : "");
-  return started && report.counts[BATCH_FAILED] == 0;
+  return started && report.counts[BATCH_FAILED] == 0
+         && !(is_empty && needs_profiles);
 }

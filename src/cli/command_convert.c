@@ -61,8 +61,8 @@ static struct error *
 add_profile (struct conversion *conversion, const char *path)
 {
   CLEANUP (profile_file_deinit) struct profile_file file = { 0 };
-  struct error *err
-      = profile_file_read (&file, path, &conversion->context->settings.hints);
+  struct error *err = profile_file_read (&file, path, path,
+                                         &conversion->context->settings.hints);
   return err ? err : conversion_add (conversion, &file, ALL_PROCESSES);
 }
 

@@ -164,7 +164,8 @@ command_info (struct context *context, const struct options *options)
   recording_list *recordings = NULL;
   struct error *err;
   if ((err = load_program (context, options, &programs.named))
-      || (err = profile_file_read (&file, path, &context->settings.hints))
+      || (err
+          = profile_file_read (&file, path, path, &context->settings.hints))
       || (err = profile_file_parse (&file, programs.named, &recordings)))
     return print_unless_ok (err);
   VECTOR_FOR_EACH (recording, recordings)

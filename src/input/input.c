@@ -1,16 +1,7 @@
 #include "input/input.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <zlib.h>
-
-#include "base/file.h"
+#include "base/content.h"
 #include "input/foreign.h"
-
-enum
-{
-  PEEK_SIZE = 512
-};
 
 /* A stricter signature comes before one that it overlaps.  */
 static const struct input_format *const formats[]
@@ -138,42 +129,35 @@ input_parse (const unsigned char *data, size_t size,
   return err;
 }
 
-/* Read the first SIZE bytes, or as many as there are, undoing gzip.  */
-static struct cursor
-read_start (const char *path, unsigned char *bytes, unsigned size)
+bool
+input_has_signature (const struct bytebuf *head)
 {
-  struct cursor start = { .data = bytes };
-  int fd = open (path, O_RDONLY | O_NONBLOCK);
-  gzFile in = fd < 0 ? NULL : gzdopen (fd, "rb");
-  if (!in)
-    {
-      cleanup_close (&fd);
-      return start;
-    }
-  gzbuffer (in, PEEK_SIZE);
-  start.size = gzfread (bytes, 1, size, in);
-  int cause = errno, code;
-  gzerror (in, &code);
-  gzclose (in);
-  errno = code == Z_ERRNO ? cause : 0;
-  return start;
+  struct cursor start = { .data = head->data, .size = head->size };
+  return format_of (start) || foreign_is_apple_profile (start);
+}
+
+bool
+input_confirms_signature (const char *path, const struct bytebuf *head)
+{
+  const struct input_format *format
+      = format_of ((struct cursor){ .data = head->data, .size = head->size });
+  if (!format || !format->confirms_signature)
+    return true;
+
+  /* What was read before a fault still counts.  */
+  CLEANUP (bytebuf_deinit) struct bytebuf content = { 0 };
+  struct stat status;
+  error_free (content_read (path, path, &content, &status));
+  return content.size == 0
+         || format->confirms_signature (
+             (struct cursor){ .data = content.data, .size = content.size });
 }
 
 bool
 input_is_profile (const char *path)
 {
-  unsigned char bytes[SIGNATURE_SIZE];
-  struct cursor start = read_start (path, bytes, sizeof bytes);
-  const struct input_format *format = format_of (start);
-  if (!format || !format->confirms_signature)
-    return format || foreign_is_apple_profile (start);
-
-  /* What was read before a fault still counts.  */
-  CLEANUP (bytebuf_deinit) struct bytebuf content = { 0 };
-  struct stat status;
-  error_free (file_read (path, &content, &status));
-  errno = content.size ? 0 : errno;
-  return content.size
-         && format->confirms_signature (
-             (struct cursor){ .data = content.data, .size = content.size });
+  CLEANUP (bytebuf_deinit) struct bytebuf head = { 0 };
+  return content_peek (path, SIGNATURE_SIZE, &head)
+         && input_has_signature (&head)
+         && input_confirms_signature (path, &head);
 }

@@ -3,6 +3,7 @@
 #ifndef GP_GMON_INPUT_INPUT_H
 #define GP_GMON_INPUT_INPUT_H
 
+#include "base/bytebuf.h"
 #include "input/hints.h"
 #include "model/recording.h"
 
@@ -12,9 +13,14 @@ struct error *input_parse (const unsigned char *data, size_t size,
                            const struct input_hints *hints,
                            recording_list *recordings);
 
-/* Whether the regular file PATH claims to be a profile, sound or not.  For
-   most other files this reads only a few bytes.  After false, errno is 0
-   unless the file could not be read.  */
+/* Whether HEAD, the first bytes of a file, could start a profile.  */
+bool input_has_signature (const struct bytebuf *head);
+
+/* Given that, whether the regular file PATH claims to be a profile, sound or
+   not.  A weak signature makes this read all of it.  */
+bool input_confirms_signature (const char *path, const struct bytebuf *head);
+
+/* Both of those.  */
 bool input_is_profile (const char *path);
 
 /* Fail, listing the choices, unless NAME is a value for --format.  */

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "base/file.h"
+#include "base/content.h"
 
 enum
 {
@@ -16,15 +16,15 @@ struct parsed_profile
 };
 
 struct error *
-profile_file_read (struct profile_file *file, const char *path,
-                   const struct input_hints *hints)
+profile_file_read (struct profile_file *file, const char *source,
+                   const char *path, const struct input_hints *hints)
 {
   struct stat status;
   *file = (struct profile_file){ .path = path, .hints = *hints };
-  struct error *err = file_read (path, &file->bytes, &status);
+  struct error *err = content_read (source, path, &file->bytes, &status);
   if (!err && S_ISREG (status.st_mode))
     file->date = status.st_mtime;
-  if (err && strstr (lbasename (path), "gmon") && access (path, F_OK) != 0
+  if (err && strstr (lbasename (path), "gmon") && access (source, F_OK) != 0
       && errno == ENOENT)
     error_append (err, ". A program writes its profile if it was linked with "
                        "-pg and ends by exit or by returning from main, not "

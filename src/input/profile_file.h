@@ -18,9 +18,10 @@ struct profile_file
   VECTOR (struct parsed_profile *) parsed;
 };
 
-/* Fill the zeroed FILE from PATH, which is "-" for standard input and outlives
-   FILE.  Compression is undone.  */
-struct error *profile_file_read (struct profile_file *file, const char *path,
+/* Fill the zeroed FILE from SOURCE, which is "-" for standard input.  PATH is
+   what it is called, and outlives FILE.  Compression is undone.  */
+struct error *profile_file_read (struct profile_file *file, const char *source,
+                                 const char *path,
                                  const struct input_hints *hints);
 void profile_file_deinit (struct profile_file *file);
 

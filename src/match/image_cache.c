@@ -49,7 +49,7 @@ static struct error *
 reopen (struct entry *entry)
 {
   struct image *image = &entry->image;
-  AUTO_CLOSE int fd = open (image->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  AUTO_CLOSE int fd = open (entry->key, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   struct error *err
       = fd < 0 ? error_errno ("%s", image->path)
                : file_check_unchanged (fd, image->path, &image->status);
@@ -103,9 +103,21 @@ find_entry (struct image_cache *cache, const char *key)
   return entry;
 }
 
-struct error *
-image_cache_get (struct image_cache *cache, const char *path,
-                 const char *symbols_path, struct image **image)
+/* Errors start with the file's name.  */
+static void
+rename_entry (struct entry *entry, const char *name)
+{
+  struct error *err = entry->error;
+  if (err && has_prefix (err->message, entry->key))
+    err->message = reconcat (err->message, name,
+                             err->message + strlen (entry->key), NULL);
+  free (entry->image.path);
+  entry->image.path = xstrdup (name);
+}
+
+static struct error *
+get (struct image_cache *cache, const char *path, const char *symbols_path,
+     const char *name, struct image **image)
 {
   struct entry *entry = find_entry (cache, path ? path : symbols_path);
   pthread_mutex_lock (&entry->lock);
@@ -114,11 +126,27 @@ image_cache_get (struct image_cache *cache, const char *path,
       entry->error = symbols_load (path, symbols_path, &entry->image);
       entry->stays_open = !entry->error && cache->open_room-- > 0;
       entry->is_loaded = true;
+      if (name)
+        rename_entry (entry, name);
     }
   struct error *err = hold (entry);
   pthread_mutex_unlock (&entry->lock);
   *image = err ? NULL : &entry->image;
   return err;
+}
+
+struct error *
+image_cache_get (struct image_cache *cache, const char *path,
+                 const char *symbols_path, struct image **image)
+{
+  return get (cache, path, symbols_path, NULL, image);
+}
+
+struct error *
+image_cache_get_copy (struct image_cache *cache, const char *file,
+                      const char *name, struct image **image)
+{
+  return get (cache, file, NULL, name, image);
 }
 
 void

@@ -23,6 +23,12 @@ void image_cache_deinit (struct image_cache *cache);
 struct error *image_cache_get (struct image_cache *cache, const char *path,
                                const char *symbols_path, struct image **image);
 
+/* Likewise for FILE, which may be a copy of the program that is called NAME.
+ */
+struct error *image_cache_get_copy (struct image_cache *cache,
+                                    const char *file, const char *name,
+                                    struct image **image);
+
 /* Undo one image_cache_get.  Once nobody holds IMAGE, its file may be closed,
    and only its tables may be used until it is got again.  */
 void image_cache_release (struct image *image);

@@ -34,10 +34,17 @@ nearness_between (const char *profile, const char *program)
   return nearness;
 }
 
+/* A name that both paths have takes back the two steps that it cost.  */
+static size_t
+cost_of (struct nearness nearness)
+{
+  size_t saved = 2 * nearness.shared_names;
+  return nearness.distance > saved ? nearness.distance - saved
+                                   : nearness.distance != 0;
+}
+
 int
 nearness_compare (struct nearness a, struct nearness b)
 {
-  if (a.distance && b.distance && a.shared_names != b.shared_names)
-    return a.shared_names > b.shared_names ? -1 : 1;
-  return (a.distance > b.distance) - (a.distance < b.distance);
+  return (cost_of (a) > cost_of (b)) - (cost_of (a) < cost_of (b));
 }

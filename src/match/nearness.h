@@ -13,8 +13,8 @@ struct nearness
 
 struct nearness nearness_between (const char *profile, const char *program);
 
-/* Return a negative number if A is nearer than B.  The profile's own folder
-   comes first, then more shared names, and then the shorter distance.  */
+/* Return a negative number if A is nearer than B.  Folders with a shared name
+   do not count.  */
 int nearness_compare (struct nearness a, struct nearness b);
 
 #endif

@@ -94,8 +94,9 @@ static struct error *
 judge (const struct search *search, const struct candidate *candidate,
        struct trial *trial)
 {
-  struct error *err = image_cache_get (search->programs->images,
-                                       candidate->file, NULL, &trial->image);
+  struct error *err
+      = image_cache_get_copy (search->programs->images, candidate->file,
+                              candidate->path, &trial->image);
   if (err)
     return err;
   if (!trial->image->has_code)

@@ -130,7 +130,7 @@ destination_stage (struct destination *destination,
   const char *origin = destination->origin;
   struct error *err = experiment_init (&experiment, profile, objects);
   AUTO_FREE char *folder = path_folder (destination->path);
-  if (!err && origin && !path_make_folders (folder))
+  if (!err && origin && !path_make_folders (AT_FDCWD, folder))
     err = error_errno ("%s: cannot create", folder);
   if (err
       || (err = staging_directory (&destination->staging, destination->path,
@@ -155,9 +155,15 @@ replace (struct destination *destination, text_list *warnings)
   struct error *err = check_replaceable (destination->path, &status);
   if (err)
     return err;
+  AUTO_FREE char *fresh = xstrdup (destination->staging.path);
   if (!staging_exchange (&destination->staging, destination->path))
-    return error_errno ("%s: cannot replace", destination->path);
-  AUTO_FREE char *old = xstrdup (destination->staging.path);
+    return destination->staging.path
+               ? error_errno ("%s: cannot replace", destination->path)
+               : error_errno (
+                   "%s: the new experiment is %s, since the old one "
+                   "cannot be wholly replaced",
+                   destination->path, fresh);
+  AUTO_FREE char *old = concat (destination->staging.path, NULL);
   if (!staging_discard (&destination->staging))
     text_list_add (warnings,
                    "Cannot remove the old experiment, which is now %s: %s.",

@@ -204,7 +204,7 @@ commit (struct export_file *file, bool keep_old)
                ? staging_exchange (&file->staging, file->path)
                : staging_commit_over (&file->staging, file->path);
   return (!keep_old || errno == ENOENT)
-         && staging_commit_over (&file->staging, file->path);
+         && staging_replace (&file->staging, file->path);
 }
 
 struct error *

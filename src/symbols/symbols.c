@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include "base/content.h"
 #include "base/file.h"
 #include "symbols/debug_file.h"
 #include "symbols/dwarf_lines.h"
@@ -104,7 +105,7 @@ read_listing (struct loader *loader, const char *path)
   struct image *image = loader->image;
   CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
   image->symbols_path = xstrdup (path);
-  struct error *err = file_read (path, &text, &image->symbols_status);
+  struct error *err = content_read (path, path, &text, &image->symbols_status);
   if (err)
     return err;
   if (!image->is_open)

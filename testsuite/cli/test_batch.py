@@ -46,7 +46,18 @@ class Archive(Case):
 class Finding(Archive):
     def test_an_archive_without_profiles_says_so(self):
         self.write("in/README", "nothing here")
-        self.assertIn("no profile", self.gp_gmon("--batch", "out", "in").stderr)
+        self.refuse("no profile was found", "--batch", "out", "in")
+        self.gp_gmon("--batch", "out", "--files-from", "-", input="in/README\n")
+
+    def test_a_named_file_of_no_use_is_a_failure(self):
+        (name,) = self.runs(1)
+        self.write("README", "nothing here")
+        os.mkfifo(self.dir / "pipe")
+        results = self.batch("README", "pipe", "in/prog", name, status=1)
+        self.assertEqual(results.pop(name)["status"], "converted")
+        self.assertIn("README: not a profile", results.pop("README")["error"])
+        self.assertIn("pipe: a batch reads only regular", results.pop("pipe")["error"])
+        self.assertEqual(results, {})
 
     def test_archive_as_people_keep_it(self):
         (old, old_profile), (new, new_profile) = programs.example(), programs.example(

@@ -13,7 +13,7 @@ import unittest
 from lib import programs
 from lib.case import GP_GMON, SANITIZED, Case, tree
 
-CALLS = "openat mkdir mkdirat read pread64 write".split()
+CALLS = "openat mkdir mkdirat fsync read pread64 write".split()
 CALLS += "fallocate sendfile close linkat rename renameat2".split()
 needs_strace = unittest.skipIf(SANITIZED, "the leak checker cannot run under strace")
 
@@ -222,3 +222,67 @@ class Real(Faults):
         self.single()
         self.gp_gmon(*self.command, wrapper=["prlimit", f"--as={96 << 20}"])
         self.assertEqual(self.state(), "new")
+
+
+class NothingLost(Faults):
+    def flushes_before_the_swap(self):
+        """The names of the files that are flushed before the first rename."""
+        self.traced("-y", "-e", "trace=fsync,rename,renameat2")
+        calls = re.split(r"rename.* = 0", (self.dir / "trace").read_text())[0]
+        return {os.path.basename(path) for path in re.findall(r"<(.*)>\) += 0", calls)}
+
+    @needs_strace
+    def test_an_experiment_is_flushed_before_the_old_one_goes(self):
+        self.single()
+        flushed = self.flushes_before_the_swap()
+        names = {os.path.basename(name) for name in tree(self.dir / "out/run.er")}
+        self.assertLess(names, flushed)
+        done = self.traced("-e", "inject=fsync:error=EIO:when=2")
+        self.assertEqual((done.returncode, self.state()), (1, "old"))
+
+    @needs_strace
+    def test_an_export_is_flushed_before_the_old_one_goes(self):
+        self.prepare("--pprof", "out/run.pb.gz", "in/prog", "in/gmon.out")
+        (flushed,) = self.flushes_before_the_swap()
+        self.assertIn(".gp-gmon-tmp-", flushed)
+
+    def test_replacing_in_a_lower_layer_of_overlayfs(self):
+        self.single()
+        self.write(
+            "script", "mount -t tmpfs none layers && mkdir layers/up layers/work"
+        )
+        (self.dir / "layers").mkdir()
+        options = "lowerdir=old,upperdir=layers/up,workdir=layers/work,redirect_dir=off"
+        script = f""". ./script && mount -t overlay -o {options} none out || exit 77
+            "$@" && cp -r out seen"""
+        wrapper = ["unshare", "--mount", "sh", "-c", script, "sh"]
+        done = self.gp_gmon(*self.command, wrapper=wrapper, status=None)
+        if done.returncode == 77 or "unshare" in done.stderr:
+            self.skipTest("cannot mount an overlay")
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+        self.assertEqual(tree(self.dir / "seen"), self.new)
+
+    @unittest.skipIf(SANITIZED, "ASan has an allocator of its own")
+    def test_running_out_of_memory_leaves_no_litter(self):
+        """Each run of a threaded batch gets a few more allocations than the last."""
+        library = self.dir / "scarce.so"
+        source = programs.SOURCES / "scarce_memory.c"
+        subprocess.run(["gcc", "-shared", "-fPIC", "-o", library, source], check=True)
+        exe, profile = programs.example()
+        self.write("in/prog", exe.read_bytes())
+        for number in range(4):
+            self.write(f"in/{number}/gmon.out", profile.read_bytes())
+        subprocess.run(["tar", "-cf", "in/a.tar", "in/0"], cwd=self.dir, check=True)
+        ended = 0
+        for allowed in range(100, 100000, 17):
+            shutil.rmtree(self.dir / "out", ignore_errors=True)
+            settings = {"LD_PRELOAD": str(library), "ALLOCATIONS": str(allowed)}
+            done = self.gp_gmon(
+                "--batch", "out", "-j2", "in", env=settings, status=None
+            )
+            self.assertIn(done.returncode, [0, 1], (allowed, done.stderr))
+            self.assertEqual(list(self.dir.glob("**/.gp-gmon-tmp-*")), [], allowed)
+            if done.returncode == 0:
+                break
+            ended += "out of memory" in done.stderr
+        self.assertGreater(ended, 20)

@@ -126,6 +126,7 @@ class Sources(Case):
         real = shutil.which("pkg-config")
         for module, package in [
             ("libxml-2.0", "libxml2-dev"),
+            ("libarchive", "libarchive-dev"),
             ("zlib", "zlib1g-dev"),
             ("json-c", "libjson-c-dev"),
             ("libprotobuf-c", "libprotobuf-c-dev"),

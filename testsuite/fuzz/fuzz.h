@@ -5,6 +5,7 @@
 #ifndef GP_GMON_TESTSUITE_FUZZ_H
 #define GP_GMON_TESTSUITE_FUZZ_H
 
+#include "base/content.h"
 #include "base/file.h"
 
 int LLVMFuzzerTestOneInput (const uint8_t *data, size_t size);
@@ -26,7 +27,7 @@ main (int argc, char **argv)
       struct stat status;
       printf ("run %s\n", argv[i]);
       fflush (stdout);
-      REQUIRE (!file_read (argv[i], &content, &status));
+      REQUIRE (!content_read (argv[i], argv[i], &content, &status));
 
       /* With no bytes to spare, a sanitizer sees a read past the end.  */
       AUTO_FREE uint8_t *exact

@@ -1,0 +1,169 @@
+#include "batch/task.h"
+
+#include "convert/convert.h"
+
+/* One process of the profile.  */
+struct step
+{
+  size_t process; /* As for mirror_entry_init.  */
+  struct mirror_entry entry;
+  struct conversion conversion;
+};
+
+static void
+step_deinit (struct step *step)
+{
+  conversion_deinit (&step->conversion);
+  mirror_entry_deinit (&step->entry);
+}
+
+static struct error *
+step_init (struct step *step, const struct task *task,
+           struct task_context *shared, size_t process)
+{
+  step->process = process;
+  conversion_init (&step->conversion, shared->context, NULL, &shared->index);
+  return mirror_entry_init (&step->entry, &shared->mirror, task->profile->path,
+                            &task->profile->status, process);
+}
+
+void
+task_report (struct task_context *shared, struct batch_result *result)
+{
+  pthread_mutex_lock (&shared->lock);
+  result->files_done = shared->files_done;
+  result->file_count = shared->file_count;
+  shared->report (shared->report_data, result);
+  pthread_mutex_unlock (&shared->lock);
+}
+
+/* Report what became of STEP, and release ERR.  IS_LASTING says that it lies
+   in the inputs, and not in the state of the output tree.  */
+static void
+finish (struct task *task, struct task_context *shared,
+        const struct step *step, struct error *err, bool is_lasting)
+{
+  const struct profile_builder *builder = &step->conversion.builder;
+  struct batch_result result
+      = { .profile = task->profile->path, .error = err };
+  if (err)
+    result.status = BATCH_FAILED;
+  else
+    {
+      result.status = step->entry.state == ENTRY_CURRENT ? BATCH_CURRENT
+                                                         : BATCH_CONVERTED;
+      result.experiment = step->entry.path;
+    }
+  if (builder->profile.modules.count)
+    result.program = builder->profile.modules.items[0]->path;
+  if (result.status == BATCH_CONVERTED)
+    result.notes = &builder->notes;
+
+  pthread_mutex_lock (&shared->lock);
+  shared->files_done += !task->is_done;
+  task->is_done = true;
+  if (task->log)
+    {
+      container_record_add (&task->log->record, task->profile, step->process,
+                            err);
+      task->log->has_passing_failure |= err && !is_lasting;
+    }
+  pthread_mutex_unlock (&shared->lock);
+  if (!err || !*shared->context->cancel)
+    task_report (shared, &result);
+  error_free (err);
+}
+
+static struct error *
+store (const struct task_context *shared, struct step *step)
+{
+  struct mirror_entry *entry = &step->entry;
+  CLEANUP (outputs_deinit)
+  struct outputs outputs
+      = { .experiment = {
+              .path = xstrdup (entry->path),
+              .naming
+              = entry->state == ENTRY_EMPTY ? NAMING_EXACT : NAMING_REPLACE,
+              .origin = entry->origin,
+              .store = shared->mirror.store,
+          } };
+  struct error *err = conversion_write (&step->conversion, &outputs);
+  if (!err)
+    return NULL;
+
+  /* Another process may have been given the same profile.  */
+  error_free (mirror_entry_inspect (entry));
+  if (entry->state != ENTRY_CURRENT)
+    return err;
+  error_free (err);
+  return NULL;
+}
+
+static void
+convert_process (struct task *task, struct task_context *shared,
+                 struct profile_file *file, struct step *step)
+{
+  const struct notes *notes = &step->conversion.builder.notes;
+  struct error *err = conversion_add (&step->conversion, file,
+                                      step->process ? step->process - 1 : 0);
+  if (err && shared->has_more_programs)
+    error_free (err);
+  else if (err && step->entry.state == ENTRY_OF_OLD_VERSION)
+    {
+      /* Its program is gone, so the old experiment is all that can be had.  */
+      error_free (err);
+      step->entry.state = ENTRY_CURRENT;
+      finish (task, shared, step, NULL, true);
+    }
+  else if (err || (err = notes_check_not_empty (notes)))
+    finish (task, shared, step, err, true);
+  else
+    finish (task, shared, step, store (shared, step), false);
+}
+
+/* Each of several processes in one file gets an experiment of its own.  */
+static void
+convert_processes (struct task *task, struct task_context *shared,
+                   struct profile_file *file, size_t count)
+{
+  for (size_t process = 1; process <= count; process++)
+    {
+      CLEANUP (step_deinit) struct step step;
+      struct error *err = step_init (&step, task, shared, process);
+      if (err || step.entry.state == ENTRY_CURRENT)
+        finish (task, shared, &step, err, false);
+      else
+        convert_process (task, shared, file, &step);
+    }
+}
+
+/* A C library's profile proves its program, so the first that fits will do.
+   For any other, all candidates count.  */
+static bool
+needs_all_programs (const recording_list *recordings)
+{
+  return recordings->count > 1
+         || recordings->items->range_rule != RANGE_TO_ETEXT;
+}
+
+void
+task_run (struct task *task, struct task_context *shared)
+{
+  CLEANUP (profile_file_deinit) struct profile_file file = { 0 };
+  CLEANUP (step_deinit) struct step step;
+  recording_list *recordings = NULL;
+  struct error *err = step_init (&step, task, shared, 0);
+  if (err || step.entry.state == ENTRY_CURRENT)
+    finish (task, shared, &step, err, false);
+  else if ((err = profile_file_read (&file, task->profile->file,
+                                     task->profile->path,
+                                     &shared->context->settings.hints))
+           || (err = profile_file_parse (&file, NULL, &recordings)))
+    finish (task, shared, &step, err, true);
+  else if (shared->has_more_programs && needs_all_programs (recordings))
+    return;
+  else if (recordings->count == 1)
+    convert_process (task, shared, &file, &step);
+  else
+    convert_processes (task, shared, &file, recordings->count);
+}

@@ -1,0 +1,45 @@
+/* One profile of a batch, from its file to its experiments.  */
+
+#ifndef GP_GMON_BATCH_TASK_H
+#define GP_GMON_BATCH_TASK_H
+
+#include "batch/container_record.h"
+#include "batch/result.h"
+#include "match/program_index.h"
+
+/* What the tasks of one batch share.  */
+struct task_context
+{
+  struct context *context;
+  struct mirror mirror;
+  struct program_index index;
+  bool has_more_programs; /* In containers, and not in the index yet.  */
+
+  pthread_mutex_t lock; /* For the rest, and for the containers' records.  */
+  batch_reporter *report;
+  void *report_data;
+  size_t files_done, file_count;
+};
+
+/* The outcomes of one container's members.  */
+struct member_log
+{
+  container_record record;
+  bool has_passing_failure; /* One that a further run might not meet.  */
+};
+
+struct task
+{
+  const struct found_file *profile;
+  struct member_log *log; /* NULL unless it is in a container.  */
+  bool is_done;
+};
+
+/* Convert and report, unless a better program may be among those that are not
+   in the index yet.  Then TASK is left undone.  */
+void task_run (struct task *task, struct task_context *shared);
+
+/* Pass RESULT to the batch's reporter.  */
+void task_report (struct task_context *shared, struct batch_result *result);
+
+#endif

@@ -1,0 +1,20 @@
+/* A list of tasks, shared among threads.  */
+
+#ifndef GP_GMON_BATCH_THREADS_H
+#define GP_GMON_BATCH_THREADS_H
+
+#include <stdatomic.h>
+#include <stddef.h>
+
+struct thread_work
+{
+  void (*run) (void *data, size_t task);
+  void *data;
+  size_t task_count;
+  const atomic_int *cancel; /* No task starts once this is not 0.  */
+};
+
+/* Run each task once, on up to THREADS threads, and wait for them.  */
+void threads_run (struct thread_work work, unsigned threads);
+
+#endif

@@ -1,0 +1,264 @@
+"""Tar and zip files in a batch, and compressed profiles."""
+
+import bz2
+import gzip
+import io
+import json
+import lzma
+import os
+import random
+import shutil
+import subprocess
+import tarfile
+import unittest
+import zipfile
+
+from lib import programs
+from lib.case import SANITIZED, Case, tree
+
+DATE = 1700000000
+
+
+def zstd(data):
+    return subprocess.check_output(["zstd", "-q"], input=data)
+
+
+COMPRESSORS = {
+    "gz": gzip.compress,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": zstd,
+}
+
+
+def tar(members, layout=tarfile.PAX_FORMAT):
+    """A member is bytes, or a link as (its type, its target)."""
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode="w", format=layout) as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.mtime = DATE
+            if isinstance(content, tuple):
+                (member.type, member.linkname), content = content, b""
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+    return out.getvalue()
+
+
+def zipped(members):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+class Containers(Case):
+    def setUp(self):
+        super().setUp()
+        self.pair = programs.example()
+        self.exe, self.profile = (path.read_bytes() for path in self.pair)
+        self.members = {"v1/bin/prog": self.exe, "v1/gmon.out": self.profile}
+
+    def batch(self, *args, status=0, **options):
+        """{path below "in": its JSON line}."""
+        done = self.gp_gmon(
+            "--batch", "out", "--json", "in", *args, status=status, **options
+        )
+        self.assertNotIn(".gp-gmon-tmp-", done.stdout + done.stderr)
+        self.assertEqual(list(self.dir.glob("out/.gp-gmon-tmp-*")), [])
+        lines = map(json.loads, done.stdout.splitlines())
+        return {line["profile"].split("/in/", 1)[1]: line for line in lines}
+
+    def traced(self, calls, *args, **options):
+        """The results of a batch, and its system calls."""
+        if SANITIZED:
+            self.skipTest("the leak checker cannot run under strace")
+        wrapper = ["strace", "-f", "-y", "-o", "trace", "-e", f"trace={calls}"]
+        results = self.batch(*args, wrapper=wrapper, **options)
+        return results, (self.dir / "trace").read_text().splitlines()
+
+    def bytes_read(self, name, *args, **options):
+        results, calls = self.traced("read,pread64", "-j1", *args, **options)
+        sizes = [call.split()[-1] for call in calls if f"/{name}>" in call]
+        return results, sum(map(int, sizes))
+
+
+class Reading(Containers):
+    def test_every_kind_is_a_folder(self):
+        kinds = {f"a.tar.{end}": f(tar(self.members)) for end, f in COMPRESSORS.items()}
+        kinds |= {"plain": tar(self.members), "a.zip": zipped(self.members)}
+        kinds |= {"gnu.tar": tar(self.members, tarfile.GNU_FORMAT)}
+        for name, content in kinds.items():
+            self.write(f"in/{name}", content)
+        results = self.batch()
+        self.assertEqual(set(results), {f"{name}/v1/gmon.out" for name in kinds})
+        for name in kinds:
+            line = results[f"{name}/v1/gmon.out"]
+            self.assertEqual(line["experiment"], f"out/in/{name}/v1/gmon.out.er")
+            self.assertEqual(line["executable"], f"{self.dir}/in/{name}/v1/bin/prog")
+        shutil.rmtree(self.dir / "in")
+        for name in "a.zip", "a.tar.zst":
+            self.assert_exact(self.dir / f"out/in/{name}/v1/gmon.out.er", *self.pair)
+        for content in tree(self.dir / "out").values():
+            self.assertNotIn(b".gp-gmon-tmp-", content or b"")
+
+    def test_compressed_profiles(self):
+        expected = tree(self.convert(self.pair[0], self.write("p", self.profile)))
+        self.write("in/prog", self.exe)
+        for end, compress in COMPRESSORS.items():
+            packed = compress(self.profile)
+            self.write(f"in/gmon.{end}", packed)
+            found = tree(self.convert(self.pair[0], f"in/gmon.{end}"))
+            self.assertEqual(found["hwcounters"], expected["hwcounters"])
+            self.gp_gmon(self.pair[0], "-", input=os.fsdecode(packed), text=True)
+            self.write("cut", packed[:-12])
+            self.refuse("cut: .*cut short", self.pair[0], "cut")
+        self.assertEqual(len(self.batch()), len(COMPRESSORS))
+
+    def test_programs_and_debug_files_in_another_container(self):
+        self.write("prog", self.exe)
+        script = """objcopy --only-keep-debug prog prog.debug && strip prog
+            objcopy --add-gnu-debuglink=prog.debug prog && mkdir .debug
+            mv prog.debug .debug && tar -czf builds.tgz prog .debug"""
+        subprocess.run(["sh", "-ec", script], cwd=self.dir, check=True)
+        self.write("in/gmon.out", self.profile)
+        self.write(
+            "in/runs.zip", zipped({"é/gmon.out.gz": gzip.compress(self.profile)})
+        )
+        results = self.batch("--exe-path", "builds.tgz")
+        self.assertEqual(set(results), {"gmon.out", "runs.zip/é/gmon.out.gz"})
+        for line in results.values():
+            self.assert_exact(self.dir / line["experiment"], *self.pair)
+            for each in self.viewers():
+                self.assertTrue(each.lines(self.dir / line["experiment"]))
+
+    def test_nesting_and_its_limit(self):
+        content, path = tar(self.members), "v1/gmon.out"
+        for depth in range(2, 5):
+            pack = zipped if depth % 2 else lambda inner: gzip.compress(tar(inner))
+            content, path = pack({"inner": content}), f"inner/{path}"
+        self.write("in/deep", content)
+        self.assertEqual(self.batch()[f"deep/{path}"]["status"], "converted")
+        self.write("in/deep", tar({"inner": content}))
+        self.assertIn(
+            "deeper than the limit of 4", self.batch(status=1)["deep"]["error"]
+        )
+
+    def test_names_and_links_lead_nowhere_else(self):
+        secret = self.write("secret/gmon.out", self.profile)
+        members = {
+            "prog": self.exe,
+            "../../../escaped": self.profile,
+            f"{self.dir}/absolute": self.profile,
+            "door": (tarfile.SYMTYPE, str(secret.parent)),
+            "door/through": self.profile,
+            "leak": (tarfile.SYMTYPE, str(secret)),
+            "climb": (tarfile.SYMTYPE, "../../../../secret/gmon.out"),
+            "hard-leak": (tarfile.LNKTYPE, str(secret)),
+            "runs/latest": (tarfile.SYMTYPE, "../door/through"),
+            "same": (tarfile.LNKTYPE, "door/through"),
+            "fifo": (tarfile.FIFOTYPE, ""),
+        }
+        self.write("in/a.tar", tar(members))
+        before = tree(self.dir)
+        names = {name.removeprefix("a.tar/") for name in self.batch()}
+        absolute = f"{self.dir}/absolute"[1:]
+        self.assertEqual(
+            names, {"__/__/__/escaped", absolute, "door/through", "runs/latest", "same"}
+        )
+        shutil.rmtree(self.dir / "out")
+        self.assertEqual(tree(self.dir), before)
+
+    def test_a_private_container_stays_private(self):
+        self.write("in/a.tar", tar(self.members)).chmod(0o600)
+        self.batch()
+        stored = list(self.dir.glob("out/.gp-gmon-objects/*"))
+        self.assertEqual({path.stat().st_mode & 0o077 for path in stored}, {0})
+
+    def test_damage_is_a_failure_that_names_the_container(self):
+        whole = tar({**self.members, "noise": random.Random(1).randbytes(99999)})
+        wrong_checksum = bytearray(gzip.compress(whole))
+        wrong_checksum[-6] ^= 1
+        damaged = {
+            "cut.tar": whole[:-50000],
+            "cut.tgz": gzip.compress(whole)[:-50000],
+            "cut.tar.bz2": bz2.compress(whole)[:-50000],
+            "checksum.tgz": bytes(wrong_checksum),
+            "cut.zip": zipped(self.members)[:2000],
+            "text.zip": b"404: not found",
+        }
+        for name, content in {**damaged, "good": whole}.items():
+            self.write(f"in/{name}", content)
+        results = self.batch(status=1)
+        self.assertEqual(results.pop("good/v1/gmon.out")["status"], "converted")
+        self.assertEqual(set(results), set(damaged))
+        for name, line in results.items():
+            self.assertRegex(line["error"], f"in/{name}: .*(damaged|cut short)")
+
+    def test_seeded_damage_never_crashes(self):
+        draw = random.Random(7)
+        sound = [tar(self.members), zipped(self.members), zstd(tar(self.members))]
+        for number in range(60):
+            content = bytearray(draw.choice(sound))
+            for _ in range(draw.randint(1, 4)):
+                place = draw.choice([draw.randrange(1500), -draw.randrange(1, 200)])
+                content[place] = draw.randrange(256)
+            self.write(f"in/{number}.tar", bytes(content))
+        statuses = {line["status"] for line in self.batch(status=1).values()}
+        self.assertEqual(statuses, {"converted", "failed"})
+
+
+class Economy(Containers):
+    def setUp(self):
+        super().setUp()
+        self.noise = random.Random(1).randbytes(1 << 20)
+
+    def test_only_what_is_needed_is_unpacked(self):
+        others = {"noise": self.noise, "ls": open("/bin/ls", "rb").read()}
+        self.write("in/a.tgz", gzip.compress(tar({**others, **self.members})))
+        _, calls = self.traced("openat")
+        created = [call for call in calls if "O_CREAT|O_TRUNC" in call]
+        names = {os.path.basename(call.split('"')[1]) for call in created}
+        self.assertEqual(names, {"prog", "gmon.out"})
+
+    def test_read_at_most_twice_and_not_again_on_resuming(self):
+        stale = programs.example("-O0")[1].read_bytes()
+        members = {**self.members, "noise": self.noise, "stale": stale}
+        members["ls"] = open("/bin/ls", "rb").read()
+        size = self.write("in/a.tgz", gzip.compress(tar(members))).stat().st_size
+        first, read = self.bytes_read("a.tgz", status=1)
+        self.assertLess(read, 2.2 * size)
+        again, read = self.bytes_read("a.tgz", status=1)
+        self.assertLess(read, size / 8)
+        self.assertEqual(again["a.tgz/v1/gmon.out"]["status"], "skipped")
+        self.assertEqual(again["a.tgz/stale"], first["a.tgz/stale"])
+
+    def test_resuming_sees_each_change(self):
+        exe, profile = (path.read_bytes() for path in programs.example("-O0"))
+
+        def statuses(**options):
+            return sorted(line["status"] for line in self.batch(**options).values())
+
+        self.write("in/a.tar", tar({**self.members, "other": profile}))
+        self.assertEqual(statuses(status=1), ["converted", "failed"])
+        self.write("in/found", exe)
+        self.assertEqual(statuses(), ["converted", "skipped"])
+        shutil.rmtree(self.dir / "out/in/a.tar/v1")
+        self.assertEqual(statuses(), ["converted", "skipped"])
+        self.write("in/loose", self.profile)
+        self.assertEqual(statuses(), ["converted", "skipped", "skipped"])
+        self.write("in/a.tar", tar({**self.members, "later": profile}))
+        self.assertEqual(statuses(), ["converted", "skipped", "skipped"])
+
+    @unittest.skipIf(SANITIZED, "ASan needs a large address space")
+    def test_bombs_are_refused_in_little_memory(self):
+        little = ["prlimit", f"--as={200 << 20}"]
+        block = gzip.compress(b"gmon\1\0\0\0" * (1 << 17))
+        self.write("in/bomb.gz", block * 1025)
+        member = tarfile.TarInfo("huge")
+        member.size = 1 << 40
+        self.write("in/bomb.tgz", gzip.compress(member.tobuf()) + block * 99)
+        results = self.batch(status=1, wrapper=little)
+        self.assertIn("larger than the limit of 1024 MiB", results["bomb.gz"]["error"])
+        self.assertIn("past the limit of 200 times", results["bomb.tgz"]["error"])
