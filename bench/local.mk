@@ -15,5 +15,13 @@ bench: gp-gmon bench/floor
 	  --build . --workloads '$(WORKLOADS)' --scratch '$(SCRATCH)' \
 	  --upstream '$(UPSTREAM)' $(TABLES)
 
+## This takes whatever "make bench" and "make accuracy" have built.
+.PHONY: matching
+matching: gp-gmon
+	$(srcdir)/scripts/packages python3 lld
+	PYTHONPATH=$(abs_srcdir)/testsuite python3 -B $(srcdir)/bench/matching.py \
+	  --gp-gmon $(abs_builddir)/gp-gmon --scratch '$(SCRATCH)/matching' \
+	  '$(WORKLOADS)' '$(ACCURACY_DIR)'
+
 clean-local:
 	rm -rf bench/scratch

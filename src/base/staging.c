@@ -20,13 +20,26 @@ enum
 
 /* The lock is kept, so other threads can start nothing new.  They may still be
    adding files to what is being removed.  */
-void
-staging_discard_all (void)
+static void
+discard_all (void)
 {
+  static _Thread_local bool has_run;
+  if (has_run)
+    return;
+  has_run = true;
   pthread_mutex_lock (&in_use_lock);
   for (const struct staging *each = in_use; each; each = each->next)
     for (int i = 0; i < REMOVAL_ATTEMPTS && !tree_remove (each->path); i++)
       continue;
+}
+
+/* exit runs a handler for one thread only, and a second would end the process
+   before that is done.  libiberty's handlers run first, for every thread.  */
+void
+staging_discard_at_exit (void)
+{
+  atexit (discard_all);
+  xatexit (discard_all);
 }
 
 /* Take over PATH, which has been created under the lock if IS_CREATED.  */

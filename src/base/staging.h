@@ -42,7 +42,8 @@ bool staging_exchange (struct staging *staging, const char *target);
 /* Remove whatever has the temporary name, without following links.  */
 bool staging_discard (struct staging *staging);
 
-/* Remove all temporary names of all threads, just before the program ends.  */
-void staging_discard_all (void);
+/* Have all temporary names removed if the program exits early, as libraries
+   make it do when memory runs out.  */
+void staging_discard_at_exit (void);
 
 #endif

@@ -57,7 +57,7 @@ escape_bytes (const char *bytes, bool keep_controls)
   if (is_plain_ascii (bytes))
     return xstrdup (bytes);
 
-  CLEANUP (text_locale_leave) struct text_locale locale = text_locale_enter ();
+  UTF8_UNTIL_SCOPE_ENDS;
   struct bytebuf out = { 0 };
   while (*bytes)
     {

@@ -17,6 +17,11 @@ struct text_locale
 struct text_locale text_locale_enter (void);
 void text_locale_leave (struct text_locale *locale);
 
+#define UTF8_UNTIL_SCOPE_ENDS                                                 \
+  __attribute__ ((unused))                                                    \
+  CLEANUP (text_locale_leave) struct text_locale locale_                      \
+      = text_locale_enter ()
+
 /* Return a copy of BYTES that is valid UTF-8 without control characters:
    every other byte is written as \xNN.  The caller frees it.  */
 char *text_printable (const char *bytes);

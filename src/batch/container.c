@@ -291,7 +291,7 @@ container_unpack (struct container *container, unsigned wanted,
                              .context = context,
                              .found = found };
   /* libarchive drops a name that the locale cannot spell.  */
-  CLEANUP (text_locale_leave) struct text_locale locale = text_locale_enter ();
+  UTF8_UNTIL_SCOPE_ENDS;
   struct error *err = unpack_one (&state, container->source->path,
                                   container->source->file, 0);
   /* Each round reads the containers that the round before has found.  */

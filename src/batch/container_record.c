@@ -135,7 +135,7 @@ container_record_load (container_record *record, const struct mirror *mirror,
       = mirror_origin (mirror, container->path, &container->status);
   struct stat status;
   error_free (content_read (path, path, &content, &status));
-  if (!has_checksum (&content))
+  if (!content.data || !has_checksum (&content))
     return false;
 
   struct cursor in

@@ -45,7 +45,7 @@ main (int argc, char **argv)
   struct error *err = options_init (&options, argc, argv);
   print_set_name (options.whoami);
   xmalloc_set_program_name (options.whoami);
-  atexit (staging_discard_all); /* Libraries exit if memory runs out.  */
+  staging_discard_at_exit ();
   bool ok
       = print_unless_ok (error_append (err, "; see --help")) && run (&options);
   if (fflush (stdout) != 0 || ferror (stdout))

@@ -42,7 +42,7 @@ notes_add (struct notes *notes, const char *name,
   VECTOR_FOR_EACH (histogram, &recording->histograms)
     if (histogram_is_time (histogram))
       {
-        if (!notes->lowest_rate || histogram->rate < notes->lowest_rate)
+        if (notes->lowest_rate == 0 || histogram->rate < notes->lowest_rate)
           notes->lowest_rate = histogram->rate;
         if (histogram->rate > notes->highest_rate)
           notes->highest_rate = histogram->rate;
@@ -114,7 +114,7 @@ warn_of_missing_data (struct notes *notes)
 static char *
 describe_rate (const struct notes *notes)
 {
-  if (!notes->highest_rate)
+  if (notes->highest_rate == 0)
     return xstrdup ("");
   if (notes->lowest_rate == notes->highest_rate)
     return xasprintf (" at %.10g Hz", notes->highest_rate);

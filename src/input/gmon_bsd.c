@@ -115,7 +115,8 @@ choose_dialect (const struct bsd_header *header, const struct reading *reading)
   typed = typed.width ? typed : plain;
 
   bool freebsd = looks_like_freebsd (header, target);
-  if (reading_is_from (reading, "pmcstat", freebsd && !header->histogram.rate))
+  if (reading_is_from (reading, "pmcstat",
+                       freebsd && header->histogram.rate == 0))
     return (struct bsd_dialect){ "pmcstat", typed, word };
   if (reading_is_from (reading, "freebsd", freebsd))
     return (struct bsd_dialect){ "freebsd", typed, word };
@@ -174,7 +175,7 @@ static void
 describe_pmcstat (struct recording *recording)
 {
   struct histogram *histogram = recording->histograms.items;
-  if (!histogram->rate)
+  if (histogram->rate == 0)
     snprintf (histogram->dimension, DIMENSION_SIZE, "events");
   recording->range_rule = RANGE_FREE;
   recording->arcs_are_samples = true;

@@ -115,8 +115,8 @@ histogram_add (struct reading *reading, const struct histogram *header,
 
   VECTOR_PUSH (&recording->histograms, *header);
   struct histogram *histogram = VECTOR_LAST (&recording->histograms);
-  if (reading->hints.rate
-      && (!histogram->rate || histogram_is_time (histogram)))
+  if (reading->hints.rate != 0
+      && (histogram->rate == 0 || histogram_is_time (histogram)))
     histogram->rate = reading->hints.rate;
   return add_bins (reading, histogram, counters);
 }

@@ -98,7 +98,7 @@ warn_of_missing_rate (struct recording *recording)
 {
   bool is_missing = false;
   VECTOR_FOR_EACH (histogram, &recording->histograms)
-    is_missing |= !histogram->rate && histogram->bins.count
+    is_missing |= histogram->rate == 0 && histogram->bins.count
                   && strcmp (histogram->dimension, "seconds") == 0;
   if (is_missing)
     text_list_add (

@@ -257,7 +257,7 @@ read_watcom (struct cursor file, struct reading *reading)
   if (!trace_is_present (&recording->trace))
     return error_new ("the file is damaged: it states no sampling period");
 
-  if (reading->hints.rate)
+  if (reading->hints.rate != 0)
     recording->trace.period
         = (uint32_t)fmax (1, round (1e6 / reading->hints.rate));
   watcom_set_rounds (&recording->trace, &reader.runs);
