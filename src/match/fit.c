@@ -246,16 +246,36 @@ verdict_of (const struct pair *pair, const struct evidence *evidence)
   return evidence->end_agrees && callees_agree ? FIT_CERTAIN : FIT_LIKELY;
 }
 
+/* The versions of glibc that start at the lowest address take the bias off. */
+static bool
+starts_as_new_glibc (const struct pair *pair, uint64_t bias)
+{
+  return pair->is_hosted && pair->image->is_elf
+         && strcmp (pair->recording->format, "gnu") == 0
+         && pair->range.low - bias == pair->image->landmarks.base;
+}
+
+/* A loader moves whole pages, and an ELF file only if it was linked at 0.  Any
+   other shift is that of another build.  */
+static bool
+loader_allows (const struct pair *pair, uint64_t bias)
+{
+  const struct image *image = pair->image;
+  return !pair->is_hosted
+         || (bias % SMALLEST_PAGE == 0
+             && (!image->is_elf || image->landmarks.base == 0));
+}
+
 /* Any bias makes one address agree, so it takes more than one.  */
 static bool
 bias_is_credible (const struct pair *pair, const struct evidence *evidence)
 {
   uint64_t bias = evidence->bias;
   bool is_pages = bias % SMALLEST_PAGE == 0;
-  /* A loader moves whole pages; any other shift is that of another build.  */
-  if (evidence->against.count || (pair->is_hosted && !is_pages))
+  if (evidence->against.count)
     return false;
-  if (evidence->both_ends_agree && pair->recording->range_rule != RANGE_FREE
+  if (evidence->both_ends_agree && !starts_as_new_glibc (pair, bias)
+      && pair->recording->range_rule != RANGE_FREE
       && (pair->range.high - pair->range.low >= SHORTEST_TELLING_SPAN
           || bias % LARGEST_PAGE == 0))
     return true;
@@ -269,7 +289,7 @@ bias_is_credible (const struct pair *pair, const struct evidence *evidence)
 static bool
 try_bias (const struct pair *pair, uint64_t bias, struct evidence *best)
 {
-  if (bias == 0 || (pair->is_hosted && bias % SMALLEST_PAGE))
+  if (bias == 0 || !loader_allows (pair, bias))
     return false;
   CLEANUP (evidence_deinit) struct evidence evidence = { 0 };
   weigh (pair, bias, &evidence);

@@ -58,6 +58,13 @@ class Evidence(Case):
             self.write("p", dataclasses.replace(profile, **changes).encode())
             self.refuse(cause, exe, "p")
 
+    def test_equal_lengths_alone_give_no_load_bias(self):
+        for flag, shift in ("-no-pie", -0x400000), ("-pie", 0x400000):
+            exe, _ = programs.example(flag)
+            own = self.samples_only(exe)
+            other = dataclasses.replace(own, low=own.low + shift, high=own.high + shift)
+            self.refuse("does not belong", exe, self.write("p", other.encode()))
+
     def wide_program(self):
         calls = {("main", f"f{n}"): n + 1 for n in range(60)}
         profile = programs.from_graph(self.dir / "exe", calls, {"f3": 5})
