@@ -1,6 +1,6 @@
 """Try every profile on every program, and count both kinds of error.
 
-Prints Markdown tables.  The method is in doc/matching.md.
+Prints Markdown tables.  The method is in doc/benchmarks.md.
 """
 
 import argparse
@@ -156,7 +156,7 @@ def main() -> int:
 
     folders = list(small_builds(scratch))
     for top in options.built:
-        folders += sorted(path.parent for path in top.resolve().glob("*/gmon.out"))
+        folders += sorted(path.parent.resolve() for path in top.glob("*/gmon.out"))
     found = [Program(each / "exe", code_of(each / "exe")) for each in folders]
     profiles = [one for each in found for one in profiles_of(each, scratch / "weaker")]
     print(f"{len(found)} builds, of which {len({p.code for p in found})} differ.\n")
