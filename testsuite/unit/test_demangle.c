@@ -1,0 +1,79 @@
+#include "check.h"
+
+#include "base/bytebuf.h"
+#include "base/demangle.h"
+
+#define ALL_SHORT (NAMES_SHORT | NAMES_ADA | NAMES_FORTRAN)
+
+static const struct
+{
+  unsigned style;
+  const char *symbol, *name;
+} examples[] = {
+  { 0, "_Znwm@plt", "operator new(unsigned long)@plt" },
+  { NAMES_SHORT, "_Znwm@plt", "operator new@plt" },
+  { NAMES_SHORT, "_ZN1n1fIiEEvT_.isra.0.cold", "n::f.isra.0.cold" },
+  { NAMES_SHORT, "_ZNSsC1Ev", "std::basic_string::basic_string" },
+  { NAMES_SHORT, "_ZlsIiEvRT_i", "operator<<" },
+  { NAMES_SHORT, "_ZZ1fIiEvDTsr1AE1xEEN1B1gEv", "f::B::g" },
+  { NAMES_SHORT, "_ZZ1fIiEvDTsr1A1xEEN1B1gEv", "f::B::g" },
+  { NAMES_SHORT, "_ZThn8_N1AIiED1Ev", "non-virtual thunk to A::~A" },
+  { NAMES_SHORT, "_ZN1r2id17h0123456789abcdefE", "r::id" },
+  { NAMES_SHORT, "_RINvCs1234_1r2idhEB2_", "r::id" },
+  { NAMES_SHORT, "__solver_MOD_step.part.0", "solver::step.part.0" },
+  { NAMES_SHORT, "_QMsolverPstep", "solver::step" },
+  { NAMES_SHORT, "solver_mp_step_", "solver_mp_step_" },
+  { NAMES_SHORT, "stbi__load", "stbi__load" },
+  { ALL_SHORT, "solver_mp_step_", "solver::step" },
+  { ALL_SHORT, "dgemm_.cold", "dgemm.cold" },
+  { ALL_SHORT, "solver__step__2.1.isra.0", "solver.step.isra.0" },
+  { ALL_SHORT, "vectors__Oadd", "vectors.\"+\"" },
+  { ALL_SHORT, "__libc_start_main", "__libc_start_main" },
+};
+
+static void
+known_symbols_get_their_names (void)
+{
+  for (size_t i = 0; i < ARRAY_SIZE (examples); i++)
+    {
+      AUTO_FREE char *name = demangle (examples[i].symbol, examples[i].style);
+      puts (name ? name : examples[i].symbol);
+      CHECK (strcmp (name ? name : examples[i].symbol, examples[i].name) == 0);
+    }
+}
+
+/* Symbols are spliced from pieces of the examples, some of them repeated.  */
+static void
+any_name_is_bounded (void)
+{
+  uint64_t seed = 1;
+  for (int round = 0; round < 20000; round++)
+    {
+      CLEANUP (bytebuf_deinit) struct bytebuf symbol = { 0 };
+      for (int piece = 0; piece < 4; piece++)
+        {
+          const char *text
+              = examples[random_below (&seed, ARRAY_SIZE (examples))].symbol;
+          text += piece ? random_below (&seed, strlen (text)) : 0;
+          size_t length = random_below (&seed, strcspn (text, "@") + 1);
+          for (uint64_t n = round % 50 ? 1 : random_below (&seed, 999); n; n--)
+            bytebuf_bytes (&symbol, text, length);
+        }
+      bytebuf_string (&symbol, "");
+      const char *text = (char *)symbol.data;
+      unsigned style = random_below (&seed, 2) ? ALL_SHORT : 0;
+      AUTO_FREE char *name = demangle (text, style);
+      AUTO_FREE char *archived = demangle_for_viewer (text, style);
+      CHECK (strlen (name ? name : text) <= NAME_LENGTH_LIMIT);
+      CHECK (archived ? name && strcmp (archived, name) == 0
+                      : strlen (text) <= NAME_LENGTH_LIMIT);
+    }
+}
+
+int
+main (void)
+{
+  RUN (known_symbols_get_their_names);
+  RUN (any_name_is_bounded);
+  return 0;
+}
