@@ -17,7 +17,8 @@ static const char *const file_patterns[] = {
   "labels.xml", "analyzer.xml", "notes",    "archive.log",
   "dyntext",    "ifreq",        "jclasses", "synctrace",
   "heaptrace",  "iotrace",      "omptrace", "dataraces",
-  "deadlocks",  "mpview.dat3",  ".nfs*",
+  "deadlocks",  "mpview.dat3",  ".nfs*",    PAGE_FILE,
+  SUMMARY_FILE,
 };
 
 /* The experiment of a descendant process.  */

@@ -10,6 +10,7 @@ enum
 {
   EXPORT_FOLDED,
   EXPORT_PPROF,
+  EXPORT_HTML,
   EXPORT_COUNT
 };
 
@@ -28,6 +29,6 @@ struct export_format
 
 extern const struct export_format export_formats[EXPORT_COUNT];
 
-export_writer folded_write, pprof_write;
+export_writer folded_write, pprof_write, html_write;
 
 #endif

@@ -1,9 +1,19 @@
 libgpgmon_a_SOURCES += \
+  src/export/call_tree.c \
+  src/export/call_tree.h \
   src/export/export.c \
   src/export/export.h \
   src/export/folded.c \
+  src/export/html.c \
+  src/export/html_files.c \
+  src/export/html_files.h \
+  src/export/html_page.c \
+  src/export/html_page.h \
+  src/export/html_summary.c \
+  src/export/html_summary.h \
   src/export/names.c \
   src/export/names.h \
+  src/export/pair_sums.h \
   src/export/pprof.c
 
 nodist_libgpgmon_a_SOURCES = src/export/pprof.pb-c.c
@@ -17,3 +27,26 @@ src/export/pprof.$(OBJEXT): src/export/pprof.pb-c.c
 src/export/pprof.pb-c.c: src/export/pprof.proto
 	$(AM_V_GEN)$(MKDIR_P) src/export && $(PROTOC) --c_out=src/export \
 	  --proto_path=$(srcdir)/src/export $(srcdir)/src/export/pprof.proto
+
+## Each of these becomes a string: html/style.css is html_style_css.
+html_assets = \
+  src/export/html/common.js \
+  src/export/html/flame.js \
+  src/export/html/head.html \
+  src/export/html/overview.html \
+  src/export/html/overview.js \
+  src/export/html/profile.html \
+  src/export/html/profile.js \
+  src/export/html/stacks.js \
+  src/export/html/style.css
+
+nodist_libgpgmon_a_SOURCES += src/export/html_assets.c
+CLEANFILES += src/export/html_assets.c
+EXTRA_DIST += $(html_assets) src/export/html/.eslintrc.json
+
+src/export/html_assets.c: $(html_assets)
+	$(AM_V_GEN)$(MKDIR_P) src/export && for file in $(html_assets); do \
+	  echo "const char html_$$(basename $$file | tr . _)[] = \"\""; \
+	  od -An -v -to1 $(srcdir)/$$file | sed 's/ /\\/g; s/.*/"&"/'; \
+	  echo ';'; \
+	done >$@.tmp && mv $@.tmp $@
