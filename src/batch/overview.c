@@ -33,7 +33,7 @@ check_folder (const char *file, const char *tree)
   AUTO_FREE char *folder = path_folder (file);
   size_t length = strlen (folder);
   bool is_created = has_prefix (tree, folder) && strchr ("/", tree[length]);
-  if (is_created && !path_make_folders (folder))
+  if (is_created && !path_make_folders (AT_FDCWD, folder))
     return error_errno ("%s: cannot create", folder);
   return access (folder, W_OK) == 0 ? NULL
                                     : error_errno ("%s: cannot create", file);
@@ -133,7 +133,7 @@ save_failures (json_object *failures, const char *path)
   struct error *err = staging_file (&staging, path, &fd);
   if (err || (err = file_write_and_close (fd, path, &text)))
     return err;
-  return staging_commit_over (&staging, path)
+  return staging_replace (&staging, path)
              ? NULL
              : error_errno ("%s: cannot create", path);
 }
@@ -162,7 +162,7 @@ overview_finish (const struct overview *overview, char *const *paths,
   AUTO_FREE char *list = concat (overview->tree, "/" FAILURES_FILE, NULL);
   if (!overview->file && access (list, W_OK) != 0)
     return NULL;
-  AUTO_FREE char *tree = path_make_folders (overview->tree)
+  AUTO_FREE char *tree = path_make_folders (AT_FDCWD, overview->tree)
                              ? realpath (overview->tree, NULL)
                              : NULL;
   if (!tree)

@@ -20,7 +20,7 @@ node_number (stack_uid node)
 
 /* List runs of two numbers: a node and its own value.  */
 static void
-list_values (struct call_tree *tree, uint32_t metric, json_object *list)
+list_values (struct call_tree *tree, uint32_t metric, number_list *list)
 {
   CLEANUP (pair_sums_deinit) struct pair_sums sums = { 0 };
   VECTOR_FOR_EACH (sample, &tree->names.profile->samples)
@@ -28,8 +28,8 @@ list_values (struct call_tree *tree, uint32_t metric, json_object *list)
       pair_sums_add (&sums, call_tree_add (tree, sample), 0, sample->value);
   VECTOR_FOR_EACH (node, &sums.list)
     {
-      json_push_number (list, node_number (node->first));
-      json_push_number (list, node->sum);
+      VECTOR_PUSH (list, node_number (node->first));
+      VECTOR_PUSH (list, node->sum);
     }
 }
 
@@ -51,7 +51,7 @@ source_number (json_object *sources, const char *path)
    there.  */
 static void
 list_lines (struct names *names, uint32_t metric, json_object *sources,
-            json_object *list)
+            number_list *list)
 {
   const struct profile *profile = names->profile;
   CLEANUP (pair_sums_deinit) struct pair_sums addresses = { 0 };
@@ -73,10 +73,10 @@ list_lines (struct names *names, uint32_t metric, json_object *sources,
     }
   VECTOR_FOR_EACH (line, &lines.list)
     {
-      json_push_number (list, line->first);
-      json_push_number (list, line->second >> 32);
-      json_push_number (list, (uint32_t)line->second);
-      json_push_number (list, line->sum);
+      VECTOR_PUSH (list, line->first);
+      VECTOR_PUSH (list, line->second >> 32);
+      VECTOR_PUSH (list, (uint32_t)line->second);
+      VECTOR_PUSH (list, line->sum);
     }
 }
 
@@ -90,15 +90,15 @@ add_metrics (struct call_tree *tree, json_object *data)
   json_object_object_add (data, "sources", sources);
   for (uint32_t metric = 0; metric < profile_metric_count (profile); metric++)
     {
-      json_object *entry = json_object_new_object (),
-                  *lines = json_new_list (entry, "lines");
+      json_object *entry = json_object_new_object ();
+      number_list *lines = json_new_numbers (entry, "lines");
       json_object_array_add (metrics, entry);
       json_object_object_add (
           entry, "title",
           json_printable (metric == METRIC_TIME
                               ? "Time"
                               : profile_metric_title (profile, metric)));
-      list_values (tree, metric, json_new_list (entry, "values"));
+      list_values (tree, metric, json_new_numbers (entry, "values"));
       if (metric != METRIC_CALLS)
         list_lines (&tree->names, metric, sources, lines);
     }
@@ -108,13 +108,13 @@ add_metrics (struct call_tree *tree, json_object *data)
 static void
 add_tree (const struct call_tree *tree, json_object *data)
 {
-  json_object *nodes = json_new_list (data, "nodes"),
-              *labels = json_new_list (data, "labels"),
+  number_list *nodes = json_new_numbers (data, "nodes");
+  json_object *labels = json_new_list (data, "labels"),
               *full_names = json_new_list (data, "fullNames");
   VECTOR_FOR_EACH (node, &tree->nodes.frames)
     {
-      json_push_number (nodes, node_number (node->parent));
-      json_push_number (nodes, node->address);
+      VECTOR_PUSH (nodes, node_number (node->parent));
+      VECTOR_PUSH (nodes, node->address);
     }
   VECTOR_FOR_EACH (name, &tree->names.list)
     {

@@ -21,7 +21,7 @@ spread_add (struct spread *spread, uint32_t file, uint64_t value)
 /* CELLS has sums by file and function.  */
 static void
 list_spreads (const struct names *names, const struct pair_sums *cells,
-              json_object *list)
+              number_list *list)
 {
   AUTO_FREE struct spread *spreads
       = XCNEWVEC (struct spread, names->list.count);
@@ -33,10 +33,10 @@ list_spreads (const struct names *names, const struct pair_sums *cells,
       bool is_in_all = spread->file_count == names->profile->files.count;
       if (!spread->file_count)
         continue;
-      json_push_number (list, function);
-      json_push_number (list, is_in_all ? spread->minimum : 0);
-      json_push_number (list, spread->maximum);
-      json_push_number (list, spread->slowest_file);
+      VECTOR_PUSH (list, function);
+      VECTOR_PUSH (list, is_in_all ? spread->minimum : 0);
+      VECTOR_PUSH (list, spread->maximum);
+      VECTOR_PUSH (list, spread->slowest_file);
     }
 }
 
@@ -58,14 +58,14 @@ html_compare_files (struct names *names)
       }
 
   json_object *files = json_object_new_object (),
-              *name_list = json_new_list (files, "names"),
-              *total_list = json_new_list (files, "totals");
+              *name_list = json_new_list (files, "names");
+  number_list *total_list = json_new_numbers (files, "totals");
   for (size_t file = 0; file < profile->files.count; file++)
     {
       json_object_array_add (name_list,
                              json_printable (profile->files.items[file]));
-      json_push_number (total_list, totals[file]);
+      VECTOR_PUSH (total_list, totals[file]);
     }
-  list_spreads (names, &cells, json_new_list (files, "spreads"));
+  list_spreads (names, &cells, json_new_numbers (files, "spreads"));
   return files;
 }

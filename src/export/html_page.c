@@ -1,5 +1,8 @@
 #include "export/html_page.h"
 
+#include <inttypes.h>
+#include <printbuf.h>
+
 #include "base/demangle.h"
 
 /* The files of export/html, which the build turns into strings.  */
@@ -32,6 +35,37 @@ json_new_list (json_object *object, const char *key)
 {
   json_object *list = json_object_new_array ();
   json_object_object_add (object, key, list);
+  return list;
+}
+
+/* The parameters are those that json-c asks for.  */
+static int
+write_numbers (json_object *holder, struct printbuf *out, int level, int flags)
+{
+  (void)level, (void)flags;
+  const number_list *list = json_object_get_userdata (holder);
+  int status = printbuf_strappend (out, "[");
+  for (size_t i = 0; status >= 0 && i < list->count; i++)
+    status = sprintbuf (out, i ? ",%" PRIu64 : "%" PRIu64, list->items[i]);
+  if (status < 0)
+    xmalloc_failed (list->count);
+  return printbuf_strappend (out, "]");
+}
+
+static void
+free_numbers (json_object *holder, void *list)
+{
+  (void)holder;
+  free (((number_list *)list)->items);
+  free (list);
+}
+
+number_list *
+json_new_numbers (json_object *object, const char *key)
+{
+  number_list *list = XCNEW (number_list);
+  json_object_set_serializer (json_new_list (object, key), write_numbers, list,
+                              free_numbers);
   return list;
 }
 

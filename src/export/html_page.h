@@ -43,10 +43,9 @@ const char *json_text (json_object *object);
 /* Add an empty array to OBJECT, and return it.  */
 json_object *json_new_list (json_object *object, const char *key);
 
-static inline void
-json_push_number (json_object *list, uint64_t number)
-{
-  json_object_array_add (list, json_object_new_uint64 (number));
-}
+/* Add an array of numbers to OBJECT, and return it to be filled.  It takes
+   far less memory than json-c's own, but can only be written out.  */
+typedef VECTOR (uint64_t) number_list;
+number_list *json_new_numbers (json_object *object, const char *key);
 
 #endif

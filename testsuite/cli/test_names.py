@@ -76,9 +76,8 @@ template <class A, class B> struct P { static void member () {} };
 typedef P<int, int> T0;
 %s
 template <class... T> void take (T *...) {}
-template <class... T> void expand (P<T40, T> *...) {}
 int main () {
-  T40::member (), expand ((P<T40, int> *) 0);
+  T40::member ();
   take ((T40 *) 0), take ((T39 *) 0), take ((T0 *) 0);
 }
 """ % "".join(
@@ -152,8 +151,8 @@ class Names(Case):
         calls = self.calls_by_name("--symbols", "exe", preexec_fn=limit)
         self.assertCountEqual(
             [re.sub("#[0-9a-f]{8}", "#", name) for name in calls],
-            ["P::member [#]", "expand [#]", "take [#]", "take [#]"]
+            ["P::member [#]", "take [#]", "take [#]"]
             + ["void take<P<int, int> >(P<int, int>*)"],
         )
         calls = self.calls_by_name("--short-names", preexec_fn=limit)
-        self.assertEqual(calls, {"P::member": 1, "expand": 1, "take": 3})
+        self.assertEqual(calls, {"P::member": 1, "take": 3})

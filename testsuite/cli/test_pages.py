@@ -254,6 +254,17 @@ class Overview(Pages):
         self.assertEqual([each.wait() for each in processes], [1, 0, 0, 0])
         self.assertEqual((self.dir / "all.html").read_bytes(), whole)
 
+    def test_profiles_in_a_container(self):
+        self.archive()
+        subprocess.run(["tar", "cf", "in.tar", "in"], cwd=self.dir, check=True)
+        self.batch("in.tar")
+        for done in "3 converted", "3 skipped":
+            self.assertIn(done, self.batch("--html", "all.html", "in.tar"))
+            rows = data_of(self.dir / "all.html")["rows"]
+            names = [f"in.tar/in/{name}.gmon" for name in ("x", "z", "y", "bad")]
+            self.assertEqual([row["name"] for row in rows], names)
+            self.assertTrue((self.dir / rows[0]["link"]).exists())
+
     def test_a_failure_is_listed_while_it_lasts(self):
         def failed(*paths, status):
             self.batch("--html", "all.html", *paths, status=status)

@@ -42,6 +42,23 @@ known_symbols_get_their_names (void)
     }
 }
 
+/* This is "expand (P<T35, T> *...)", where each type doubles the last.  */
+static void
+a_huge_pack_expansion_is_not_searched (void)
+{
+  static const char references[] = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  CLEANUP (bytebuf_deinit) struct bytebuf symbol = { 0 };
+  bytebuf_text (&symbol, "_Z6expandIJiEEvDpP1PIS0_I");
+  for (const char *each = references; *each; each++)
+    bytebuf_text (&symbol, "S0_I");
+  bytebuf_text (&symbol, "iiE");
+  for (const char *each = references; *each; each++)
+    bytebuf_bytes (&symbol, (char[]){ 'S', *each, '_', 'E' }, 4);
+  bytebuf_string (&symbol, "T_E");
+  AUTO_FREE char *name = demangle ((char *)symbol.data, 0);
+  CHECK (name && has_prefix (name, "expand [#"));
+}
+
 /* Symbols are spliced from pieces of the examples, some of them repeated.  */
 static void
 any_name_is_bounded (void)
@@ -74,6 +91,7 @@ int
 main (void)
 {
   RUN (known_symbols_get_their_names);
+  RUN (a_huge_pack_expansion_is_not_searched);
   RUN (any_name_is_bounded);
   return 0;
 }

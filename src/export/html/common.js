@@ -46,6 +46,7 @@ const formatCount = (count) => countFormat.format(Math.round(count));
 function formatValue(value, isTime) {
   if (!isTime) return formatCount(value);
   if (value > 0 && value < 500) return '<0.001 s';
+  if (value >= 1e9) return `${formatCount(value / 1e6)} s`;
   return `${secondsFormat.format(value / 1e6)} s`;
 }
 
