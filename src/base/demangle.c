@@ -41,7 +41,8 @@ append (const char *piece, size_t length, void *data)
 {
   struct bounded_text *out = data;
   size_t kept = min_u64 (length, NAME_LENGTH_LIMIT - out->length);
-  memcpy (out->text + out->length, piece, kept);
+  if (kept)
+    memcpy (out->text + out->length, piece, kept);
   out->text[out->length += kept] = '\0';
   if (kept < length)
     longjmp (out->too_long, 1);
