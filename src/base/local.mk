@@ -5,6 +5,8 @@ libgpgmon_a_SOURCES += \
   src/base/content.c \
   src/base/content.h \
   src/base/cursor.h \
+  src/base/cxx_tree.c \
+  src/base/cxx_tree.h \
   src/base/demangle.c \
   src/base/demangle.h \
   src/base/dwarf.h \
@@ -16,6 +18,8 @@ libgpgmon_a_SOURCES += \
   src/base/gzip.h \
   src/base/path.c \
   src/base/path.h \
+  src/base/short_name.c \
+  src/base/short_name.h \
   src/base/sort.c \
   src/base/sort.h \
   src/base/staging.c \

@@ -10,6 +10,7 @@
 #include "base/staging.h"
 #include "experiment/experiment.h"
 #include "experiment/log_xml.h"
+#include "output/experiment_page.h"
 
 /* Leaves room for a process, a hash and the suffix.  */
 enum
@@ -21,11 +22,12 @@ static char *
 describe_settings (const struct settings *settings)
 {
   return xasprintf ("writer %s\narchive %d\nformat %s\nrate %.17g"
-                    "\nload-bias %d 0x%" PRIx64 "\n",
+                    "\nload-bias %d 0x%" PRIx64 "\n%s",
                     PACKAGE_STRING, settings->archive,
                     settings->hints.format ? settings->hints.format : "any",
                     settings->hints.rate, settings->bias.is_given,
-                    settings->bias.value);
+                    settings->bias.value,
+                    settings->short_names ? "short-names\n" : "");
 }
 
 struct error *
@@ -34,6 +36,7 @@ mirror_init (struct mirror *mirror, const char *name,
 {
   *mirror = (struct mirror){ .name = name,
                              .settings = describe_settings (settings),
+                             .needs_pages = settings->pages,
                              .store = -1 };
   AUTO_FREE char *store = concat (name, "/" STORE_FOLDER, NULL);
   if (!path_make_folders (AT_FDCWD, store)
@@ -118,6 +121,7 @@ mirror_entry_init (struct mirror_entry *entry, const struct mirror *mirror,
                    size_t process)
 {
   entry->path = mirror_place (mirror, profile, process);
+  entry->needs_page = mirror->needs_pages;
   entry->origin = mirror_origin (mirror, profile, status);
   return mirror_entry_inspect (entry);
 }
@@ -156,6 +160,8 @@ mirror_entry_inspect (struct mirror_entry *entry)
 
   AUTO_FREE char *log = concat (entry->path, "/" LOG_FILE, NULL);
   entry->state = strcmp (found, entry->origin) == 0 && access (log, F_OK) == 0
+                         && (!entry->needs_page
+                             || experiment_page_is_whole (entry->path))
                      ? ENTRY_CURRENT
                      : ENTRY_STALE;
   return NULL;

@@ -16,7 +16,8 @@ struct mirror
   const char *name; /* As the user gave it.  */
   char *parent;   /* The real path of the folder above, with a final slash.  */
   char *settings; /* Those that change an experiment, as text.  */
-  int store;      /* See experiment/archive.h.  */
+  bool needs_pages;
+  int store; /* See experiment/archive.h.  */
 };
 
 /* Create the tree's top, if need be.  */
@@ -40,6 +41,7 @@ char *mirror_origin (const struct mirror *mirror, const char *path,
 struct mirror_entry
 {
   char *path;
+  bool needs_page;
   char *origin; /* Says what it is made from: source, size, time, settings.  */
   enum
   {

@@ -85,6 +85,7 @@ store (const struct task_context *shared, struct step *step)
               .naming
               = entry->state == ENTRY_EMPTY ? NAMING_EXACT : NAMING_REPLACE,
               .origin = entry->origin,
+              .with_page = shared->context->settings.pages,
               .store = shared->mirror.store,
           } };
   struct error *err = conversion_write (&step->conversion, &outputs);

@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 
+#include "batch/overview.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 
@@ -18,6 +19,7 @@ struct report
   size_t step; /* Of the progress last shown.  */
   size_t note_count;
   text_list notes, failures;
+  struct overview *overview;
 };
 
 static void
@@ -69,6 +71,7 @@ static void
 take_result (void *data, const struct batch_result *result)
 {
   struct report *report = data;
+  overview_add (report->overview, result->profile, result->error);
   report->results++;
   report->counts[result->status]++;
   if (result->error)
@@ -105,7 +108,11 @@ allow_many_files (void)
 bool
 command_batch (struct context *context, const struct options *options)
 {
-  struct report report = { .json = options->json };
+  CLEANUP (overview_deinit) struct overview overview = { 0 };
+  if (!print_unless_ok (overview_init (&overview, options->batch.output,
+                                       options->outputs.exports[EXPORT_HTML])))
+    return false;
+  struct report report = { .json = options->json, .overview = &overview };
   report.show_progress
       = isatty (STDERR_FILENO) && !(options->json && isatty (STDOUT_FILENO));
   allow_many_files ();
@@ -133,6 +140,10 @@ command_batch (struct context *context, const struct options *options)
                 report.counts[BATCH_CONVERTED], report.counts[BATCH_CURRENT],
                 report.counts[BATCH_FAILED],
                 *context->cancel ? "; interrupted, run again to resume" : "");
+  if (started && !*context->cancel
+      && !print_unless_ok (overview_finish (&overview, options->batch.paths,
+                                            options->batch.path_count)))
+    return false;
   return started && report.counts[BATCH_FAILED] == 0
          && !(is_empty && needs_profiles);
 }

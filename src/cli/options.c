@@ -20,12 +20,14 @@ enum
   OPTION_FOLDED,
   OPTION_FORCE,
   OPTION_FORMAT,
+  OPTION_HTML,
   OPTION_INFO,
   OPTION_JSON,
   OPTION_LOAD_BIAS,
   OPTION_PER_FILE,
   OPTION_PPROF,
   OPTION_RATE,
+  OPTION_SHORT_NAMES,
   OPTION_SYMBOLS,
   OPTION_WHOAMI,
   OPTION_END
@@ -47,12 +49,14 @@ static const struct option long_options[] = {
   { "folded", required_argument, NULL, OPTION_FOLDED },
   { "force", no_argument, NULL, OPTION_FORCE },
   { "format", required_argument, NULL, OPTION_FORMAT },
+  { "html", required_argument, NULL, OPTION_HTML },
   { "info", no_argument, NULL, OPTION_INFO },
   { "json", no_argument, NULL, OPTION_JSON },
   { "load-bias", required_argument, NULL, OPTION_LOAD_BIAS },
   { "per-file", no_argument, NULL, OPTION_PER_FILE },
   { "pprof", required_argument, NULL, OPTION_PPROF },
   { "rate", required_argument, NULL, OPTION_RATE },
+  { "short-names", no_argument, NULL, OPTION_SHORT_NAMES },
   { "symbols", required_argument, NULL, OPTION_SYMBOLS },
   { "whoami", required_argument, NULL, OPTION_WHOAMI },
   { 0 },
@@ -72,10 +76,14 @@ options_print_help (const char *whoami, FILE *out)
       "  -O, --overwrite NAME.er  likewise, replacing an old experiment\n"
       "  -a, --archive on|off     keep a copy of EXE in the experiment "
       "(default on)\n"
+      "      --html FILE          write a page for a browser; batch: an "
+      "overview\n"
       "      --folded FILE        export folded stacks; - is standard output\n"
       "      --pprof FILE         export for pprof\n"
       "      --per-file           keep profiles apart as threads; do not sum "
       "them\n"
+      "      --short-names        leave out parameters and template "
+      "arguments\n"
       "      --symbols FILE       take symbols from a debug file or an nm "
       "listing\n"
       "      --format NAME        settle the format of an ambiguous profile\n"
@@ -93,8 +101,8 @@ options_print_help (const char *whoami, FILE *out)
       "it\n"
       "      --json               batch, info: print a JSON line for each "
       "profile\n"
-      "  -h, --help               print this text; \"man gp-gmon\" has more\n"
-      "  -V, --version            print the version\n",
+      "-h, --help prints this and -V, --version the version. \"man gp-gmon\" "
+      "has more.\n",
       whoami);
 }
 
@@ -190,6 +198,8 @@ take_option (struct options *options, int option, const char *value)
       return set_once (&options->batch.output, "--batch", value);
     case OPTION_FOLDED:
       return set_once (&outputs->exports[EXPORT_FOLDED], "--folded", value);
+    case OPTION_HTML:
+      return set_once (&outputs->exports[EXPORT_HTML], "--html", value);
     case OPTION_PPROF:
       return set_once (&outputs->exports[EXPORT_PPROF], "--pprof", value);
     case OPTION_SYMBOLS:
@@ -257,6 +267,8 @@ check_mode (const bool *given, enum mode mode)
     { OPTION_PER_FILE, CONVERT },
     { OPTION_FORCE, CONVERT },
     { 'a', CONVERT | BATCH },
+    { OPTION_HTML, CONVERT | BATCH },
+    { OPTION_SHORT_NAMES, CONVERT | BATCH },
     { OPTION_SYMBOLS, CONVERT | INFO },
     { OPTION_JSON, BATCH | INFO },
     { 'j', BATCH },
@@ -335,6 +347,8 @@ options_init (struct options *options, int argc, char **argv)
   options->json = given[OPTION_JSON];
   options->settings.force = given[OPTION_FORCE];
   options->settings.per_file = given[OPTION_PER_FILE];
+  options->settings.short_names = given[OPTION_SHORT_NAMES];
+  options->settings.pages = given[OPTION_BATCH] && given[OPTION_HTML];
   options->mode = mode_of (given);
   if (given['h'] || given['V'])
     return NULL;

@@ -9,7 +9,9 @@ context_init (struct context *context, const struct settings *settings,
   *context = (struct context){
     .settings = *settings,
     .cancel = cancel,
-    .images = { .lock = PTHREAD_MUTEX_INITIALIZER, .open_room = LONG_MAX },
+    .images = { .lock = PTHREAD_MUTEX_INITIALIZER,
+                .short_names = settings->short_names,
+                .open_room = LONG_MAX },
     .objects
     = { .archive = settings->archive, .lock = PTHREAD_MUTEX_INITIALIZER },
   };

@@ -14,7 +14,8 @@ struct settings
 {
   struct input_hints hints;
   struct bias bias;
-  bool archive, force, per_file;
+  bool archive, force, per_file, short_names;
+  bool pages; /* Whether each experiment is to hold its page.  */
 };
 
 struct context

@@ -95,6 +95,7 @@ needs_lines (const struct context *context, const struct outputs *outputs,
 {
   bool needed = outputs->experiment.path
                 && !object_is_own_file (&context->objects, image);
+  needed |= outputs->experiment.with_page;
   for (size_t i = 0; i < EXPORT_COUNT; i++)
     needed |= outputs->exports.files[i].name && export_formats[i].needs_lines;
   return needed;

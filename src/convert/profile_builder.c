@@ -90,6 +90,14 @@ add_trace (struct profile_builder *builder, const struct match *match)
                         &builder->notes.warnings);
 }
 
+static void
+add_file (struct profile *profile, const char *name, size_t thread_count)
+{
+  for (size_t i = 0; i < thread_count; i++)
+    VECTOR_PUSH (&profile->file_of_thread, (uint32_t)profile->files.count);
+  text_list_add (&profile->files, "%s", name);
+}
+
 struct error *
 profile_builder_add (struct profile_builder *builder,
                      const struct match *match)
@@ -103,6 +111,9 @@ profile_builder_add (struct profile_builder *builder,
   struct error *err
       = notes_add (&builder->notes, match->name, match->recording,
                    is_trace ? 0 : match->fit.bias);
+  if (builder->per_file)
+    add_file (&builder->profile, match->name,
+              is_trace ? match->recording->trace.threads.count : 1);
   if (!err && is_trace && match->modules.count)
     add_trace (builder, match);
   else if (!err && match->image)

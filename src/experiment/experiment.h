@@ -10,6 +10,10 @@
 /* In an experiment of a batch: what it was made from.  */
 #define ORIGIN_FILE "gp-gmon.origin"
 
+/* In a batch with an overview: the profile's page, and its row's figures.  */
+#define PAGE_FILE "gp-gmon.html"
+#define SUMMARY_FILE "gp-gmon.json"
+
 enum member
 {
   MEMBER_MAP,

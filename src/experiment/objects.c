@@ -23,7 +23,8 @@ object_is_own_file (const struct object_cache *cache,
                     const struct image *image)
 {
   return image->is_elf && image->has_code && !image->symbols_path
-         && !image->stripped && !(image->has_indexed_dwarf && cache->archive)
+         && !image->name_style && !image->stripped
+         && !(image->has_indexed_dwarf && cache->archive)
          && (target_is_x86 (&image->target)
              || image->target.machine == EM_AARCH64);
 }

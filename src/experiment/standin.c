@@ -127,8 +127,8 @@ write_span (struct standin *standin, const struct section *section,
     return;
   if (!function)
     made = xasprintf ("<static>@0x%" PRIx64, span->start);
-  else if (function->kind == FUNCTION_STUB)
-    made = demangle (function->name); /* gprofng stops at the suffix.  */
+  else
+    made = demangle_for_viewer (function->name, standin->image->name_style);
   elf_add_function (&standin->elf, made ? made : function->name,
                     section->number, span->start + standin->shift,
                     span->end - span->start);

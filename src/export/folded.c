@@ -3,22 +3,18 @@
 
 #include <inttypes.h>
 
+#include "export/call_tree.h"
 #include "export/export.h"
-#include "export/names.h"
 
 enum
 {
   NUMBER_SIZE = sizeof "18446744073709551615\n"
 };
 
-/* Stacks of functions and not of addresses: a frame's address is a number of
-   NAMES.  */
+/* A chain is a node of TREE.  */
 struct folding
 {
-  struct names names;
-  struct uid_table chains;
-  stack_uid *chain_of; /* For each of the profile's stacks, once known.  */
-  VECTOR (stack_uid) path;
+  struct call_tree tree;
   VECTOR (uint64_t) values; /* For each chain.  */
   size_t *lengths; /* Of each chain's text, with the separator after it.  */
 };
@@ -26,39 +22,9 @@ struct folding
 static void
 folding_deinit (struct folding *folding)
 {
-  names_deinit (&folding->names);
-  uid_table_deinit (&folding->chains);
-  free (folding->chain_of);
-  free (folding->path.items);
+  call_tree_deinit (&folding->tree);
   free (folding->values.items);
   free (folding->lengths);
-}
-
-static stack_uid
-extend_chain (struct folding *folding, stack_uid chain, uint32_t module,
-              uint64_t address)
-{
-  return uid_table_push (&folding->chains, chain, 0,
-                         names_find (&folding->names, module, address));
-}
-
-static stack_uid
-chain_of_sample (struct folding *folding, const struct sample *sample)
-{
-  const struct profile *profile = folding->names.profile;
-  stack_uid stack = sample->callers;
-  for (; stack != STACK_EMPTY && !folding->chain_of[stack];
-       stack = names_frame (profile, stack).parent)
-    VECTOR_PUSH (&folding->path, stack);
-  stack_uid chain = folding->chain_of[stack];
-  while (folding->path.count)
-    {
-      stack = folding->path.items[--folding->path.count];
-      struct frame frame = names_frame (profile, stack);
-      chain = folding->chain_of[stack]
-          = extend_chain (folding, chain, frame.module, frame.address);
-    }
-  return extend_chain (folding, chain, sample->module, sample->address);
 }
 
 /* The format has no way to escape its separator.  */
@@ -74,19 +40,20 @@ replace_separators (struct names *names)
 static const char *
 leaf_name (const struct folding *folding, const struct frame *frame)
 {
-  return folding->names.list.items[frame->address].readable;
+  return folding->tree.names.list.items[frame->address].readable;
 }
 
 /* Return the size of all lines, at most.  */
 static uint64_t
 measure (struct folding *folding)
 {
-  stack_uid end = uid_table_end (&folding->chains);
+  stack_uid end = uid_table_end (&folding->tree.nodes);
   uint64_t size = 0;
   folding->lengths = XCNEWVEC (size_t, end);
   for (stack_uid chain = STACK_FIRST; chain < end; chain++)
     {
-      const struct frame *frame = uid_table_frame (&folding->chains, chain);
+      const struct frame *frame
+          = uid_table_frame (&folding->tree.nodes, chain);
       folding->lengths[chain] = folding->lengths[frame->parent]
                                 + strlen (leaf_name (folding, frame)) + 1;
       if (folding->values.items[chain])
@@ -106,7 +73,8 @@ write_line (const struct folding *folding, stack_uid chain,
   unsigned char *line = bytebuf_extend (out, folding->lengths[chain]);
   for (unsigned char separator = ' '; chain != STACK_EMPTY; separator = ';')
     {
-      const struct frame *frame = uid_table_frame (&folding->chains, chain);
+      const struct frame *frame
+          = uid_table_frame (&folding->tree.nodes, chain);
       size_t start = folding->lengths[frame->parent],
              end = folding->lengths[chain] - 1;
       memcpy (line + start, leaf_name (folding, frame), end - start);
@@ -120,14 +88,12 @@ struct error *
 folded_write (const struct profile *profile, struct bytebuf *out)
 {
   CLEANUP (folding_deinit)
-  struct folding folding
-      = { .names = { .profile = profile },
-          .chain_of = XCNEWVEC (stack_uid, uid_table_end (&profile->stacks)) };
+  struct folding folding = { .tree.names.profile = profile };
   uint32_t metric = profile_main_metric (profile);
   VECTOR_FOR_EACH (sample, &profile->samples)
     if (sample->metric == metric)
       {
-        stack_uid chain = chain_of_sample (&folding, sample);
+        stack_uid chain = call_tree_add (&folding.tree, sample);
         while (folding.values.count <= chain)
           VECTOR_PUSH (&folding.values, 0);
         folding.values.items[chain] += sample->value;
@@ -135,7 +101,7 @@ folded_write (const struct profile *profile, struct bytebuf *out)
   if (measure (&folding) > EXPORT_SIZE_LIMIT)
     return error_new ("the folded stacks are larger than the limit of 1 GiB");
 
-  replace_separators (&folding.names);
+  replace_separators (&folding.tree.names);
   for (stack_uid chain = STACK_FIRST; chain < folding.values.count; chain++)
     if (folding.values.items[chain])
       write_line (&folding, chain, out);

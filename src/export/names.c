@@ -47,7 +47,8 @@ names_find (struct names *names, uint32_t module, uint64_t address)
   if (number == names->list.count)
     {
       AUTO_FREE char *symbol = symbol_of (image, &span);
-      AUTO_FREE char *demangled = demangle (symbol);
+      AUTO_FREE char *demangled
+          = demangle (symbol, image ? image->name_style : 0);
       VECTOR_PUSH (
           &names->list,
           (struct name){ text_printable (demangled ? demangled : symbol),

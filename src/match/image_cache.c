@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/file.h"
+#include "match/name_style.h"
 #include "symbols/symbols.h"
 
 struct entry
@@ -124,6 +125,10 @@ get (struct image_cache *cache, const char *path, const char *symbols_path,
   if (!entry->is_loaded)
     {
       entry->error = symbols_load (path, symbols_path, &entry->image);
+      if (cache->short_names)
+        entry->image.name_style = short_name_style (&entry->image);
+      /* Archived objects with other names must not be taken for each other. */
+      entry->image.identity ^= entry->image.name_style;
       entry->stays_open = !entry->error && cache->open_room-- > 0;
       entry->is_loaded = true;
       if (name)

@@ -12,6 +12,7 @@ struct image_cache
 {
   pthread_mutex_t lock;
   struct htab *entries;
+  bool short_names;
   atomic_long open_room; /* How many more files may stay open unheld.  */
 };
 

@@ -11,6 +11,7 @@ libgpgmon_a_SOURCES += \
   src/match/match.h \
   src/match/module_fit.c \
   src/match/module_fit.h \
+  src/match/name_style.h \
   src/match/nearness.c \
   src/match/nearness.h \
   src/match/program_index.c \

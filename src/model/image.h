@@ -98,6 +98,7 @@ struct image
   bool has_indexed_dwarf; /* As from clang -g, or -gsplit-dwarf.  */
   bool stripped;     /* No symbol table was found: at most exported names.  */
   uint64_t identity; /* Equal for equal builds with equal symbols.  */
+  unsigned name_style; /* For demangle.  */
   struct landmarks landmarks;
   VECTOR (struct section) sections;
   VECTOR (struct function) functions;

@@ -8,6 +8,8 @@ profile_deinit (struct profile *profile)
   uid_table_deinit (&profile->stacks);
   free (profile->samples.items);
   text_list_deinit (&profile->notes);
+  text_list_deinit (&profile->files);
+  free (profile->file_of_thread.items);
 }
 
 uint32_t

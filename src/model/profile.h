@@ -39,6 +39,10 @@ struct profile
   bool has_timeline; /* Whether the samples' times were measured.  */
   int64_t date;      /* Seconds since 1970; 0 if unknown.  */
   text_list notes;   /* Sentences for the reader of the result.  */
+
+  /* Both are empty unless the input files are kept apart.  */
+  text_list files;
+  VECTOR (uint32_t) file_of_thread; /* Thread 1 comes first.  */
 };
 
 void profile_deinit (struct profile *profile);

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "output/experiment_page.h"
 
 enum
 {
@@ -140,6 +141,8 @@ destination_stage (struct destination *destination,
     err = file_create (dir, ORIGIN_FILE,
                        &(struct bytebuf){ .data = (unsigned char *)origin,
                                           .size = strlen (origin) });
+  if (!err && destination->with_page)
+    err = experiment_page_write (profile, dir);
   return error_wrap (
       err ? err : experiment_write (&experiment, dir, destination->store),
       "%s", destination->path);

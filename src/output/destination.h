@@ -22,6 +22,7 @@ struct destination
   struct staging staging;
   const char *origin; /* In a batch, the content of ORIGIN_FILE.  The folders
                          above PATH are then created too.  */
+  bool with_page;     /* Whether to add PAGE_FILE and SUMMARY_FILE.  */
   int store;          /* See experiment/archive.h.  */
 };
 
