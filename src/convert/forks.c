@@ -1,150 +1,224 @@
 #include "convert/forks.h"
 
-#include <math.h>
+#include <inttypes.h>
 
 #include "base/sort.h"
+#include "convert/inherited_calls.h"
 
-/* How unlikely the equal bins must be for independent runs, in bits: on their
-   own, and when something else points to a fork too.  */
 enum
 {
-  SURPRISE_ALONE = 14,
-  SURPRISE_WITH_SIGN = 4
+  GROUP_FILES = 256,
+  GROUP_RECORDS = 1 << 19,
+
+  /* If only a library could fork, a group stays small enough for the cache. */
+  SMALL_GROUP_RECORDS = 1 << 15
 };
 
-/* How a supposed child's arcs compare with its parent's.  */
-struct arc_overlap
+/* A member, with the keys that put parents before their children.  */
+struct ranked_member
 {
-  bool shares_arc, has_own_arc, differs;
+  uint64_t samples_below_limit, calls;
+  struct group_member *member;
 };
+
+typedef VECTOR (struct group_member *) member_list;
+
+static void
+member_deinit (struct group_member *member)
+{
+  recording_deinit (&member->process.recording);
+  free (member->name);
+}
+
+static void
+relatives_deinit (struct relatives *relatives)
+{
+  free (relatives->child);
+  free (relatives->parent);
+}
 
 void
-fork_watch_deinit (struct fork_watch *watch)
+fork_filter_deinit (struct fork_filter *filter)
 {
-  recording_deinit (&watch->largest);
-  free (watch->largest_name);
-  free (watch->child_name);
-  free (watch->parent_name);
+  VECTOR_FOR_EACH (member, &filter->group)
+    member_deinit (member);
+  free (filter->group.items);
+  fork_sites_deinit (&filter->sites);
+  relatives_deinit (&filter->shown);
+  relatives_deinit (&filter->likely);
 }
 
-/* Return whether PARENT holds all of CHILD's samples.  *BITS stays 0 unless
-   most of them are in bins that got nothing more.  */
-static bool
-holds_samples (const struct histogram *parent, const struct histogram *child,
-               double *bits)
-{
-  double surprise = 0;
-  uint64_t samples = 0, repeated = 0;
-  VECTOR_FOR_EACH (bin, &child->bins)
-    {
-      size_t rank = VECTOR_RANK (&parent->bins, start, bin->start);
-      const struct bin *twin = rank ? &parent->bins.items[rank - 1] : NULL;
-      if (!twin || twin->start != bin->start || twin->count < bin->count)
-        return false;
-      samples += bin->count;
-      if (twin->count == bin->count)
-        {
-          /* Two Poisson counts near N are equal once in sqrt (4 pi N).  */
-          surprise += log2 (4 * M_PI * (double)bin->count) / 2;
-          repeated += bin->count;
-        }
-    }
-  *bits = 2 * repeated >= samples ? surprise : 0;
-  return true;
-}
-
-static bool
-comes_before (const struct arc *a, const struct arc *b)
-{
-  return a->from < b->from || (a->from == b->from && a->self < b->self);
-}
-
-static struct arc_overlap
-compare_arcs (const struct recording *child, const struct recording *parent)
-{
-  struct arc_overlap arc_overlap
-      = { .differs = child->arcs.count != parent->arcs.count };
-  size_t next = 0;
-  VECTOR_FOR_EACH (arc, &child->arcs)
-    {
-      while (next < parent->arcs.count
-             && comes_before (&parent->arcs.items[next], arc))
-        next++;
-      bool is_shared = next < parent->arcs.count
-                       && !comes_before (arc, &parent->arcs.items[next]);
-      arc_overlap.shares_arc |= is_shared;
-      arc_overlap.has_own_arc |= !is_shared;
-      arc_overlap.differs
-          |= !is_shared || parent->arcs.items[next].count != arc->count;
-    }
-  return arc_overlap;
-}
-
-static bool
-calls_fork (const struct image *image)
-{
-  static const char *const names[] = { "fork", "_Fork", "daemon", "forkpty" };
-  for (size_t i = 0; i < ARRAY_SIZE (names); i++)
-    if (image_imports (image, names[i]) || image_defines (image, names[i]))
-      return true;
-  return false;
-}
-
-static bool
-looks_forked (const struct fork_watch *watch, const struct recording *child,
-              const struct recording *parent)
-{
-  double bits;
-  if (child->histograms.count != 1 || parent->histograms.count != 1
-      || !holds_samples (parent->histograms.items, child->histograms.items,
-                         &bits))
-    return false;
-  struct arc_overlap arc_overlap = compare_arcs (child, parent);
-  if (watch->program_forks)
-    return bits >= SURPRISE_WITH_SIGN
-           || (arc_overlap.shares_arc && arc_overlap.has_own_arc);
-
-  /* A library may have forked.  But with the same calls on both sides, one
-     file may just be a copy of the other.  */
-  return arc_overlap.differs
-         && bits >= (arc_overlap.has_own_arc ? SURPRISE_WITH_SIGN
-                                             : SURPRISE_ALONE);
-}
-
-static void
-note_pair (struct fork_watch *watch, const char *child, const char *parent)
-{
-  watch->child_name = xstrdup (child);
-  watch->parent_name = xstrdup (parent);
-}
-
-static void
-keep_as_largest (struct fork_watch *watch, const char *name,
+bool
+fork_filter_add (struct fork_filter *filter, const struct image *image,
+                 const char *name, uint32_t number,
                  struct recording *recording)
 {
-  recording_deinit (&watch->largest);
-  free (watch->largest_name);
-  watch->largest = *recording;
-  watch->largest_name = xstrdup (name);
+  struct totals totals = recording_totals (recording);
+  bool is_report = report_is_present (&recording->report);
+  filter->records += recording_size (recording);
+  VECTOR_PUSH (&filter->group,
+               (struct group_member){
+                   .process = { *recording, totals.samples, totals.calls },
+                   .name = xstrdup (name),
+                   .number = number });
   *recording = (struct recording){ 0 };
+
+  /* One profile alone does not pay for the look through the symbols.  Nor do
+     reports, which are not compared.  */
+  if (++filter->files == 2 && !is_report)
+    fork_sites_init (&filter->sites, image);
+  size_t limit = filter->sites.can_fork ? GROUP_RECORDS : SMALL_GROUP_RECORDS;
+  return filter->files % GROUP_FILES == 0
+         || (filter->files > 1 && filter->records > limit);
+}
+
+static void
+note_relatives (struct relatives *relatives, const struct group_member *child,
+                const struct group_member *parent)
+{
+  if (relatives->count++)
+    return;
+  relatives->child = xstrdup (child->name);
+  relatives->parent = xstrdup (parent->name);
+}
+
+static void
+note_removed (struct totals *removed, const struct totals *before,
+              const struct totals *after)
+{
+  removed->samples += before->samples - after->samples;
+  removed->calls += before->calls - after->calls;
+  removed->seconds += before->seconds - after->seconds;
+}
+
+static void
+remove_repeats (struct fork_filter *filter, struct group_member *child,
+                struct group_member *parent)
+{
+  struct recording *copy = &child->process.recording;
+  struct totals before = recording_totals (copy);
+  if (!filter->keeps_calls)
+    inherited_calls_remove (copy, &parent->process.recording, &filter->sites);
+  copy->histograms.items->bins.count = 0;
+  struct totals after = recording_totals (copy);
+  note_removed (&filter->removed, &before, &after);
+  note_relatives (&filter->shown, child, parent);
+  child->is_child = parent->stays = true;
+}
+
+/* Of the PARENTS that could be CHILD's, the last has the fewest samples, and
+   so the least that CHILD does not share.  */
+static void
+find_parent (struct fork_filter *filter, struct group_member *child,
+             const member_list *parents)
+{
+  const struct group_member *likely = NULL;
+  for (size_t i = parents->count; i-- > 0;)
+    {
+      struct group_member *parent = parents->items[i];
+      enum kinship kinship = fork_evidence_weigh (
+          &child->process, &parent->process, parents->count, filter->files);
+      if (kinship == KINSHIP_SHOWN)
+        {
+          remove_repeats (filter, child, parent);
+          return;
+        }
+      if (kinship == KINSHIP_LIKELY)
+        likely = parent;
+    }
+  if (likely && !child->may_be_child)
+    note_relatives (&filter->likely, child, likely);
+  child->may_be_child |= likely != NULL;
+}
+
+static void
+find_parents (struct fork_filter *filter)
+{
+  AUTO_VECTOR VECTOR (struct ranked_member) ranked = { 0 };
+  VECTOR_FOR_EACH (member, &filter->group)
+    {
+      struct process_profile *process = &member->process;
+      process->reached_fork
+          = fork_sites_were_reached (&filter->sites, &process->recording);
+      VECTOR_PUSH (&ranked,
+                   (struct ranked_member){ UINT64_MAX - process->samples,
+                                           process->calls, member });
+    }
+  VECTOR_SORT_THEN (&ranked, samples_below_limit,
+                    offsetof (struct ranked_member, calls));
+
+  AUTO_VECTOR member_list parents = { 0 };
+  VECTOR_FOR_EACH (each, &ranked)
+    {
+      find_parent (filter, each->member, &parents);
+      if (!each->member->is_child)
+        VECTOR_PUSH (&parents, each->member);
+    }
 }
 
 void
-fork_watch_add (struct fork_watch *watch, const struct image *image,
-                const char *name, struct recording *recording)
+fork_filter_settle (struct fork_filter *filter, bool is_last)
 {
-  if (watch->child_name)
-    return;
-  /* One profile alone does not pay for the look through the symbols.  */
-  if (++watch->count == 2)
-    watch->program_forks = calls_fork (image);
+  if (filter->sites.image)
+    find_parents (filter);
+  VECTOR_FOR_EACH (member, &filter->group)
+    {
+      member->stays |= member == VECTOR_LAST (&filter->group);
+      member->stays &= !is_last && !member->is_child;
+    }
+}
 
-  if (looks_forked (watch, recording, &watch->largest))
-    note_pair (watch, name, watch->largest_name);
-  else if (looks_forked (watch, &watch->largest, recording))
-    note_pair (watch, watch->largest_name, name);
-  else if (watch->count == 1
-           || recording_totals (recording).samples
-                  > recording_totals (&watch->largest).samples)
-    keep_as_largest (watch, name, recording);
+void
+fork_filter_next_group (struct fork_filter *filter)
+{
+  size_t kept = 0;
+  VECTOR_FOR_EACH (member, &filter->group)
+    if (member->stays)
+      {
+        member->stays = false;
+        filter->group.items[kept++] = *member;
+      }
+    else
+      member_deinit (member);
+  filter->group.count = kept;
+  filter->records = 0;
+}
+
+static char *
+name_children (const struct relatives *relatives)
+{
+  uint32_t others = relatives->count - 1;
+  return others ? xasprintf ("%s, like %" PRIu32 " other file%s,",
+                             relatives->child, others, plural (others))
+                : xstrdup (relatives->child);
+}
+
+void
+fork_filter_describe (const struct fork_filter *filter, text_list *warnings)
+{
+  const struct totals *removed = &filter->removed;
+  if (filter->shown.count)
+    {
+      AUTO_FREE char *children = name_children (&filter->shown);
+      text_list_add (
+          warnings,
+          "%s is from a forked child, and repeats what %s has from before the "
+          "fork. That is counted once: %" PRIu64 " sample%s (%.2f s) and "
+          "%" PRIu64 " call%s were left out. Other calls may be repeated too, "
+          "and a child's own time is never sampled.",
+          children, filter->shown.parent, removed->samples,
+          plural (removed->samples), removed->seconds, removed->calls,
+          plural (removed->calls));
+    }
+  if (filter->likely.count)
+    {
+      AUTO_FREE char *children = name_children (&filter->likely);
+      text_list_add (
+          warnings,
+          "%s may be from a forked child that repeats what %s has from before "
+          "the fork, but a run of its own could look the same. So it is "
+          "counted in full. A child's own time is never sampled; for true "
+          "times, convert only the parents' files.",
+          children, filter->likely.parent);
+    }
 }

@@ -10,6 +10,9 @@ profile_builder_deinit (struct profile_builder *builder)
 {
   profile_deinit (&builder->profile);
   notes_deinit (&builder->notes);
+  sum_notes_deinit (&builder->sum_notes);
+  fork_filter_deinit (&builder->forks);
+  report_sum_deinit (&builder->reports);
   recording_deinit (&builder->sum);
 }
 
@@ -45,21 +48,51 @@ move_to_link_time (struct recording *recording, const struct target *target,
     recording_normalise (recording);
 }
 
-static struct error *
-add_recording (struct profile_builder *builder, const struct match *match)
+/* Normalising only when the sum has doubled keeps the work in proportion to
+   the parts, however small each is beside the sum.  */
+static void
+add_to_sum (struct profile_builder *builder, const struct recording *part)
 {
+  recording_append (&builder->sum, part);
+  builder->sum_growth += recording_size (part);
+  if (builder->sum_growth < builder->sum_size)
+    return;
+  recording_normalise (&builder->sum);
+  builder->sum_size = recording_size (&builder->sum);
+  builder->sum_growth = 0;
+}
+
+static struct error *
+add_group (struct profile_builder *builder, bool is_last)
+{
+  struct fork_filter *forks = &builder->forks;
   struct error *err = NULL;
-  if (builder->per_file)
-    {
-      text_list_add (&builder->profile.notes, "Thread %" PRIu32 " is %s",
-                     builder->notes.count, match->name);
-      err = add_stacks (builder, match->recording, builder->notes.count);
-    }
-  else
-    recording_add (&builder->sum, match->recording);
-  fork_watch_add (&builder->notes.forks, match->image, match->name,
-                  match->recording);
+  /* A thread's stacks need all of its arcs.  */
+  forks->keeps_calls = builder->per_file;
+  fork_filter_settle (forks, is_last);
+  VECTOR_FOR_EACH (member, &forks->group)
+    if (!member->stays && !builder->per_file)
+      add_to_sum (builder, &member->process.recording);
+    else if (!member->stays && !err)
+      err = error_wrap (
+          add_stacks (builder, &member->process.recording, member->number),
+          "%s", member->name);
+  fork_filter_next_group (forks);
   return err;
+}
+
+static struct error *
+add_recording (struct profile_builder *builder, const char *name,
+               struct recording *recording)
+{
+  uint32_t number = builder->notes.count;
+  if (builder->per_file)
+    text_list_add (&builder->profile.notes, "Thread %" PRIu32 " is %s", number,
+                   name);
+  return fork_filter_add (&builder->forks, builder->profile.modules.items[0],
+                          name, number, recording)
+             ? add_group (builder, false)
+             : NULL;
 }
 
 /* Traces follow one another in time or, file by file, lie side by side.  */
@@ -111,27 +144,95 @@ profile_builder_add (struct profile_builder *builder,
   struct error *err
       = notes_add (&builder->notes, match->name, match->recording,
                    is_trace ? 0 : match->fit.bias);
+  if (err)
+    return error_wrap (err, "%s", match->name);
   if (builder->per_file)
     add_file (&builder->profile, match->name,
               is_trace ? match->recording->trace.threads.count : 1);
-  if (!err && is_trace && match->modules.count)
+  if (is_trace && match->modules.count)
     add_trace (builder, match);
-  else if (!err && match->image)
-    err = add_recording (builder, match);
-  return error_wrap (err, "%s", match->name);
+  else if (match->image)
+    return add_recording (builder, match->name, match->recording);
+  return NULL;
+}
+
+static struct error *
+check_report_is_whole (struct recording *report, bool force)
+{
+  const char *cut = report->report.cut;
+  if (cut && !force)
+    return error_new ("%s. Get the whole report, or convert this part with "
+                      "--force",
+                      cut);
+  if (cut)
+    text_list_add (&report->warnings, "Converted by --force, although %s.",
+                   cut);
+  return NULL;
+}
+
+struct error *
+profile_builder_add_report (struct profile_builder *builder,
+                            const struct profile_file *file,
+                            struct recording *report,
+                            const struct image *program, bool force)
+{
+  AUTO_FREE char *name
+      = report->process ? xasprintf ("%s (%s)", file->path, report->process)
+                        : xstrdup (file->path);
+  struct error *err = check_report_is_whole (report, force);
+  if (err || (err = notes_add (&builder->notes, name, report, 0)))
+    return error_wrap (err, "%s", name);
+  if (builder->notes.count == 1)
+    VECTOR_PUSH (&builder->profile.modules, &builder->reports.image);
+  if (builder->notes.count == 1 && program)
+    text_list_add (&builder->notes.warnings,
+                   "%s is gprof's text report, which has no addresses, so %s "
+                   "is not used. For lines and code, give the gmon.out.",
+                   file->path, program->path);
+  if (builder->notes.count == 2 && report->process && !builder->per_file)
+    text_list_add (&builder->notes.warnings,
+                   "%s holds several reports, which are added up. --per-file "
+                   "keeps them apart.",
+                   file->path);
+  if (builder->per_file)
+    add_file (&builder->profile, name, 1);
+  report_sum_add (&builder->reports, report, &file->status);
+  return add_recording (builder, name, report);
+}
+
+static struct error *
+finish_stacks (struct profile_builder *builder)
+{
+  struct totals *totals = &builder->notes.totals;
+  if (builder->notes.has_reports)
+    image_index_functions (&builder->reports.image);
+  struct error *err = add_group (builder, true);
+  totals->samples -= builder->forks.removed.samples;
+  totals->calls -= builder->forks.removed.calls;
+  totals->seconds -= builder->forks.removed.seconds;
+  if (err || builder->per_file)
+    return err;
+  if (builder->sum_growth)
+    recording_normalise (&builder->sum);
+  return error_wrap (add_stacks (builder, &builder->sum, 1), "%s",
+                     builder->notes.first_name);
 }
 
 struct error *
 profile_builder_finish (struct profile_builder *builder)
 {
-  struct error *err = notes_check_not_empty (&builder->notes);
-  if (!err && !builder->per_file && !builder->notes.has_traces)
-    err = error_wrap (add_stacks (builder, &builder->sum, 1), "%s",
-                      builder->notes.first_name);
+  struct notes *notes = &builder->notes;
+  struct error *err = sum_notes_check (&builder->sum_notes, notes);
+  if (!err && !(err = notes_check_not_empty (notes)) && !notes->has_traces)
+    err = finish_stacks (builder);
   VECTOR_FOR_EACH (module, &builder->profile.modules)
     if (!err)
       err = image_check_unchanged (*module);
-  if (!err)
-    notes_describe (&builder->notes, &builder->profile);
-  return err;
+  if (err)
+    return err;
+  fork_filter_describe (&builder->forks, &notes->warnings);
+  sum_notes_describe (&builder->sum_notes,
+                      notes->count - builder->forks.shown.count, notes);
+  notes_describe (notes, &builder->profile);
+  return NULL;
 }

@@ -3,7 +3,9 @@
 #ifndef GP_GMON_CONVERT_PROFILE_BUILDER_H
 #define GP_GMON_CONVERT_PROFILE_BUILDER_H
 
-#include "convert/notes.h"
+#include "convert/forks.h"
+#include "convert/report_sum.h"
+#include "convert/sum_notes.h"
 #include "match/match.h"
 
 /* Set PER_FILE and zero the rest.  */
@@ -12,9 +14,13 @@ struct profile_builder
   bool per_file; /* Keep the recordings apart, as threads.  */
   struct profile profile;
   struct notes notes;
-  struct recording sum;   /* What is still to be turned into stacks.  */
-  uint32_t trace_threads; /* Of all traces so far.  */
-  uint64_t trace_end;     /* Of the latest, in microseconds.  */
+  struct sum_notes sum_notes;
+  struct fork_filter forks;
+  struct report_sum reports;
+  struct recording sum;        /* What is still to be turned into stacks.  */
+  size_t sum_size, sum_growth; /* In records: normalised, and added since.  */
+  uint32_t trace_threads;      /* Of all traces so far.  */
+  uint64_t trace_end;          /* Of the latest, in microseconds.  */
 };
 
 void profile_builder_deinit (struct profile_builder *builder);
@@ -22,6 +28,15 @@ void profile_builder_deinit (struct profile_builder *builder);
 /* Add MATCH's recording, which is then fit only to be released.  */
 struct error *profile_builder_add (struct profile_builder *builder,
                                    const struct match *match);
+
+/* Likewise for REPORT, one of FILE's recordings.  A report that is cut short
+   is refused unless FORCE is set.  PROGRAM is the one that was named, or NULL.
+ */
+struct error *profile_builder_add_report (struct profile_builder *builder,
+                                          const struct profile_file *file,
+                                          struct recording *report,
+                                          const struct image *program,
+                                          bool force);
 
 /* Complete the profile.  Fail if there is nothing in it.  */
 struct error *profile_builder_finish (struct profile_builder *builder);

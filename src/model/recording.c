@@ -22,6 +22,8 @@ recording_deinit (struct recording *recording)
   free (recording->arcs.items);
   free (recording->blocks.items);
   trace_deinit (&recording->trace);
+  name_table_deinit (&recording->report.functions);
+  free (recording->report.cut);
   free (recording->process);
   text_list_deinit (&recording->notes);
   text_list_deinit (&recording->warnings);
@@ -35,9 +37,8 @@ recording_list_deinit (recording_list *list)
   free (list->items);
 }
 
-/* Add, stopping at COUNT_LIMIT.  */
-static void
-accumulate (uint64_t *sum, uint64_t count)
+void
+count_add (uint64_t *sum, uint64_t count)
 {
   *sum = min_u64 (*sum + min_u64 (count, COUNT_LIMIT), COUNT_LIMIT);
 }
@@ -54,16 +55,27 @@ recording_totals (const struct recording *recording)
     {
       uint64_t samples = 0;
       VECTOR_FOR_EACH (bin, &histogram->bins)
-        accumulate (&samples, bin->count);
-      accumulate (&totals.samples, samples);
+        count_add (&samples, bin->count);
+      count_add (&totals.samples, samples);
       if (histogram_is_time (histogram))
         totals.seconds += (double)samples / histogram->rate;
     }
   VECTOR_FOR_EACH (arc, &recording->arcs)
-    accumulate (&totals.calls, recording->arcs_are_samples ? 0 : arc->count);
+    count_add (&totals.calls, recording->arcs_are_samples ? 0 : arc->count);
   VECTOR_FOR_EACH (block, &recording->blocks)
-    accumulate (&totals.block_runs, block->count);
+    count_add (&totals.block_runs, block->count);
+  if (report_is_present (&recording->report))
+    totals.samples = recording->report.samples;
   return totals;
+}
+
+size_t
+recording_size (const struct recording *recording)
+{
+  size_t size = recording->arcs.count + recording->blocks.count;
+  VECTOR_FOR_EACH (histogram, &recording->histograms)
+    size += 1 + histogram->bins.count;
+  return size;
 }
 
 bool
@@ -77,9 +89,9 @@ struct error *
 totals_add (struct totals *totals, const struct recording *recording)
 {
   struct totals more = recording_totals (recording);
-  accumulate (&totals->samples, more.samples);
-  accumulate (&totals->calls, more.calls);
-  accumulate (&totals->block_runs, more.block_runs);
+  count_add (&totals->samples, more.samples);
+  count_add (&totals->calls, more.calls);
+  count_add (&totals->block_runs, more.block_runs);
   totals->seconds += more.seconds;
   if (max_u64 (totals->samples, max_u64 (totals->calls, totals->block_runs))
       >= COUNT_LIMIT)
@@ -184,7 +196,7 @@ recording_normalise (struct recording *recording)
 }
 
 void
-recording_add (struct recording *sum, const struct recording *part)
+recording_append (struct recording *sum, const struct recording *part)
 {
   VECTOR_FOR_EACH (histogram, &part->histograms)
     {
@@ -195,7 +207,6 @@ recording_add (struct recording *sum, const struct recording *part)
     }
   VECTOR_APPEND (&sum->arcs, &part->arcs);
   VECTOR_APPEND (&sum->blocks, &part->blocks);
-  recording_normalise (sum);
 }
 
 void

@@ -3,9 +3,12 @@
 import dataclasses
 import os
 import random
+import re
+import shutil
+import subprocess
 
 from lib import gmon, programs
-from lib.case import Case, tree
+from lib.case import GP_GMON, Case, tree
 
 
 def packets(experiment):
@@ -71,43 +74,47 @@ class Sums(Case):
         )
         self.assert_exact(experiment, self.exe, self.raw)
 
-    def test_fork_is_noticed(self):
-        exe = programs.compile_to(self.dir / "forks", programs.SOURCES / "forks.c")
-        programs.run(exe, env={**os.environ, "GMON_OUT_PREFIX": "p"})
-        files = sorted(path.name for path in self.dir.glob("p.*"))
-        child, parent = sorted(
-            files, key=lambda name: gmon.read(self.dir / name).seconds
-        )
-        for order in (files, files[::-1]):
-            self.assertIn(
-                f"{child} seems to repeat data of {parent}",
-                self.gp_gmon("-O", "run.er", exe, *order).stderr,
-            )
+    def test_empty_files_are_passed_over(self):
+        files = [self.write("dead", "").name, self.rank("a", 50), self.rank("b", 70)]
+        done = self.gp_gmon("-o", "run.er", self.exe, *files)
+        self.assertIn("Passed over 1 empty file: dead.", done.stderr)
         for viewer in self.viewers():
-            self.assertIn("before the fork", viewer.header(self.dir / "run.er"))
+            self.assertEqual(viewer.functions(self.dir / "run.er")["leaf"].self, 1.2)
+        self.refuse("dead, dead: every file is empty", self.exe, "dead", "dead")
+        self.refuse("dead: the file is empty", self.exe, "dead")
 
-    def test_forks_of_other_shapes(self):
-        exe = programs.compile_to(self.dir / "forks", programs.SOURCES / "forks.c")
-        symbols = programs.symbols(exe)
+    def test_files_from(self):
+        files = [self.rank(f"rank {i}", 10 + i % 7) for i in range(600)]
+        expected = packets(self.convert(self.exe, *files))
+        self.write("list", "\r\n".join(files[1:]) + "\r\n\r\n")
+        experiment = self.convert("--files-from", "list", self.exe, files[0])
+        self.assertEqual(packets(experiment), expected)
+        self.gp_gmon("-O", "run.er", "--files-from=-", self.exe, input="\0".join(files))
+        self.assertEqual(packets(experiment), expected)
+        for viewer in self.viewers():
+            seconds = sum(10 + i % 7 for i in range(600)) / 100
+            self.assertEqual(viewer.functions(experiment)["leaf"].self, seconds)
+        self.write("none", "\n")
+        self.refuse("none: the list names no profile", "--files-from=none", self.exe)
 
-        def process(name, samples, callees):
-            profile = symbols.empty_profile()
-            for callee in callees:
-                profile.call(symbols.address["main"], symbols.address[callee])
-            profile.sample(symbols.address["before"] + 16, samples)
-            return self.write(name, profile.encode())
+    def test_files_older_than_the_program_are_named(self):
+        files = [self.rank(f"g{i}", 50 + i) for i in range(4)]
 
-        for parent, child, is_fork in [
-            ((30, ["before", "in_child"]), (30, ["before", "in_child"]), True),
-            ((30, ["before", "in_parent"]), (30, ["before"]), True),
-            ((60, ["before"]), (30, ["before", "in_child"]), True),
-            ((60, ["before"]), (0, ["before", "in_child"]), True),
-            ((60, ["before"]), (30, ["before"]), False),
-        ]:
-            files = [process("parent", *parent), process("child", *child)]
-            for order in (files, files[::-1]):
-                notes = self.gp_gmon("-O", "run.er", exe, *order).stderr
-                self.assertEqual("before the fork" in notes, is_fork, (parent, child))
+        def notes(age, names):
+            for name in names:
+                os.utime(self.dir / name, (0, self.exe.stat().st_mtime - age))
+            return self.gp_gmon("-O", "run.er", self.exe, *files).stderr
+
+        self.assertIn("g1, g3 are older than", notes(0.1, ["g1", "g3"]))
+        self.assertIn("g0, g1, g2, g3 are older than", notes(60, files))
+        self.assertEqual(notes(0.1, files), "")  # As after copying a folder.
+
+    def test_runs_of_a_few_ticks(self):
+        files = [self.rank(f"g{i}", i % 3) for i in range(30)]
+        self.assertRegex(
+            self.gp_gmon(self.exe, *files).stderr,
+            "^[^\n]*30 runs have only 1.0 samples each. The first tick[^\n]*\n$",
+        )
 
     def test_ranks_that_tie_are_not_taken_for_forks(self):
         more = [(site, callee, count + 1) for site, callee, count in self.raw.arcs]
@@ -119,9 +126,146 @@ class Sums(Case):
         exe.chmod(0o755)
         files = [
             programs.run(exe, str(n)).rename(self.dir / f"{i}")
-            for i, n in enumerate([900, 1000, 1000, 3000])
+            for i, n in enumerate([1900, 2000, 2000, 4000])
         ]
         self.assertEqual(self.gp_gmon(exe, *files, files[-1]).stderr, "")
+
+
+class Forks(Case):
+    def setUp(self):
+        super().setUp()
+        self.exe = programs.compile_to(self.dir / "forks", programs.SOURCES / "forks.c")
+
+    def family(self, way, prefix="p"):
+        """Run the program, and return its files with the parent's first."""
+        environment = {**os.environ, "GMON_OUT_PREFIX": prefix}
+        process = subprocess.Popen([self.exe, way], cwd=self.dir, env=environment)
+        self.assertEqual(process.wait(), 0)
+        parent = self.dir / f"{prefix}.{process.pid}"
+        return [parent, *({*self.dir.glob(f"{prefix}.*")} - {parent})]
+
+    def check(self, files, parents, calls, *options):
+        """The sum has the time of the parents alone, in any order."""
+        seconds = sum(gmon.read(parent).seconds for parent in parents)
+        for order in (files, files[::-1]):
+            notes = self.gp_gmon("-O", "run.er", *options, self.exe, *order).stderr
+            self.assertIn("That is counted once", notes)
+            self.assertNotIn("may be from", notes)
+            for viewer in self.viewers():
+                rows = viewer.functions(self.dir / "run.er")
+                self.assertAlmostEqual(rows["<Total>"].self, seconds, delta=0.001)
+                self.assertEqual({name: rows[name].calls for name in calls}, calls)
+                self.assertIn("counted once", viewer.header(self.dir / "run.er"))
+
+    def test_workers(self):
+        files = self.family("workers")
+        calls = {"prepare": 1, "before": 1, "count": 1000, "in_child": 4}
+        self.check(files, files[:1], calls)
+        self.check(files, files[:1], {"count": 5000}, "--per-file")
+
+    def test_work_between_the_forks(self):
+        files = self.family("staggered")
+        self.check(files, files[:1], {"count": 1000, "in_child": 4, "in_parent": 1})
+
+    def test_grandchildren(self):
+        files = self.family("nested")
+        self.check(files, files[:1], {"count": 1000, "in_child": 8})
+
+    def test_equal_calls_after_the_fork_are_all_counted(self):
+        files = self.family("alike")
+        self.check(files, files[:1], {"count": 1000, "in_both": 2, "count_again": 2})
+
+    def test_two_runs(self):
+        one, two = self.family("workers", "p"), self.family("workers", "q")
+        self.check(one + two, [one[0], two[0]], {"count": 2000, "in_child": 8})
+
+    def test_more_children_than_one_group_holds(self):
+        parent, child, *_ = self.family("workers")
+        self.check([parent] + [child] * 700, [parent], {"in_child": 700})
+
+    def test_independent_runs_that_fork(self):
+        files = [self.family("exec", f"p{i}")[0] for i in range(3)]
+        notes = self.gp_gmon("-o", "run.er", self.exe, *files).stderr
+        self.assertNotIn("counted once", notes)
+        for viewer in self.viewers():
+            rows = viewer.functions(self.dir / "run.er")
+            seconds = sum(gmon.read(file).seconds for file in files)
+            self.assertAlmostEqual(rows["<Total>"].self, seconds, delta=0.001)
+
+    def test_how_much_evidence_is_needed(self):
+        symbols = programs.symbols(self.exe)
+
+        def process(name, samples, caller, callees):
+            profile = symbols.empty_profile()
+            for callee in callees:
+                profile.call(symbols.address[caller] + 32, symbols.address[callee])
+            for index, count in enumerate(samples):
+                profile.sample(symbols.address["before"] + 16 + 4 * index, count)
+            return self.write(name, profile.encode())
+
+        many, own = [30] * 12, ["before", "in_child"]
+        for caller, parent, child, callees, verdict in [
+            ("main", [30], [30], own, "counted once"),
+            ("main", [60], [30], own, "counted in full"),
+            ("main", [60], [], own, "counted in full"),
+            ("main", [60], [30], ["before"], ""),
+            ("main", [30], [30], ["before"], ""),
+            ("main", [30, 29], [29, 30], own, ""),
+            ("main", many, many, ["before"], "counted once"),
+            # The code that forks did not run, but a library may have forked.
+            ("prepare", [30], [30], own, ""),
+            ("prepare", many, many, ["before"], ""),
+            ("prepare", many, many, own, "counted once"),
+        ]:
+            files = [
+                process("parent", parent, caller, ["before"]),
+                process("child", child, caller, callees),
+            ]
+            for order in (files, files[::-1]):
+                notes = self.gp_gmon("-O", "run.er", self.exe, *order).stderr
+                self.assertEqual(
+                    "".join(re.findall("counted once|counted in full", notes)),
+                    verdict,
+                    (caller, parent, child, callees),
+                )
+
+
+class Mpi(Case):
+    def test_the_recipe(self):
+        """Run the commands of the manual as they stand."""
+        if not shutil.which("mpirun") or not shutil.which("mpicc"):
+            self.skipTest("no MPI")
+        page = (programs.TESTSUITE.parent / "doc/recipes.md").read_text()
+        recipe = re.search(r"## MPI.*?```sh\n(.*?)```", page, re.S)[1]
+        programs.compile_to(
+            self.dir / "app", programs.SOURCES / "ranks.c", compiler="mpicc"
+        )
+        self.write("gmon.out.1", "left from an earlier run")
+        environment = {
+            **os.environ,
+            "PATH": f"{GP_GMON.parent}:{os.environ['PATH']}",
+            "OMPI_ALLOW_RUN_AS_ROOT": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+            "OMPI_MCA_rmaps_base_oversubscribe": "1",
+            "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
+            "OMPI_MCA_btl": "self,vader",
+        }
+        done = subprocess.run(
+            ["sh", "-ec", recipe],
+            cwd=self.dir,
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=120,
+        )
+        self.assertEqual(done.returncode, 0, done.stderr)
+        self.assertNotIn("forked", done.stderr)
+        ranks = [gmon.read(path) for path in self.dir.glob("gmon.out.*")]
+        for viewer in self.viewers():
+            rows = viewer.functions(self.dir / "all.er")
+            self.assertEqual(rows["step"].calls, 5 + 6 + 7 + 8)
+            seconds = sum(rank.seconds for rank in ranks)
+            self.assertAlmostEqual(rows["<Total>"].self, seconds, delta=0.001)
 
 
 class Properties(Case):

@@ -1,0 +1,51 @@
+/* What a recording has in place of a program when it was read from gprof's
+   text report.  A report has no addresses, so each function is given one that
+   follows from the number of its name.  */
+
+#ifndef GP_GMON_MODEL_REPORT_H
+#define GP_GMON_MODEL_REPORT_H
+
+#include "model/name_table.h"
+
+/* The function that gets what is in a report's total but in none of its rows.
+ */
+#define UNACCOUNTED_NAME "<Unaccounted>"
+
+enum
+{
+  REPORT_FIRST_ADDRESS = 0x1000,
+  REPORT_FUNCTION_SIZE = 16
+};
+
+/* A zeroed report is none.  */
+struct text_report
+{
+  bool has_flat_profile, has_call_graph;
+  struct name_table functions;
+
+  /* How many samples the total stands for.  The bins cannot say, as they hold
+     the printed values.  */
+  uint64_t samples;
+
+  char *cut; /* Where and why the report is seen to be cut short, or NULL.  */
+};
+
+static inline bool
+report_is_present (const struct text_report *report)
+{
+  return report->has_flat_profile || report->has_call_graph;
+}
+
+static inline uint64_t
+report_address (uint64_t function)
+{
+  return REPORT_FIRST_ADDRESS + function * REPORT_FUNCTION_SIZE;
+}
+
+static inline uint32_t
+report_function_at (uint64_t address)
+{
+  return (uint32_t)((address - REPORT_FIRST_ADDRESS) / REPORT_FUNCTION_SIZE);
+}
+
+#endif
