@@ -57,10 +57,11 @@ fork_filter_add (struct fork_filter *filter, const struct image *image,
   bool is_report = report_is_present (&recording->report);
   filter->records += recording_size (recording);
   VECTOR_PUSH (&filter->group,
-               (struct group_member){
-                   .process = { *recording, totals.samples, totals.calls },
-                   .name = xstrdup (name),
-                   .number = number });
+               (struct group_member){ .process = { .recording = *recording,
+                                                   .samples = totals.samples,
+                                                   .calls = totals.calls },
+                                      .name = xstrdup (name),
+                                      .number = number });
   *recording = (struct recording){ 0 };
 
   /* One profile alone does not pay for the look through the symbols.  Nor do

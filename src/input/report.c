@@ -87,7 +87,7 @@ check_flat_is_whole (const struct report_tables *tables,
       most += row->percent + row->percent_rounding;
     }
   if (percent <= 0 || most >= WHOLE_PERCENT || recording->report.cut
-      || VECTOR_LAST (&tables->flat)->percent <= 0
+      || VECTOR_LAST (&tables->flat)->percent <= 0 || tables->flat_is_explained
       || tables->graph_start > tables->flat_start)
     return;
   if (VECTOR_LAST (&tables->flat)->name.text.end == text.end)

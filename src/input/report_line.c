@@ -231,11 +231,14 @@ take_source_line (struct row_name *name)
 }
 
 static struct row_name
-read_name (struct text_range text)
+read_name (struct text_range text, bool has_index)
 {
   struct row_name name = { .text = text };
-  take_index (&name);
-  drop_cycle (&name);
+  if (has_index)
+    {
+      take_index (&name);
+      drop_cycle (&name);
+    }
   take_source_line (&name);
   return name;
 }
@@ -251,7 +254,10 @@ line_read_flat_row (struct text_range line, struct row *row)
   if (columns.count < 3 || !column[0].has_point || !column[1].has_point
       || !column[2].has_point || (columns.count > 3 && column[3].has_point))
     return false;
-  *row = (struct row){ .name = read_name (line),
+  /* Only the BSD style, whose percentage has one decimal, prints an index.  A
+     C++ name can end like one.  */
+  bool has_index = column[0].rounding > 0.01;
+  *row = (struct row){ .name = read_name (line, has_index),
                        .percent = column[0].value,
                        .percent_rounding = column[0].rounding,
                        .cumulative = column[1].value,
@@ -283,7 +289,7 @@ read_primary (struct text_range line, struct row *row)
   read_columns (&line, &columns);
   if (columns.count < 3 || columns.count > 4)
     return GRAPH_OTHER_TEXT;
-  *row = (struct row){ .name = read_name (line),
+  *row = (struct row){ .name = read_name (line, true),
                        .percent = columns.items[0].value,
                        .self = columns.items[1].value,
                        .self_rounding = columns.items[1].rounding };
@@ -308,7 +314,7 @@ line_read_graph (struct text_range line, struct row *row)
   read_columns (&line, &columns);
   if (columns.count != 1 && columns.count != 3)
     return GRAPH_OTHER_TEXT;
-  *row = (struct row){ .name = read_name (line) };
+  *row = (struct row){ .name = read_name (line, true) };
   return take_calls (&columns.items[columns.count - 1], row) && row->name.index
                  && first_of (row->name.text)
              ? GRAPH_ARC

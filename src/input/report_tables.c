@@ -148,7 +148,9 @@ bad_line (const struct line_reader *in, struct text_range line,
                     line.start);
 }
 
-/* Whether LINE starts like a row, with a percentage.  */
+/* Whether LINE, which is no whole row, starts like one: with two fractions,
+   with nothing but numbers at the end of the text, or with the "nan" that
+   gprof prints if it has no sampling rate.  */
 static bool
 starts_like_flat_row (struct text_range line, const struct line_reader *in)
 {
@@ -196,7 +198,10 @@ read_flat (struct report_tables *tables, struct line_reader *in,
         err = reading_count (reading, 1);
       }
     else if (!starts_like_flat_row (line, &ahead))
-      break;
+      {
+        tables->flat_is_explained = *line.start == '%';
+        break;
+      }
     else if (is_at_end (ahead))
       note_cut (tables, ahead.number, "in a row of the flat profile");
     else

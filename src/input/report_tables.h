@@ -23,6 +23,7 @@ struct report_tables
 {
   /* The lines on which the tables start and end; 0 for one that is absent. */
   size_t flat_start, flat_end, graph_start, graph_end;
+  bool flat_is_explained; /* gprof's explanation follows it, so it is whole. */
 
   double sample_size;     /* 0 if it is not stated.  */
   double total;           /* The largest that is stated.  */

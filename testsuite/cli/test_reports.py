@@ -74,7 +74,7 @@ class RoundTrips(ReportCase):
         for viewer in self.viewers():
             rows = {}
             for name, numbers in viewer.table(experiment, "-functions"):
-                name = reports.plain(name)
+                name = reports.clipped(name)
                 rows[name] = Row(*map(sum, zip(numbers, rows.get(name, (0, 0, 0)))))
             total = rows.pop("<Total>")
             self.assertAlmostEqual(total.self, printed.total, delta=0.0006)
@@ -235,6 +235,11 @@ granularity: each sample hit covers 4 byte(s) for 0.00% of 1234570.00 seconds
                 self.assertRegex(shown, r"(?s)cache.*misses")
                 self.assertRegex(shown, r"\b80(\d\d)? .* leaf\n")
 
+    def test_a_name_that_ends_like_an_index(self):
+        name = "char (&get<3>()) [5]"
+        times, _, calls = self.summary(self.example().replace(b"leaf", name.encode()))
+        self.assertEqual((times[name], calls), (800000, 161))
+
     def test_functions_of_one_name_stay_apart(self):
         calls = {("main", "a"): 1, ("main", "b"): 1, ("a", "one"): 1, ("b", "two"): 2}
         profile = programs.from_graph(self.dir / "exe", calls, {"one": 30, "two": 10})
@@ -299,6 +304,8 @@ class Damage(ReportCase):
             self.refuse(message, "report")
         self.write("report", text[: text.index("heavy") + 6])
         self.assertIn("ends at line 7 with only 92%", self.gp_gmon("report").stderr)
+        self.write("report", re.sub(b".*  (odd|fib)\n", b"", self.example("-p")))
+        self.assertNotIn("cut short", self.gp_gmon("report").stderr)
 
     def test_no_data(self):
         self.write("report", "Flat profile:\n\n no time accumulated\n\n" + FLAT_HEADING)

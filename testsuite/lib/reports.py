@@ -29,9 +29,13 @@ class Printed:
     arcs: dict = dataclasses.field(default_factory=collections.Counter)
 
 
+def clipped(name):
+    """gprofng's tables cut their rows at about 2000 characters."""
+    return name[:1900]
+
+
 def plain(name):
-    """Drop gprof's remarks, and the end that gprofng would not print."""
-    return re.sub(r"( <cycle \d+>)? \[\d+\]$", "", name)[:1900]
+    return clipped(re.sub(r"( <cycle \d+>)? \[\d+\]$", "", name))
 
 
 def read(text):
@@ -39,7 +43,7 @@ def read(text):
     flat, graph = text.decode().split("\f")[:2]
     printed = Printed()
     for cumulative, self_time, calls, name in FLAT_ROW.findall(flat):
-        name = plain(name)
+        name = clipped(name)
         printed.total = float(cumulative)
         printed.self[name] += float(self_time)
         printed.rows[name] += 1
