@@ -14,6 +14,15 @@ enum
   BITS_WITHOUT_FORK = 32
 };
 
+enum
+{
+  /* Fewer samples than this are found in another run all the time.  */
+  FEW_SAMPLES = 5,
+
+  /* A run of its own would be sampled while it makes this many calls.  */
+  MANY_CALLS = 100000000
+};
+
 /* How a supposed child's arcs compare with its parent's.  */
 struct arc_overlap
 {
@@ -107,8 +116,13 @@ weigh_after_fork (const struct process_profile *child,
 {
   struct arc_overlap overlap
       = compare_arcs (&child->recording, &parent->recording);
+  if (overlap.has_own_arc && bits >= BITS_WITH_OWN_ARC)
+    return KINSHIP_SHOWN;
   if (overlap.has_own_arc)
-    return bits >= BITS_WITH_OWN_ARC ? KINSHIP_SHOWN : KINSHIP_LIKELY;
+    return child->samples >= FEW_SAMPLES
+                   || child->calls > parent->calls + MANY_CALLS
+               ? KINSHIP_LIKELY
+               : KINSHIP_NONE;
   bool parent_ran_on = parent->samples > child->samples * 5 / 4 + 3;
   return kinship_by (bits, overlap.has_more_calls || parent_ran_on
                                ? BITS_WITH_OTHER_SIGN

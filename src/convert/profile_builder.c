@@ -231,8 +231,8 @@ profile_builder_finish (struct profile_builder *builder)
   if (err)
     return err;
   fork_filter_describe (&builder->forks, &notes->warnings);
-  sum_notes_describe (&builder->sum_notes,
-                      notes->count - builder->forks.shown.count, notes);
+  bool has_forks = builder->forks.shown.count || builder->forks.likely.count;
+  sum_notes_describe (&builder->sum_notes, has_forks, notes);
   notes_describe (notes, &builder->profile);
   return NULL;
 }

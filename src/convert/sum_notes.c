@@ -94,8 +94,9 @@ describe_older (const struct sum_notes *notes, text_list *warnings)
 }
 
 static void
-describe_short_runs (uint32_t runs, struct notes *all)
+describe_short_runs (struct notes *all)
 {
+  uint32_t runs = all->count;
   uint64_t samples = all->totals.samples;
   if (runs > 1 && all->from_c_library && samples
       && samples < (uint64_t)runs * FEW_TICKS)
@@ -108,12 +109,13 @@ describe_short_runs (uint32_t runs, struct notes *all)
 }
 
 void
-sum_notes_describe (const struct sum_notes *notes, uint32_t runs,
+sum_notes_describe (const struct sum_notes *notes, bool has_forks,
                     struct notes *all)
 {
   if (notes->empty.count)
     describe_empty (&notes->empty, &all->warnings);
   if (notes->has_much_older || (notes->older.count && notes->has_newer))
     describe_older (notes, &all->warnings);
-  describe_short_runs (runs, all);
+  if (!has_forks)
+    describe_short_runs (all);
 }

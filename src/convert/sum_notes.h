@@ -35,8 +35,9 @@ void sum_notes_add_date (struct sum_notes *notes, const char *path,
 struct error *sum_notes_check (const struct sum_notes *notes,
                                const struct notes *all);
 
-/* Add to the warnings of ALL.  RUNS does not count forked children.  */
-void sum_notes_describe (const struct sum_notes *notes, uint32_t runs,
+/* Add to the warnings of ALL.  If the sum HAS_FORKS, its files are not runs.
+ */
+void sum_notes_describe (const struct sum_notes *notes, bool has_forks,
                          struct notes *all);
 
 #endif

@@ -4,10 +4,14 @@
 
 #include "base/content.h"
 #include "input/report_functions.h"
+#include "input/report_start.h"
 
 enum
 {
   FIRST_READ_SIZE = REPORT_REACH >> 6,
+
+  /* A report takes about as much memory as this many rows.  */
+  RECORDS_PER_REPORT = 32,
 
   /* gprof's percentages are off by some tenths even in a whole table.  */
   WHOLE_PERCENT = 98
@@ -53,7 +57,7 @@ report_is_in (const unsigned char *start, size_t size)
 {
   CLEANUP (bytebuf_deinit) struct bytebuf recoded = { 0 };
   return report_may_follow (start, size)
-         && report_tables_are_in (text_of (
+         && report_starts_in (text_of (
              (struct cursor){ .data = start, .size = size }, &recoded));
 }
 
@@ -147,7 +151,8 @@ read_reports (struct cursor file, struct reading *reading)
   while (!err && range_length (in.rest))
     {
       CLEANUP (report_tables_deinit) struct report_tables tables = { 0 };
-      if ((err = report_tables_read (&tables, &in, reading)))
+      if ((err = report_tables_read (&tables, &in, reading))
+          || (err = reading_count (reading, RECORDS_PER_REPORT)))
         break;
       if (tables.flat.count || tables.entries.count)
         add_recording (&tables, text, reading);

@@ -24,16 +24,16 @@ struct function_table
 {
   struct recording *recording;
   struct name_table *names;
-  VECTOR (struct listed_function) functions; /* By the number of the name.  */
-  VECTOR (uint32_t) of_entries;
+  struct listed_function *functions; /* By the number of the name.  */
+  uint32_t *of_entries;              /* The number for each entry.  */
   timed_row_list timed;
 };
 
 static void
 function_table_deinit (struct function_table *table)
 {
-  free (table->functions.items);
-  free (table->of_entries.items);
+  free (table->functions);
+  free (table->of_entries);
   free (table->timed.items);
 }
 
@@ -49,10 +49,10 @@ static uint32_t
 add_function (struct function_table *table, const struct name_key *key,
               uint64_t index)
 {
+  size_t known = table->names->names.count;
   uint32_t number = name_table_add (table->names, key);
-  if (number == table->functions.count)
-    VECTOR_PUSH (&table->functions,
-                 (struct listed_function){ .index = index });
+  if (number == known)
+    table->functions[number].index = index;
   return number;
 }
 
@@ -65,7 +65,7 @@ function_by_index (struct function_table *table, const struct row_name *name)
     {
       uint32_t number = add_function (table, &key, name->index);
       if (name->is_source_line || key.ordinal == NAMESAKE_LIMIT
-          || table->functions.items[number].index == name->index)
+          || table->functions[number].index == name->index)
         return number;
     }
 }
@@ -90,7 +90,7 @@ function_of_flat_row (struct function_table *table, const struct row *row)
          && (number = name_table_find (table->names, &key)) != NO_NAME;
        key.ordinal++)
     {
-      const struct listed_function *function = &table->functions.items[number];
+      const struct listed_function *function = &table->functions[number];
       if (function->has_flat_row)
         continue;
       if (entry_agrees (function, row))
@@ -106,11 +106,11 @@ add_entries (struct function_table *table, const row_list *entries)
   VECTOR_FOR_EACH (row, entries)
     {
       uint32_t number = function_by_index (table, &row->name);
-      struct listed_function *function = &table->functions.items[number];
+      struct listed_function *function = &table->functions[number];
       function->entry = row;
       count_add (&function->entry_calls, row->calls);
       count_add (&function->recursive_calls, row->recursive_calls);
-      VECTOR_PUSH (&table->of_entries, number);
+      table->of_entries[row - entries->items] = number;
     }
 }
 
@@ -118,7 +118,7 @@ static void
 add_arc (struct function_table *table, uint32_t caller, uint32_t callee,
          uint64_t calls)
 {
-  struct listed_function *function = &table->functions.items[callee];
+  struct listed_function *function = &table->functions[callee];
   uint64_t from
       = caller == NO_NAME ? ARC_FROM_OUTSIDE : report_address (caller) + 1;
   count_add (&function->arc_calls, calls);
@@ -135,13 +135,13 @@ add_arcs (struct function_table *table, const struct report_tables *tables)
   struct text_report *report = &table->recording->report;
   VECTOR_FOR_EACH (arc, &tables->callers)
     add_arc (table, function_by_index (table, &arc->other),
-             table->of_entries.items[arc->entry], arc->calls);
+             table->of_entries[arc->entry], arc->calls);
   VECTOR_FOR_EACH (arc, &tables->callees)
     {
       uint32_t callee = function_by_index (table, &arc->other);
-      if (table->functions.items[callee].entry)
+      if (table->functions[callee].entry)
         continue;
-      add_arc (table, table->of_entries.items[arc->entry], callee, arc->calls);
+      add_arc (table, table->of_entries[arc->entry], callee, arc->calls);
       if (arc->other.has_entry && arc->calls && !report->cut)
         report->cut = xasprintf (
             "the report is cut short at line %zu, before the call graph's "
@@ -156,8 +156,8 @@ add_flat_rows (struct function_table *table, const row_list *rows)
   VECTOR_FOR_EACH (row, rows)
     {
       uint32_t number = function_of_flat_row (table, row);
-      table->functions.items[number].has_flat_row = true;
-      count_add (&table->functions.items[number].flat_calls, row->calls);
+      table->functions[number].has_flat_row = true;
+      count_add (&table->functions[number].flat_calls, row->calls);
       VECTOR_PUSH (&table->timed, (struct timed_row){ row, number });
     }
 }
@@ -167,8 +167,8 @@ add_times_of_entries (struct function_table *table, const row_list *entries)
 {
   for (size_t i = 0; i < entries->count; i++)
     {
-      uint32_t number = table->of_entries.items[i];
-      if (!table->functions.items[number].has_flat_row)
+      uint32_t number = table->of_entries[i];
+      if (!table->functions[number].has_flat_row)
         VECTOR_PUSH (&table->timed,
                      (struct timed_row){ &entries->items[i], number });
     }
@@ -184,9 +184,9 @@ excess (uint64_t value, uint64_t other)
 static void
 add_unexplained_calls (struct function_table *table)
 {
-  for (uint32_t number = 0; number < table->functions.count; number++)
+  for (uint32_t number = 0; number < table->names->names.count; number++)
     {
-      const struct listed_function *function = &table->functions.items[number];
+      const struct listed_function *function = &table->functions[number];
       uint64_t stated = max_u64 (function->flat_calls, function->entry_calls)
                         + function->recursive_calls;
       add_arc (table, number, number,
@@ -199,9 +199,14 @@ void
 report_functions_record (const struct report_tables *tables, double rate,
                          struct recording *recording)
 {
+  size_t rows = tables->flat.count + tables->entries.count
+                + tables->callers.count + tables->callees.count;
   CLEANUP (function_table_deinit)
   struct function_table table
-      = { .recording = recording, .names = &recording->report.functions };
+      = { .recording = recording,
+          .names = &recording->report.functions,
+          .functions = XCNEWVEC (struct listed_function, rows),
+          .of_entries = XCNEWVEC (uint32_t, tables->entries.count) };
   add_entries (&table, &tables->entries);
   add_arcs (&table, tables);
   add_flat_rows (&table, &tables->flat);

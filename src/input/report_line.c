@@ -38,13 +38,13 @@ trim (struct text_range range)
 static char
 first_of (struct text_range range)
 {
-  return range.start < range.end ? *range.start : '\0';
+  return *(range.start < range.end ? range.start : "");
 }
 
 static char
 last_of (struct text_range range)
 {
-  return range.start < range.end ? range.end[-1] : '\0';
+  return *(range.start < range.end ? range.end - 1 : "");
 }
 
 static const char *

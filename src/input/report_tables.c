@@ -2,22 +2,7 @@
 
 #include <math.h>
 
-enum
-{
-  /* How many lines may lie between a table's first line and its first row.  */
-  HEADING_LINES = 4,
-
-  /* A heading without rows is taken for an empty report only this near the
-     start.  Further down, it is more likely a text about gprof.  */
-  EMPTY_REPORT_REACH = 512
-};
-
-enum table
-{
-  TABLE_NONE,
-  TABLE_FLAT,
-  TABLE_GRAPH
-};
+#include "input/report_start.h"
 
 /* What the lines above a heading have said.  */
 struct preamble
@@ -35,92 +20,6 @@ report_tables_deinit (struct report_tables *tables)
   free (tables->callers.items);
   free (tables->callees.items);
   free (tables->cut);
-}
-
-/* Leave IN before the first line of an entry, if one comes soon.  */
-static bool
-skip_to_entry (struct line_reader *in)
-{
-  struct line_reader ahead = *in, before = *in;
-  struct text_range line;
-  struct row row;
-  for (int i = 0; i < HEADING_LINES && line_reader_next (&ahead, &line); i++)
-    {
-      enum graph_line kind = line_read_graph (line, &row);
-      if (kind != GRAPH_OTHER_TEXT && kind != GRAPH_RULE)
-        {
-          *in = before;
-          return true;
-        }
-      before = ahead;
-    }
-  return false;
-}
-
-/* If LINE, which IN has just given, starts a table, leave IN before its first
-   row.  Some translations of the call graph's heading cannot be told from
-   other text, so the line with the total starts it too.  */
-static enum table
-enter_table (struct text_range line, struct line_reader *in)
-{
-  struct line_reader ahead = *in;
-  struct text_range next, unit;
-  double total;
-  if (*line.start == '%' && line_reader_next (&ahead, &next)
-      && line_is_flat_heading (line, next))
-    {
-      *in = ahead;
-      return TABLE_FLAT;
-    }
-  return (line_is_graph_heading (line)
-          || line_read_total (line, &total, &unit))
-                 && skip_to_entry (in)
-             ? TABLE_GRAPH
-             : TABLE_NONE;
-}
-
-static bool
-has_flat_row_next (struct line_reader in)
-{
-  struct text_range line;
-  struct row row;
-  return line_reader_next (&in, &line) && line_read_flat_row (line, &row);
-}
-
-/* A report that is cut before its first table has only its title left.  */
-static bool
-starts_with_title (struct text_range text)
-{
-  struct line_reader in = line_reader_over (text);
-  struct text_range line;
-  return line_reader_next (&in, &line)
-         && (range_has_prefix (line, "Flat profile:")
-             || (range_has_prefix (line, "Call graph")
-                 && memchr (text.start, '\t',
-                            (size_t)(line.start - text.start))));
-}
-
-/* Every table starts with a line that has a "%", so only those are read.  */
-bool
-report_tables_are_in (struct text_range text)
-{
-  struct line_reader in = line_reader_over (text);
-  struct text_range line;
-  for (const char *sign;
-       (sign = memchr (in.rest.start, '%', range_length (in.rest)));)
-    {
-      const char *before = memrchr (in.rest.start, in.separator,
-                                    (size_t)(sign - in.rest.start));
-      in.rest.start = before ? before + 1 : in.rest.start;
-      line_reader_next (&in, &line);
-      enum table table = enter_table (line, &in);
-      if (table == TABLE_GRAPH
-          || (table == TABLE_FLAT
-              && (has_flat_row_next (in)
-                  || line.start - text.start < EMPTY_REPORT_REACH)))
-        return true;
-    }
-  return starts_with_title (text);
 }
 
 static void
@@ -262,7 +161,7 @@ fits_part (enum graph_line kind, enum entry_part part)
 static bool
 has_graph_line_soon (struct line_reader in)
 {
-  return skip_to_entry (&in);
+  return report_skip_to_entry (&in);
 }
 
 static struct error *
@@ -322,7 +221,7 @@ means_seconds (struct text_range unit)
    seconds.  */
 static void
 take_preamble (struct report_tables *tables, const struct preamble *preamble,
-               enum table table, struct text_range heading)
+               enum report_table table, struct text_range heading)
 {
   tables->total = fmax (tables->total, preamble->total);
   if (table != TABLE_FLAT || !preamble->last_line)
@@ -346,7 +245,7 @@ report_tables_read (struct report_tables *tables, struct line_reader *in,
     {
       size_t number = in->number;
       read_preamble (&preamble, line, number);
-      enum table table = enter_table (line, in);
+      enum report_table table = report_enter_table (line, in);
       size_t *start
           = table == TABLE_FLAT ? &tables->flat_start : &tables->graph_start;
       if (table != TABLE_NONE && *start)

@@ -37,9 +37,6 @@ struct report_tables
 
 void report_tables_deinit (struct report_tables *tables);
 
-/* Whether TEXT has the start of a table.  */
-bool report_tables_are_in (struct text_range text);
-
 /* Fill the zeroed TABLES with the next report of IN, and leave IN at the one
    after it.  If there is none, TABLES stays without a table.  */
 struct error *report_tables_read (struct report_tables *tables,

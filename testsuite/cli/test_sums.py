@@ -198,7 +198,9 @@ class Forks(Case):
         def process(name, samples, caller, callees):
             profile = symbols.empty_profile()
             for callee in callees:
-                profile.call(symbols.address[caller] + 32, symbols.address[callee])
+                profile.call(
+                    symbols.address[caller] + 32, symbols.address[callee], 10**7
+                )
             for index, count in enumerate(samples):
                 profile.sample(symbols.address["before"] + 16 + 4 * index, count)
             return self.write(name, profile.encode())
@@ -207,7 +209,8 @@ class Forks(Case):
         for caller, parent, child, callees, verdict in [
             ("main", [30], [30], own, "counted once"),
             ("main", [60], [30], own, "counted in full"),
-            ("main", [60], [], own, "counted in full"),
+            ("main", [60], [2], own, ""),
+            ("main", [60], [], ["in_child"] * 20, "counted in full"),
             ("main", [60], [30], ["before"], ""),
             ("main", [30], [30], ["before"], ""),
             ("main", [30, 29], [29, 30], own, ""),
