@@ -299,12 +299,24 @@ read_primary (struct text_range line, struct row *row)
   return first_of (row->name.text) ? GRAPH_PRIMARY : GRAPH_CYCLE;
 }
 
+/* One or two words in angle brackets.  */
+static bool
+is_spontaneous (struct text_range line)
+{
+  if (!skip (&line, '<'))
+    return false;
+  while (line.start < line.end && !ISPUNCT (*line.start)
+         && !ISDIGIT (*line.start))
+    line.start++;
+  return skip (&line, '>') && line.start == line.end;
+}
+
 enum graph_line
 line_read_graph (struct text_range line, struct row *row)
 {
   if (range_has_prefix (line, "-----"))
     return GRAPH_RULE;
-  if (first_of (line) == '<' && last_of (line) == '>')
+  if (is_spontaneous (line))
     return GRAPH_SPONTANEOUS;
   if (skip (&line, '['))
     return read_primary (line, row);
@@ -337,13 +349,24 @@ count_heading_words (struct text_range line)
   return words;
 }
 
+/* Count the words that start like "s/call" or "ms/call".  */
+static size_t
+count_units (struct text_range line)
+{
+  size_t units = 0;
+  for (const char *at = line.start; at + 3 < line.end; at++)
+    units += ISBLANK (at[0]) && ISALPHA (at[1])
+             && (at[2] == '/' || (ISALPHA (at[2]) && at[3] == '/'));
+  return units;
+}
+
 /* "% cumulative self self total", over a line that has "ms/call" twice.  */
 bool
 line_is_flat_heading (struct text_range line, struct text_range next)
 {
   return first_of (line) == '%' && count_heading_words (line) >= 5
-         && range_length (next) <= HEADING_LIMIT
-         && find_first (next, '/') != find_last (next, '/');
+         && range_length (next) <= HEADING_LIMIT && first_of (next) != '%'
+         && count_units (next) == 2;
 }
 
 /* "index % time self children called name".  */

@@ -5,10 +5,31 @@ enum
   /* How many lines may lie between a table's first line and its first row.  */
   HEADING_LINES = 4,
 
+  /* So many lines that look like callers are no accident.  */
+  MANY_CALLERS = 32,
+
   /* A heading without rows is taken for an empty report only this near the
      start.  Further down, it is more likely a text about gprof.  */
   EMPTY_REPORT_REACH = 512
 };
+
+/* Whether callers and a primary line come next, as far as the text goes.  */
+static bool
+has_entry_next (struct line_reader in)
+{
+  struct text_range line;
+  struct row row;
+  for (int i = 0; i < MANY_CALLERS && line_reader_next (&in, &line); i++)
+    {
+      enum graph_line kind = line_read_graph (line, &row);
+      if (kind == GRAPH_PRIMARY || kind == GRAPH_CYCLE)
+        return true;
+      if (kind != GRAPH_ARC && (i > 0 || kind != GRAPH_SPONTANEOUS))
+        return strchr ("[0123456789", *line.start)
+               && !line_reader_next (&in, &line);
+    }
+  return true;
+}
 
 bool
 report_skip_to_entry (struct line_reader *in)
@@ -43,11 +64,12 @@ report_enter_table (struct text_range line, struct line_reader *in)
       *in = ahead;
       return TABLE_FLAT;
     }
-  return (line_is_graph_heading (line)
-          || line_read_total (line, &total, &unit))
-                 && report_skip_to_entry (in)
-             ? TABLE_GRAPH
-             : TABLE_NONE;
+  ahead = *in;
+  if (!(line_is_graph_heading (line) || line_read_total (line, &total, &unit))
+      || !report_skip_to_entry (&ahead) || !has_entry_next (ahead))
+    return TABLE_NONE;
+  *in = ahead;
+  return TABLE_GRAPH;
 }
 
 static bool

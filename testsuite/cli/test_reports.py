@@ -382,6 +382,8 @@ class Uses(ReportCase):
             text = self.example("-b").replace(b"leaf", b"leaf%d" % index)
             self.write(f"in/{index}.txt", text)
         self.write("in/notes.md", "gprof prints\n" * 99 + FLAT_HEADING + "and so on")
+        self.write("in/page.html", "load: 97.3% of 1.0\n<pre>\n3 cores (2)\n</pre>\n")
+        self.write("in/locale", "% This file is a locale\n% see http://localhost\n")
         done = self.gp_gmon("--batch", "out", "--json", "-j1", "in")
         made = {
             Path(result["profile"]).name: self.dir / result["experiment"]
