@@ -240,6 +240,23 @@ granularity: each sample hit covers 4 byte(s) for 0.00% of 1234570.00 seconds
         times, _, calls = self.summary(self.example().replace(b"leaf", name.encode()))
         self.assertEqual((times[name], calls), (800000, 161))
 
+    def test_short_names(self):
+        for name, short in {
+            "std::vector<int, A<(1>2)> >::at(unsigned long) const": "std::vector::at",
+            "B<int> const& (anonymous namespace)::f<int>(int)": (
+                "(anonymous namespace)::f"
+            ),
+            "bool operator< <int>(int, int)": "operator<",
+            "operator new(unsigned long)": "operator new",
+            "g() const::{lambda(int)#1}::operator()(int) const": (
+                "g::{lambda#1}::operator()"
+            ),
+            "decltype (({parm#1})<(2)) h<int>(int)": "h",
+            "char (&get<3>()) [5]": "char (&get<3>()) [5]",
+        }.items():
+            text = self.example().replace(b"leaf", name.encode())
+            self.assertIn(f"main;heavy;{short}", self.stacks(text, "--short-names"))
+
     def test_functions_of_one_name_stay_apart(self):
         calls = {("main", "a"): 1, ("main", "b"): 1, ("a", "one"): 1, ("b", "two"): 2}
         profile = programs.from_graph(self.dir / "exe", calls, {"one": 30, "two": 10})
@@ -345,6 +362,8 @@ class Uses(ReportCase):
         for viewer in self.viewers():
             one = viewer.rows(experiment, "-filters", "THRID==2", "-functions")
             self.assertEqual(one["leaf"], (0.04, 0.04, 2))
+        self.gp_gmon("--per-file", "--html", "page.html", *files)
+        self.assertIn("fresh", (self.dir / "page.html").read_text())
 
     def test_two_reports_compare_by_function(self):
         experiments = [

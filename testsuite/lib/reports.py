@@ -30,8 +30,8 @@ class Printed:
 
 
 def clipped(name):
-    """gprofng's tables cut their rows at about 2000 characters."""
-    return name[:1900]
+    """Names past the limit on length are abbreviated, and so are checked as one."""
+    return "long" if len(name) > 1024 or re.search(r" \[#\w{8}\]$", name) else name
 
 
 def plain(name):
