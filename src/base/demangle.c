@@ -3,6 +3,7 @@
 #include <setjmp.h>
 
 #include "base/cxx_tree.h"
+#include "base/printed_name.h"
 #include "base/short_name.h"
 
 enum
@@ -92,6 +93,8 @@ shorten (const char *symbol, unsigned style)
     return short_name_without_arguments (rust.text);
   if (has_prefix (symbol, "_Z"))
     return short_name_of_cxx (symbol);
+  if (strchr (symbol, '('))
+    return printed_name_shorten (symbol);
   char *name = short_name_of_fortran (symbol, style & NAMES_FORTRAN);
   return name || !(style & NAMES_ADA) ? name : short_name_of_ada (symbol);
 }

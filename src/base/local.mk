@@ -18,6 +18,10 @@ libgpgmon_a_SOURCES += \
   src/base/gzip.h \
   src/base/path.c \
   src/base/path.h \
+  src/base/path_list.c \
+  src/base/path_list.h \
+  src/base/printed_name.c \
+  src/base/printed_name.h \
   src/base/short_name.c \
   src/base/short_name.h \
   src/base/sort.c \

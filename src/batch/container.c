@@ -9,6 +9,7 @@
 #include "base/path.h"
 #include "base/stream.h"
 #include "batch/member_name.h"
+#include "input/report.h"
 
 enum
 {
@@ -94,7 +95,12 @@ read_head (struct unpacking *state, const char *name, unsigned *kind)
   if (stream_is_compressed (head) || stream_is_container (head))
     *kind = TAKE_PROFILES | TAKE_PROGRAMS;
   else if (!scan_starts_like_program (head))
-    *kind = scan_may_be_profile (name, head) ? TAKE_PROFILES : 0;
+    {
+      if (state->wanted & TAKE_PROFILES && head->size == SCAN_HEAD_SIZE
+          && report_may_follow (head->data, head->size))
+        err = stream_read (&state->stream, REPORT_REACH - head->size, head);
+      *kind = scan_may_be_profile (name, head) ? TAKE_PROFILES : 0;
+    }
   else if (!(err = stream_read (&state->stream, PROGRAM_HEAD_SIZE, head)))
     *kind = has_text (head, "libc.so") && !has_text (head, "monstartup")
                 ? TAKE_OTHER_PROGRAMS

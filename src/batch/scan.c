@@ -6,10 +6,12 @@
 
 #include "base/content.h"
 #include "base/path.h"
+#include "base/path_list.h"
 #include "base/staging.h"
 #include "base/stream.h"
 #include "experiment/experiment.h"
 #include "experiment/log_xml.h"
+#include "input/report.h"
 #include "symbols/symbols.h"
 
 static void
@@ -95,6 +97,10 @@ list_for (struct scan *scan, const struct found_file *found,
     return &scan->containers;
   if (found->want_profiles && scan_may_be_profile (found->path, head)
       && input_confirms_signature (found->file, head))
+    return &scan->profiles;
+  if (found->want_profiles && head->size == SCAN_HEAD_SIZE
+      && report_may_follow (head->data, head->size)
+      && report_is_file (found->file))
     return &scan->profiles;
   return found->want_profiles && has_name_like (found->path, container_names)
              ? &scan->containers
@@ -187,24 +193,12 @@ scan_path (struct scan *scan, const struct context *context, const char *path,
 struct error *
 scan_list (struct scan *scan, const struct context *context, const char *list)
 {
-  CLEANUP (bytebuf_deinit) struct bytebuf content = { 0 };
-  struct stat status;
-  struct error *err = content_read (list, list, &content, &status);
-  if (err)
-    return err;
-  const char *ends = memchr (content.data, '\0', content.size) ? "" : "\r\n";
-  bytebuf_string (&content, "");
-
-  char *path = (char *)content.data, *end = path + content.size;
-  path += text_mark_length (path);
-  for (size_t length; path < end && !*context->cancel; path += length + 1)
-    {
-      length = strcspn (path, ends);
-      path[length] = '\0';
-      if (path[strspn (path, " \t")])
-        scan_path (scan, context, path, SCAN_FOR_ALL);
-    }
-  return NULL;
+  CLEANUP (text_list_deinit) text_list paths = { 0 };
+  struct error *err = path_list_read (list, &paths);
+  VECTOR_FOR_EACH (path, &paths)
+    if (!*context->cancel)
+      scan_path (scan, context, *path, SCAN_FOR_ALL);
+  return err;
 }
 
 /* Of two entries for one file, the one that wants profiles comes first.  */

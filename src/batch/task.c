@@ -54,7 +54,7 @@ finish (struct task *task, struct task_context *shared,
                                                          : BATCH_CONVERTED;
       result.experiment = step->entry.path;
     }
-  if (builder->profile.modules.count)
+  if (builder->profile.modules.count && !builder->notes.has_reports)
     result.program = builder->profile.modules.items[0]->path;
   if (result.status == BATCH_CONVERTED)
     result.notes = &builder->notes;

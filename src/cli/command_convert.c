@@ -50,6 +50,7 @@ check_outputs (struct outputs *outputs, const struct options *options,
 {
   CLEANUP (text_list_deinit) text_list inputs = { 0 };
   text_list_extend (&inputs, &operands->profiles);
+  text_list_extend (&inputs, &options->batch.lists);
   if (image)
     text_list_add (&inputs, "%s", image->path);
   if (image && image->symbols_path)
@@ -58,12 +59,15 @@ check_outputs (struct outputs *outputs, const struct options *options,
 }
 
 static struct error *
-add_profile (struct conversion *conversion, const char *path)
+add_profile (struct conversion *conversion, const char *path, bool has_others)
 {
   CLEANUP (profile_file_deinit) struct profile_file file = { 0 };
   struct error *err = profile_file_read (&file, path, path,
                                          &conversion->context->settings.hints);
-  return err ? err : conversion_add (conversion, &file, ALL_PROCESSES);
+  if (err || file.bytes.size || !has_others)
+    return err ? err : conversion_add (conversion, &file, ALL_PROCESSES);
+  sum_notes_add_empty (&conversion->builder.sum_notes, path);
+  return NULL;
 }
 
 static struct error *
@@ -72,8 +76,9 @@ convert (struct conversion *conversion, struct context *context,
 {
   CLEANUP (operands_deinit) struct operands operands = { 0 };
   struct image *image = NULL;
-  struct error *err = operands_init (&operands, options->operands,
-                                     options->operand_count, options->symbols);
+  struct error *err
+      = operands_init (&operands, options->operands, options->operand_count,
+                       &options->batch.lists, options->symbols);
   if (!err && (operands.program || options->symbols))
     err = image_cache_get (&context->images, operands.program,
                            options->symbols, &image);
@@ -81,7 +86,7 @@ convert (struct conversion *conversion, struct context *context,
     return err;
   conversion_init (conversion, context, image, NULL);
   VECTOR_FOR_EACH (path, &operands.profiles)
-    if ((err = add_profile (conversion, *path)))
+    if ((err = add_profile (conversion, *path, operands.profiles.count > 1)))
       return err;
   return conversion_write (conversion, outputs);
 }

@@ -62,6 +62,32 @@ describe_fit (json_object *object, const struct match *match)
                           json_object_new_boolean (image->stripped));
 }
 
+static void
+describe_layout (json_object *object, const struct recording *recording)
+{
+  json_set_count (object, "word_size", 8 * recording->word_size);
+  json_set_text (object, "byte_order",
+                 recording->big_endian ? "big" : "little");
+  if (trace_is_present (&recording->trace))
+    describe_trace (object, &recording->trace);
+  else
+    describe_histograms (object, recording);
+}
+
+static void
+describe_report (json_object *object, const struct recording *recording)
+{
+  const struct text_report *report = &recording->report;
+  json_object_object_add (object, "flat",
+                          json_object_new_boolean (report->has_flat_profile));
+  json_object_object_add (object, "call_graph",
+                          json_object_new_boolean (report->has_call_graph));
+  json_set_count (object, "functions", report->functions.names.count);
+  json_set_text (object, "dimension", recording->histograms.items->dimension);
+  if (report->cut)
+    json_set_text (object, "problem", report->cut);
+}
+
 static json_object *
 describe (const char *path, const struct recording *recording)
 {
@@ -71,13 +97,9 @@ describe (const char *path, const struct recording *recording)
   if (recording->process)
     json_set_text (object, "process", recording->process);
   json_set_text (object, "format", recording->format);
-  json_set_count (object, "word_size", 8 * recording->word_size);
-  json_set_text (object, "byte_order",
-                 recording->big_endian ? "big" : "little");
-  if (trace_is_present (&recording->trace))
-    describe_trace (object, &recording->trace);
-  else
-    describe_histograms (object, recording);
+  (report_is_present (&recording->report)
+       ? describe_report
+       : describe_layout) (object, recording);
   json_set_totals (object, &totals);
   json_set_count (object, "arcs", recording->arcs.count);
   if (totals.block_runs)
@@ -146,7 +168,7 @@ print_process (const struct programs *programs, struct profile_file *file,
 {
   json_object *object = describe (file->path, recording);
   CLEANUP (match_deinit) struct match match = { 0 };
-  if (programs->named)
+  if (programs->named && !report_is_present (&recording->report))
     {
       match_named (programs, file, recording, &match);
       describe_fit (object, &match);

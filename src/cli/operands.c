@@ -1,6 +1,8 @@
 #include "cli/operands.h"
 
+#include "base/path_list.h"
 #include "input/input.h"
+#include "input/report.h"
 #include "symbols/symbols.h"
 
 /* Only a regular file can be looked into without using it up.  */
@@ -20,10 +22,20 @@ is_profile (const char *path, bool by_default)
 
 struct error *
 operands_init (struct operands *operands, char *const *words, size_t count,
-               bool has_symbols)
+               const text_list *lists, bool has_symbols)
 {
+  CLEANUP (text_list_deinit) text_list listed = { 0 };
+  struct error *err = NULL;
+  VECTOR_FOR_EACH (list, lists)
+    if ((err = path_list_read (*list, &listed)))
+      return err;
+  if (lists->count && !listed.count)
+    return error_new ("%s: the list names no profile", lists->items[0]);
+
   size_t first = 0;
-  if (count == 0)
+  if (count == 0 && listed.count && report_is_file (listed.items[0]))
+    operands->program = NULL;
+  else if (count == 0)
     operands->program = has_symbols && access (DEFAULT_PROGRAM, F_OK) != 0
                             ? NULL
                             : DEFAULT_PROGRAM;
@@ -36,6 +48,7 @@ operands_init (struct operands *operands, char *const *words, size_t count,
 
   for (size_t i = first; i < count; i++)
     text_list_add (&operands->profiles, "%s", words[i]);
+  text_list_extend (&operands->profiles, &listed);
   if (operands->profiles.count == 0)
     text_list_add (&operands->profiles, DEFAULT_PROFILE);
   return NULL;

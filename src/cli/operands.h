@@ -15,9 +15,11 @@ struct operands
 };
 
 /* Sort out the COUNT WORDS of "[EXE [PROFILE...]]".  EXE can be left out with
-   a symbol listing, and for a profile that names its own modules.  */
+   a symbol listing, and for a profile that names its own modules.  The
+   files in LISTS name more profiles.  */
 struct error *operands_init (struct operands *operands, char *const *words,
-                             size_t count, bool has_symbols);
+                             size_t count, const text_list *lists,
+                             bool has_symbols);
 void operands_deinit (struct operands *operands);
 
 #endif

@@ -94,8 +94,8 @@ options_print_help (const char *whoami, FILE *out)
       "EXE\n"
       "      --batch OUTDIR       convert every profile under the PATHs\n"
       "      --exe-path DIR       batch: look for executables under DIR too\n"
-      "      --files-from FILE    batch: read PATHs from FILE; - is standard "
-      "input\n"
+      "      --files-from FILE    read PROFILEs or PATHs from FILE; - is "
+      "stdin\n"
       "  -j, --jobs N             batch: use N threads (default: all cores)\n"
       "      --info               describe a profile, and whether EXE fits "
       "it\n"
@@ -273,7 +273,7 @@ check_mode (const bool *given, enum mode mode)
     { OPTION_JSON, BATCH | INFO },
     { 'j', BATCH },
     { OPTION_EXE_PATH, BATCH },
-    { OPTION_FILES_FROM, BATCH },
+    { OPTION_FILES_FROM, CONVERT | BATCH },
   };
   for (size_t i = 0; i < ARRAY_SIZE (rules); i++)
     if (given[rules[i].option] && !(rules[i].modes & 1 << mode))

@@ -1,5 +1,6 @@
 #include "convert/convert.h"
 
+#include "base/demangle.h"
 #include "match/reconcile.h"
 #include "symbols/symbols.h"
 
@@ -51,8 +52,19 @@ add_process (struct conversion *conversion, struct profile_file *file,
              size_t process, bool is_last_chance)
 {
   CLEANUP (match_deinit) struct match match = { 0 };
-  struct error *err
-      = match_process (&conversion->programs, file, process, &match);
+  const struct image *named = conversion->programs.named;
+  recording_list *list;
+  struct error *err = profile_file_parse (file, named, &list);
+  if (err)
+    return err;
+  if (report_is_present (&list->items[process].report))
+    return profile_builder_add_report (&conversion->builder, file,
+                                       &list->items[process], named,
+                                       conversion->context->settings.force);
+  if (named && process == 0)
+    sum_notes_add_date (&conversion->builder.sum_notes, file->path,
+                        &file->status, named);
+  err = match_process (&conversion->programs, file, process, &match);
   if (!err && !conversion->context->settings.force)
     err = match_check_names (&match);
   if (err)
@@ -117,14 +129,22 @@ conversion_write (struct conversion *conversion, struct outputs *outputs)
 {
   struct context *context = conversion->context;
   struct profile_builder *builder = &conversion->builder;
+  builder->reports.image.name_style
+      = context->settings.short_names ? NAMES_SHORT : 0;
   struct error *err = profile_builder_finish (builder);
   if (builder->notes.has_sampled_arcs)
     drop_calls (&builder->profile);
   VECTOR_FOR_EACH (module, &builder->profile.modules)
     if (!err && needs_lines (context, outputs, *module))
       err = symbols_load_lines (*module);
+
+  /* A report's image ends with its conversion, so its objects must too.  */
+  CLEANUP (object_cache_deinit)
+  struct object_cache own = { .lock = PTHREAD_MUTEX_INITIALIZER };
+  struct object_cache *objects
+      = builder->notes.has_reports ? &own : &context->objects;
   if (err || (err = context_check_cancel (context))
-      || (err = outputs_stage (outputs, &builder->profile, &context->objects))
+      || (err = outputs_stage (outputs, &builder->profile, objects))
       || (err = context_check_cancel (context)))
     return err;
   return outputs_commit (outputs, &builder->notes.warnings);

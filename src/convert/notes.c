@@ -2,13 +2,14 @@
 
 #include <inttypes.h>
 
+#include "convert/report_sum.h"
+
 void
 notes_deinit (struct notes *notes)
 {
   free (notes->first_name);
   text_list_deinit (&notes->remarks);
   text_list_deinit (&notes->warnings);
-  fork_watch_deinit (&notes->forks);
 }
 
 struct error *
@@ -25,6 +26,12 @@ notes_add (struct notes *notes, const char *name,
                       "count calls and those of the other samples; convert "
                       "them apart",
                       notes->first_name);
+  bool is_report = report_is_present (&recording->report);
+  if (notes->count && is_report != notes->has_reports)
+    return error_new ("cannot be combined with %s, because only one of them "
+                      "is a text report; convert them apart",
+                      notes->first_name);
+  notes->has_reports = is_report;
   notes->has_traces = is_trace;
   notes->has_sampled_arcs = recording->arcs_are_samples;
   notes->from_dynamic_linker |= recording->range_rule == RANGE_CODE_PAGES;
@@ -148,11 +155,14 @@ describe_measurement (const struct notes *notes, text_list *header)
       = notes->count == 1
             ? xstrdup ("")
             : xasprintf (", from %" PRIu32 " profiles", notes->count);
-  text_list_add (header,
-                 "Measured: exclusive values and call counts (%" PRIu64
-                 " sample%s%s and %" PRIu64 " call%s%s).",
-                 totals->samples, plural (totals->samples), rate,
-                 totals->calls, plural (totals->calls), sources);
+  if (notes->has_reports)
+    report_sum_describe (totals, notes->count, header);
+  else
+    text_list_add (header,
+                   "Measured: exclusive values and call counts (%" PRIu64
+                   " sample%s%s and %" PRIu64 " call%s%s).",
+                   totals->samples, plural (totals->samples), rate,
+                   totals->calls, plural (totals->calls), sources);
   text_list_add (header,
                  "Estimated: call stacks and inclusive values; a function's "
                  "time is shared among its callers by call count.");
@@ -179,12 +189,6 @@ void
 notes_describe (struct notes *notes, struct profile *profile)
 {
   warn_of_missing_data (notes);
-  if (notes->forks.child_name)
-    text_list_add (&notes->warnings,
-                   "%s seems to repeat data of %s, as a forked child repeats "
-                   "its parent's from before the fork. If so, that part is "
-                   "counted more than once.",
-                   notes->forks.child_name, notes->forks.parent_name);
 
   text_list header = { 0 };
   (notes->has_traces ? describe_traces : describe_measurement) (notes,

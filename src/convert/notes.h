@@ -4,9 +4,9 @@
 #ifndef GP_GMON_CONVERT_NOTES_H
 #define GP_GMON_CONVERT_NOTES_H
 
-#include "convert/forks.h"
 #include "convert/library_time.h"
 #include "model/profile.h"
+#include "model/recording.h"
 
 struct notes
 {
@@ -21,8 +21,8 @@ struct notes
   bool has_sampled_arcs; /* All recordings have, or none.  */
   struct library_signs library_signs;
   bool has_traces, has_true_stacks; /* All recordings are traces, or none.  */
-  struct fork_watch forks;
-  text_list remarks;  /* For the header.  */
+  bool has_reports;                 /* Likewise.  */
+  text_list remarks;                /* For the header.  */
   text_list warnings; /* For the header, and for the user now.  */
 };
 

@@ -1,30 +1,11 @@
 #include "input/foreign.h"
 
-enum
-{
-  /* gprof's reports name themselves this near their start.  */
-  TITLE_REACH = 256
-};
-
 bool
 foreign_is_apple_profile (struct cursor file)
 {
   uint32_t magic = cursor_u32 (&file);
   return (magic | 1) == 0xBEEFBABF
          || (__builtin_bswap32 (magic) | 1) == 0xBEEFBABF;
-}
-
-static bool
-is_gprof_report (struct cursor file)
-{
-  static const char *const titles[]
-      = { "Flat profile:", "Call graph", "Each sample counts as",
-          "granularity: each sample hit" };
-  for (size_t i = 0; i < ARRAY_SIZE (titles); i++)
-    if (memmem (file.data, min_u64 (file.size, TITLE_REACH), titles[i],
-                strlen (titles[i])))
-      return true;
-  return false;
 }
 
 struct error *
@@ -39,9 +20,6 @@ foreign_explain (struct cursor file)
   if (foreign_is_apple_profile (file))
     return error_new ("this profile is in Apple's gmon format, which is not "
                       "supported");
-  if (is_gprof_report (file))
-    return error_new ("this is gprof's text output, not a profile; give the "
-                      "gmon.out that it was made from");
   return error_new ("not a profile in any known format; give the gmon.out "
                     "that a program built with -pg writes when it exits");
 }

@@ -2,11 +2,12 @@
 
 #include "base/content.h"
 #include "input/foreign.h"
+#include "input/report.h"
 
 /* A stricter signature comes before one that it overlaps.  */
 static const struct input_format *const formats[]
-    = { &ld_profile_format, &gnu_format, &ktrace_format,
-        &watcom_format,     &bsd_format, &old_bsd_format };
+    = { &report_format, &ld_profile_format, &gnu_format,    &ktrace_format,
+        &watcom_format, &bsd_format,        &old_bsd_format };
 
 static const struct input_format *
 format_named (const char *name)
@@ -158,6 +159,7 @@ input_is_profile (const char *path)
 {
   CLEANUP (bytebuf_deinit) struct bytebuf head = { 0 };
   return content_peek (path, SIGNATURE_SIZE, &head)
-         && input_has_signature (&head)
-         && input_confirms_signature (path, &head);
+         && ((input_has_signature (&head)
+              && input_confirms_signature (path, &head))
+             || report_is_file (path));
 }

@@ -19,11 +19,10 @@ struct error *
 profile_file_read (struct profile_file *file, const char *source,
                    const char *path, const struct input_hints *hints)
 {
-  struct stat status;
   *file = (struct profile_file){ .path = path, .hints = *hints };
-  struct error *err = content_read (source, path, &file->bytes, &status);
-  if (!err && S_ISREG (status.st_mode))
-    file->date = status.st_mtime;
+  struct error *err = content_read (source, path, &file->bytes, &file->status);
+  if (!err && S_ISREG (file->status.st_mode))
+    file->date = file->status.st_mtime;
   if (err && strstr (lbasename (path), "gmon") && access (source, F_OK) != 0
       && errno == ENOENT)
     error_append (err, ". A program writes its profile if it was linked with "

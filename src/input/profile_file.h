@@ -13,6 +13,7 @@ struct profile_file
 {
   const char *path;
   int64_t date; /* Of its last change; 0 for a pipe.  */
+  struct stat status;
   struct bytebuf bytes;
   struct input_hints hints;
   VECTOR (struct parsed_profile *) parsed;

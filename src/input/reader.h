@@ -48,7 +48,7 @@ struct input_format
 };
 
 extern const struct input_format gnu_format, ld_profile_format, bsd_format,
-    old_bsd_format, ktrace_format, watcom_format;
+    old_bsd_format, ktrace_format, watcom_format, report_format;
 
 /* The processors that firmware is written for, ending with 0.  */
 extern const uint16_t embedded_machines[];

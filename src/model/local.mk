@@ -1,10 +1,13 @@
 libgpgmon_a_SOURCES += \
   src/model/image.c \
   src/model/image.h \
+  src/model/name_table.c \
+  src/model/name_table.h \
   src/model/profile.c \
   src/model/profile.h \
   src/model/recording.c \
   src/model/recording.h \
+  src/model/report.h \
   src/model/target.c \
   src/model/target.h \
   src/model/trace.c \

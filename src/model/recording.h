@@ -5,6 +5,7 @@
 #define GP_GMON_MODEL_RECORDING_H
 
 #include "base/text.h"
+#include "model/report.h"
 #include "model/trace.h"
 
 /* COUNT samples fell on instructions that start in [START, END).  */
@@ -76,6 +77,7 @@ struct recording
   VECTOR (struct arc) arcs;
   VECTOR (struct block) blocks;
   struct trace trace; /* If present, there are no other records.  */
+  struct text_report report;
   text_list notes;    /* Sentences on what this kind of file cannot hold.  */
   text_list warnings; /* Sentences on what is amiss with this file.  */
 };
@@ -110,12 +112,17 @@ struct error *recording_check (const struct recording *recording);
    and blocks with no count.  Then their order in the file does not matter.  */
 void recording_normalise (struct recording *recording);
 
-/* Add PART, but not its trace, to SUM and normalise that.  Both have passed
-   totals_add.  */
-void recording_add (struct recording *sum, const struct recording *part);
+/* Append the records of PART to SUM.  Both have passed totals_add.  */
+void recording_append (struct recording *sum, const struct recording *part);
 
 /* Subtract BIAS from every address.  */
 void recording_rebase (struct recording *recording, uint64_t bias);
+
+/* How many records it has, as a measure of memory and work.  */
+size_t recording_size (const struct recording *recording);
+
+/* Add COUNT to SUM, stopping at a value that recording_check refuses.  */
+void count_add (uint64_t *sum, uint64_t count);
 
 struct totals recording_totals (const struct recording *recording);
 

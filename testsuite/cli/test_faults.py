@@ -24,7 +24,7 @@ class Faults(Case):
     def prepare(self, *command):
         exe, profile = programs.example()
         self.command = command
-        self.write("in/prog", exe.read_bytes())
+        os.utime(self.write("in/prog", exe.read_bytes()), (0, 0))
         for date in (1000, 2000):
             os.utime(self.write("in/gmon.out", profile.read_bytes()), (0, date))
             (self.dir / "out").mkdir(exist_ok=True)

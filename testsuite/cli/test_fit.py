@@ -21,13 +21,11 @@ class BadInput(Case):
     def test_each_cause_is_named(self):
         exe, real = programs.example()
         data = real.read_bytes()
-        report = subprocess.check_output(["gprof", exe, real])
         nothing = programs.symbols(exe).empty_profile().encode()
         for content, pattern in [
             (b"", "empty"),
             (data[:-3], r"cut short.*\d{4}|\d{4}.*cut short"),
             (b"hello, world\n" * 9, "not a"),
-            (report, "gprof"),
             (nothing, "no samples and no calls.*-pg"),
         ]:
             self.refuse(f"bad: .*({pattern})", exe, self.write("bad", content).name)

@@ -8,4 +8,5 @@ check_PROGRAMS += testsuite/fuzz/listing
 check_PROGRAMS += testsuite/fuzz/old_bsd
 check_PROGRAMS += testsuite/fuzz/pipeline
 check_PROGRAMS += testsuite/fuzz/program
+check_PROGRAMS += testsuite/fuzz/report
 check_PROGRAMS += testsuite/fuzz/watcom

@@ -325,8 +325,6 @@ other_files_are_named_for_what_they_are (void)
     { "", "is empty" },
     { "\177ELF\2\1\1", "operands swapped" },
     { "MZ\220", "operands swapped" },
-    { "Flat profile:\n\nEach sample", "gprof's text output" },
-    { "\f\n\t\t\tCall graph\n", "gprof's text output" },
     { "\xbf\xba\xef\xbe", "Apple's" },
     { "\xbe\xef\xba\xbe", "Apple's" },
     { "gmon.out is written at exit.\n", "not a profile" },
