@@ -143,8 +143,12 @@ add_found (struct batch *batch, const struct scan *found,
     log->has_passing_failure = true;
   VECTOR_FOR_EACH (program, &found->programs)
     program_index_add (&batch->shared.index, program->path, program->file);
+  VECTOR_RESERVE (&batch->tasks, found->profiles.count);
   VECTOR_FOR_EACH (profile, &found->profiles)
-    VECTOR_PUSH (&batch->tasks, (struct task){ profile, log, false });
+    VECTOR_PUSH (&batch->tasks,
+                 (struct task){ .profile = profile, .log = log });
+  tasks_find_reports (batch->tasks.items + batch->shared.file_count,
+                      found->profiles.count);
   batch->shared.file_count = batch->tasks.count;
 }
 

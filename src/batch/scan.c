@@ -123,6 +123,10 @@ scan_file (struct scan *scan, const char *path, const char *file,
   found.path = xstrdup (path);
   found.file = xstrdup (file);
   found_list *list = list_for (scan, &found, &head);
+  found.is_report = list == &scan->profiles
+                    && report_may_follow (head.data, head.size)
+                    && (report_is_in (head.data, head.size)
+                        || !input_has_signature (&head));
   if (list)
     VECTOR_PUSH (list, found);
   else

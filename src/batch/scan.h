@@ -19,6 +19,7 @@ struct found_file
   char *path;
   char *file; /* Where it can be opened: PATH, or a member's copy.  */
   struct stat status;
+  bool is_report;     /* For a profile: whether it is gprof's text.  */
   bool want_profiles; /* For a container: whether it is more than a source of
                          programs.  */
 };

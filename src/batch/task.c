@@ -27,6 +27,34 @@ step_init (struct step *step, const struct task *task,
                             &task->profile->status, process);
 }
 
+static struct name_key
+folder_of (const struct task *task)
+{
+  const char *path = task->profile->path;
+  return (struct name_key){ path, (size_t)(lbasename (path) - path), 0 };
+}
+
+void
+tasks_find_reports (struct task *tasks, size_t count)
+{
+  CLEANUP (name_table_deinit) struct name_table folders = { 0 };
+  AUTO_VECTOR VECTOR (const char *) reports = { 0 };
+  for (const struct task *task = tasks; task < tasks + count; task++)
+    {
+      struct name_key folder = folder_of (task);
+      if (task->profile->is_report
+          && name_table_add (&folders, &folder) == reports.count)
+        VECTOR_PUSH (&reports, task->profile->path);
+    }
+  for (struct task *task = tasks; reports.count && task < tasks + count;
+       task++)
+    {
+      struct name_key folder = folder_of (task);
+      uint32_t number = name_table_find (&folders, &folder);
+      task->report = number == NO_NAME ? NULL : reports.items[number];
+    }
+}
+
 void
 task_report (struct task_context *shared, struct batch_result *result)
 {
@@ -115,6 +143,13 @@ convert_process (struct task *task, struct task_context *shared,
       error_free (err);
       step->entry.state = ENTRY_CURRENT;
       finish (task, shared, step, NULL, true);
+    }
+  else if (err && task->report && !task->profile->is_report)
+    {
+      AUTO_FREE char *hint = xasprintf (
+          ". A report of gprof lies beside it, and needs no executable: %s",
+          task->report);
+      finish (task, shared, step, error_append (err, hint), true);
     }
   else if (err || (err = notes_check_not_empty (notes)))
     finish (task, shared, step, err, true);

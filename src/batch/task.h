@@ -31,9 +31,13 @@ struct member_log
 struct task
 {
   const struct found_file *profile;
+  const char *report;     /* One that lies beside it, or NULL.  */
   struct member_log *log; /* NULL unless it is in a container.  */
   bool is_done;
 };
+
+/* Tell each of COUNT TASKS of a report among them that is in its folder.  */
+void tasks_find_reports (struct task *tasks, size_t count);
 
 /* Convert and report, unless a better program may be among those that are not
    in the index yet.  Then TASK is left undone.  */

@@ -142,7 +142,9 @@ conversion_write (struct conversion *conversion, struct outputs *outputs)
   CLEANUP (object_cache_deinit)
   struct object_cache own = { .lock = PTHREAD_MUTEX_INITIALIZER };
   struct object_cache *objects
-      = builder->notes.has_reports ? &own : &context->objects;
+      = builder->notes.has_reports || builder->wide_bins.range_samples
+            ? &own
+            : &context->objects;
   if (err || (err = context_check_cancel (context))
       || (err = outputs_stage (outputs, &builder->profile, objects))
       || (err = context_check_cancel (context)))

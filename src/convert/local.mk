@@ -13,6 +13,8 @@ libgpgmon_a_SOURCES += \
   src/convert/inherited_calls.h \
   src/convert/library_time.c \
   src/convert/library_time.h \
+  src/convert/name_image.c \
+  src/convert/name_image.h \
   src/convert/notes.c \
   src/convert/notes.h \
   src/convert/profile_builder.c \
@@ -22,4 +24,6 @@ libgpgmon_a_SOURCES += \
   src/convert/sum_notes.c \
   src/convert/sum_notes.h \
   src/convert/trace_stacks.c \
-  src/convert/trace_stacks.h
+  src/convert/trace_stacks.h \
+  src/convert/wide_bins.c \
+  src/convert/wide_bins.h

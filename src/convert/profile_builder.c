@@ -12,14 +12,17 @@ profile_builder_deinit (struct profile_builder *builder)
   notes_deinit (&builder->notes);
   sum_notes_deinit (&builder->sum_notes);
   fork_filter_deinit (&builder->forks);
-  report_sum_deinit (&builder->reports);
+  name_image_deinit (&builder->reports);
+  wide_bins_deinit (&builder->wide_bins);
   recording_deinit (&builder->sum);
 }
 
 static struct error *
-add_stacks (struct profile_builder *builder, const struct recording *recording,
+add_stacks (struct profile_builder *builder, struct recording *recording,
             uint32_t thread)
 {
+  wide_bins_resolve (&builder->wide_bins, recording,
+                     builder->profile.modules.items[0]);
   CLEANUP (graph_deinit) struct graph graph = { 0 };
   struct error *err = graph_init (
       &graph, recording, builder->profile.modules.items[0], &builder->profile);
@@ -230,6 +233,7 @@ profile_builder_finish (struct profile_builder *builder)
       err = image_check_unchanged (*module);
   if (err)
     return err;
+  wide_bins_finish (&builder->wide_bins, &builder->profile, &notes->warnings);
   fork_filter_describe (&builder->forks, &notes->warnings);
   bool has_forks = builder->forks.shown.count || builder->forks.likely.count;
   sum_notes_describe (&builder->sum_notes, has_forks, notes);

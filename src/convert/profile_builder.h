@@ -6,6 +6,7 @@
 #include "convert/forks.h"
 #include "convert/report_sum.h"
 #include "convert/sum_notes.h"
+#include "convert/wide_bins.h"
 #include "match/match.h"
 
 /* Set PER_FILE and zero the rest.  */
@@ -16,7 +17,8 @@ struct profile_builder
   struct notes notes;
   struct sum_notes sum_notes;
   struct fork_filter forks;
-  struct report_sum reports;
+  struct name_image reports;
+  struct wide_bins wide_bins;
   struct recording sum;        /* What is still to be turned into stacks.  */
   size_t sum_size, sum_growth; /* In records: normalised, and added since.  */
   uint32_t trace_threads;      /* Of all traces so far.  */

@@ -2,62 +2,8 @@
 
 #include <inttypes.h>
 
-#include "symbols/identity.h"
-
 /* gprofng compares the functions of objects that have the same name.  */
 #define IMAGE_NAME "gprof-report"
-
-void
-report_sum_deinit (struct report_sum *sum)
-{
-  image_deinit (&sum->image);
-  name_table_deinit (&sum->functions);
-}
-
-static void
-start_image (struct image *image, const struct stat *status)
-{
-  *image = (struct image){
-    .path = xstrdup (IMAGE_NAME),
-    .status = *status,
-    .landmarks = { NO_ADDRESS, NO_ADDRESS, NO_ADDRESS, NO_ADDRESS },
-    .lines.loaded = true,
-  };
-  image->status.st_mode |= S_IRUSR | S_IWUSR;
-  VECTOR_PUSH (&image->sections,
-               (struct section){ report_address (0), report_address (0),
-                                 NO_ADDRESS, 1 });
-}
-
-/* Nobody may read the names who could not read each report.  */
-static void
-restrict_readers (struct stat *shared, const struct stat *status)
-{
-  shared->st_mode &= status->st_mode | S_IRWXU;
-  if (shared->st_gid != status->st_gid && !(shared->st_mode & S_IROTH))
-    shared->st_mode &= S_IRWXU;
-}
-
-/* Return the address of the function that KEY names, adding it if it is new.
- */
-static uint64_t
-place_function (struct report_sum *sum, const struct name_key *key)
-{
-  struct image *image = &sum->image;
-  uint32_t number = name_table_add (&sum->functions, key);
-  struct function function
-      = { .start = report_address (number),
-          .end = report_address ((uint64_t)number + 1),
-          .name = sum->functions.names.items[number]->text,
-          .kind = FUNCTION_DECLARED };
-  if (number == image->functions.count)
-    {
-      VECTOR_PUSH (&image->functions, function);
-      image->sections.items->end = function.end;
-      identity_add (image, function.name, key->length + 1);
-    }
-  return function.start;
-}
 
 static uint64_t
 moved (uint64_t address, const uint64_t *starts)
@@ -68,17 +14,15 @@ moved (uint64_t address, const uint64_t *starts)
 }
 
 void
-report_sum_add (struct report_sum *sum, struct recording *recording,
+report_sum_add (struct name_image *sum, struct recording *recording,
                 const struct stat *status)
 {
-  if (!sum->image.path)
-    start_image (&sum->image, status);
-  restrict_readers (&sum->image.status, status);
+  name_image_add_source (sum, IMAGE_NAME, status);
 
   const struct name_table *own = &recording->report.functions;
   AUTO_FREE uint64_t *starts = XNEWVEC (uint64_t, own->names.count);
   VECTOR_FOR_EACH (name, &own->names)
-    starts[(*name)->number] = place_function (sum, &(*name)->key);
+    starts[(*name)->number] = name_image_place (sum, &(*name)->key);
   VECTOR_FOR_EACH (histogram, &recording->histograms)
     VECTOR_FOR_EACH (bin, &histogram->bins)
       {

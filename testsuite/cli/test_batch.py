@@ -156,6 +156,19 @@ class Finding(Archive):
             self.statuses("in", "--exe-path", "builds"), {"in/gmon.out": "converted"}
         )
 
+    def test_a_report_stands_in_for_a_profile_without_its_program(self):
+        exe, profile = programs.example()
+        report = subprocess.check_output(["gprof", exe, profile])
+        self.write("in/a/analysis.txt", report)
+        for folder in "ab":
+            self.put(f"in/{folder}/gmon.out", profile)
+        results = self.batch("in", status=1)
+        self.assertEqual(results["in/a/analysis.txt"]["status"], "converted")
+        self.assertRegex(results["in/a/gmon.out"]["error"], "beside it.*analysis.txt$")
+        self.assertNotIn("beside it", results["in/b/gmon.out"]["error"])
+        self.put("in/prog", exe)
+        self.assertEqual(self.statuses("in")["in/a/gmon.out"], "converted")
+
     def test_run_time_addresses(self):
         exe, profile = programs.example()
         raw, bias = gmon.read(profile), 0x7F1234567000

@@ -127,12 +127,14 @@ class Writers(Formats):
         done = self.gp_gmon("--format=elf", exe, "profile", status=None)
         self.assertRegex(done.stderr, "unknown format 'elf'.* ktrace")
 
-    def test_a_bin_that_spans_functions_is_shared(self):
+    def test_a_bin_is_shared_by_the_functions_in_it_that_ran(self):
         exe, run = self.program()
         start, end = self.at["a"], self.at["c"]
         bins = struct.pack("<H", 640)
         record = layouts.histogram_record(run.but(low=start, high=end), bins)
-        experiment = self.convert(exe, self.write("p", layouts.tagged(run, record)))
+        experiment = self.convert(
+            exe, self.write("p", layouts.tagged(run, record, layouts.arc_records(run)))
+        )
         for each in self.viewers():
             rows = each.functions(experiment)
             self.assertEqual(rows["<Total>"].self, 6.4)

@@ -75,6 +75,31 @@ class Firmware(Writer):
         for address in 0x10000, 0x30000000, self.at["idle"] + 0x100000:
             self.refuse("does not belong", self.exe, self.clusters({address: 9}))
 
+    def test_wide_bins_without_evidence_are_shown_as_a_range(self):
+        run = self.run_of({**self.samples, self.at["in_ram"]: 1})
+        done = self.gp_gmon(
+            "-o", "run.er", self.exe, self.write("p", layouts.openocd(run))
+        )
+        self.assertRegex(done.stderr, "9000 are shown by range.*FILE START END")
+        flash = [name for name, at in self.at.items() if at < self.at["end"]]
+        shown = f"idle..{max((n for n in flash if '$' not in n), key=self.at.get)}"
+        self.assert_times(self.dir / "run.er", {shown: 9, "in_ram": 0.001})
+        folded = self.gp_gmon("--folded", "-", self.exe, "p").stdout
+        self.assertIn(f"{shown} 9000000\n", folded)
+
+        cured = run.but(samples=self.samples, low=self.at["first"], high=self.at["end"])
+        self.write("p", layouts.openocd(cured))
+        self.assert_times(self.convert(self.exe, "p"), self.times)
+
+    def test_wide_bins_go_to_the_functions_that_ran(self):
+        arcs = [(self.at["_start"] + 8, self.at["work"], 2)]
+        run = layouts.Run(self.at["first"], self.at["_start"], {}, arcs, 1000, 4)
+        bins = layouts.histogram_record(run, run.pack("H", 500))
+        self.write("p", layouts.tagged(run, bins, layouts.arc_records(run)))
+        done = self.gp_gmon("-o", "run.er", self.exe, "p")
+        self.assertIn("500 of their samples went to the functions", done.stderr)
+        self.assert_times(self.dir / "run.er", {"work": 0.5})
+
     def test_text_mode_of_windows(self):
         samples = {**self.samples, self.at["first"]: 0x0A0D, self.at["_start"]: 10}
         content = layouts.openocd(self.run_of(samples))

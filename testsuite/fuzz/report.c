@@ -5,7 +5,7 @@
 
 /* Every record must lie in a function of the image that the names make.  */
 static void
-check_report (struct report_sum *sum, struct recording *recording)
+check_report (struct name_image *sum, struct recording *recording)
 {
   report_sum_add (sum, recording, &(struct stat){ 0 });
   VECTOR_FOR_EACH (histogram, &recording->histograms)
@@ -21,7 +21,7 @@ int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
   CLEANUP (recording_list_deinit) recording_list list = { 0 };
-  CLEANUP (report_sum_deinit) struct report_sum sum = { 0 };
+  CLEANUP (name_image_deinit) struct name_image sum = { 0 };
   error_free (input_parse (
       data, size, &(struct input_hints){ .format = "report" }, &list));
   VECTOR_FOR_EACH (recording, &list)
