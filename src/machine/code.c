@@ -1,19 +1,50 @@
 #include "machine/code.h"
 
-struct instruction_set
+enum
 {
-  uint16_t machine;
-  unsigned step; /* 0 if lengths vary too much to start in mid-function.  */
-  decoder *decode;
+  NONE = REGISTER_COUNT
 };
 
-static const struct instruction_set instruction_sets[] = {
-  { EM_X86_64, 0, decode_x86 },      { EM_386, 0, decode_x86 },
-  { EM_AARCH64, 4, decode_aarch64 }, { EM_ARM, 2, decode_arm },
-  { EM_RISCV, 2, decode_riscv },     { EM_MIPS, 4, decode_mips },
-  { EM_PPC, 4, decode_powerpc },     { EM_PPC64, 4, decode_powerpc },
-  { EM_S390, 2, decode_s390 },
+static const struct
+{
+  uint16_t machine;
+  struct instruction_set set;
+} processors[] = {
+  { EM_X86_64, { 0, decode_x86, NULL, NONE } },
+  { EM_386, { 0, decode_x86, NULL, NONE } },
+  { EM_AARCH64, { 4, decode_aarch64, step_aarch64, NONE } },
+  { EM_ARM, { 2, decode_arm, step_arm, NONE } },
+  { EM_RISCV, { 2, decode_riscv, step_riscv, NONE } },
+  { EM_PPC, { 4, decode_powerpc, step_powerpc, NONE } },
+  { EM_PPC64, { 4, decode_powerpc, step_powerpc, POWERPC_TOC } },
+  { EM_S390, { 2, decode_s390, step_s390, NONE } },
 };
+
+/* The ELF header's flags tell the four kinds of MIPS apart.  */
+static const struct instruction_set *
+mips_set (uint32_t flags)
+{
+  static const uint32_t HAS_MICROMIPS = 0x02000000, ARCH_32R6 = 0x90000000;
+  static const struct instruction_set sets[2][2] = {
+    { { 4, decode_mips, step_mips, MIPS_GP },
+      { 4, decode_mips_r6, step_mips, MIPS_GP } },
+    { { 2, decode_micromips, step_micromips, MIPS_GP },
+      { 2, decode_micromips_r6, step_micromips, MIPS_GP } },
+  };
+  return &sets[(flags & HAS_MICROMIPS) != 0]
+              [(flags & EF_MIPS_ARCH) >= ARCH_32R6];
+}
+
+static const struct instruction_set *
+set_of (const struct image *image)
+{
+  if (image->target.machine == EM_MIPS)
+    return mips_set (image->linkage.processor_flags);
+  for (size_t i = 0; i < ARRAY_SIZE (processors); i++)
+    if (processors[i].machine == image->target.machine)
+      return &processors[i].set;
+  return NULL;
+}
 
 enum
 {
@@ -26,10 +57,8 @@ code_reader_init (struct code_reader *code, const struct image *image)
 {
   memset (code, 0, offsetof (struct code_reader, window));
   code->image = image;
-  for (size_t i = 0; i < ARRAY_SIZE (instruction_sets); i++)
-    if (image->has_code
-        && instruction_sets[i].machine == image->target.machine)
-      code->set = &instruction_sets[i];
+  code->set = image->has_code ? set_of (image) : NULL;
+  code->read_size = CODE_WINDOW_SIZE;
 }
 
 void
@@ -59,13 +88,13 @@ move_window (struct code_reader *code)
       = code->next
         - min_u64 (code->next - section->start, 2 * DECODER_LOOKAHEAD);
   size_t size
-      = min_u64 (section->end - start, CODE_WINDOW_SIZE + DECODER_LOOKAHEAD);
+      = min_u64 (section->end - start, code->read_size + DECODER_LOOKAHEAD);
   code->window_end = 0;
   if (!image_read_code (code->image, start, code->window, size))
     return false;
   memset (code->window + size, 0, DECODER_LOOKAHEAD);
   code->window_start = start;
-  code->window_end = start + min_u64 (size, CODE_WINDOW_SIZE);
+  code->window_end = start + min_u64 (size, code->read_size);
   return true;
 }
 
@@ -77,17 +106,46 @@ load_window (struct code_reader *code)
          || move_window (code);
 }
 
+/* ADDRESS is in the window.  */
+static struct cursor
+bytes_at (const struct code_reader *code, uint64_t address)
+{
+  const struct target *target = &code->image->target;
+  return (struct cursor){
+    .data = code->window + (address - code->window_start),
+    .size = DECODER_LOOKAHEAD,
+    .big_endian = target->big_endian,
+    .word_size = target->machine == EM_X86_64 ? 8 : target->word_size
+  };
+}
+
+struct address_step
+code_step_at (const struct code_reader *code, const struct instruction *latest)
+{
+  struct cursor in = bytes_at (code, latest->address);
+  return code->set->decode_step (&in, latest->address);
+}
+
+uint64_t
+code_word_at (const struct code_reader *code, uint64_t address)
+{
+  unsigned char bytes[sizeof (uint64_t)] = { 0 };
+  bool is_near = address >= code->window_start && address < code->window_end;
+  struct cursor in = bytes_at (code, is_near ? address : code->window_start);
+  if (is_near)
+    return cursor_word (&in);
+  in.data = bytes;
+  return image_read_code (code->image, address, bytes, in.word_size)
+             ? cursor_word (&in)
+             : 0;
+}
+
 static struct instruction
 decode_next (struct code_reader *code)
 {
-  const struct target *target = &code->image->target;
-  struct cursor in
-      = { .data = code->window + (code->next - code->window_start),
-          .size = DECODER_LOOKAHEAD,
-          .big_endian = target->big_endian,
-          .word_size = target->machine == EM_X86_64 ? 8 : target->word_size };
+  struct cursor in = bytes_at (code, code->next);
   struct instruction found = code->set->decode (&in, code->next);
-  if (target->word_size == 4)
+  if (code->image->target.word_size == 4)
     found.target &= UINT32_MAX;
   return found;
 }
@@ -118,6 +176,45 @@ code_next (struct code_reader *code, struct instruction *instruction)
           < instruction->address) /* The end of the address space.  */
         code->next = code->end;
       if (instruction->address >= code->start)
+        return true;
+    }
+  return false;
+}
+
+/* A short jump is too common by chance to be believed without decoding.  */
+static bool
+is_real_short_jump (struct code_reader *code, const struct instruction *jump)
+{
+  if (image_span_at (code->image, jump->target).start != jump->target)
+    return false;
+  struct instruction found;
+  uint64_t end = code->end;
+  code_select (code, jump->address, jump->address + 1);
+  bool is_real = code_next (code, &found);
+  code_select (code, jump->address, end);
+  code->next = jump->address + 1;
+  return is_real;
+}
+
+bool
+code_skim (struct code_reader *code, struct instruction *instruction)
+{
+  if (code->image->target.machine != EM_X86_64)
+    return code_next (code, instruction);
+  bool has_fixed_addresses = code->image->landmarks.base != 0;
+  code->next = max_u64 (code->next, code->start);
+  while (code->next < code->end && load_window (code))
+    {
+      size_t size = min_u64 (code->end, code->window_end) - code->next;
+      size_t offset
+          = skim_x86_64 (code->window + (code->next - code->window_start),
+                         size, code->next, has_fixed_addresses, instruction);
+      code->next += min_u64 (offset + 1, size);
+      if (offset < size && instruction->end <= code->span.end
+          && (instruction->target < code->span.start
+              || instruction->target >= code->span.end)
+          && (instruction->end - instruction->address > 2
+              || is_real_short_jump (code, instruction)))
         return true;
     }
   return false;

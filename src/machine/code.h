@@ -3,12 +3,21 @@
 #ifndef GP_GMON_MACHINE_CODE_H
 #define GP_GMON_MACHINE_CODE_H
 
+#include "machine/address_steps.h"
 #include "machine/instruction.h"
 #include "model/image.h"
 
 enum
 {
   CODE_WINDOW_SIZE = 16384
+};
+
+struct instruction_set
+{
+  unsigned step; /* 0 if lengths vary too much to start in mid-function.  */
+  decoder *decode;
+  step_decoder *decode_step; /* NULL if one instruction holds an address.  */
+  unsigned global_register;  /* Holds the linkage's global pointer, if any.  */
 };
 
 struct code_reader
@@ -19,6 +28,7 @@ struct code_reader
   uint64_t next, start, end;
   uint64_t first_return;
   uint64_t boundary; /* The latest instruction known to start by START.  */
+  size_t read_size; /* From 256 to the window's size, which is the default.  */
   uint64_t window_start, window_end;
   unsigned char window[CODE_WINDOW_SIZE + 2 * DECODER_LOOKAHEAD];
 };
@@ -33,6 +43,18 @@ void code_select (struct code_reader *code, uint64_t start, uint64_t end);
 /* Give the next of the chosen instructions.  Except on x86, this is whatever
    decodes at each aligned address.  */
 bool code_next (struct code_reader *code, struct instruction *instruction);
+
+/* Like code_next, for a selection within one function.  On x86-64 it quickly
+   gives only what looks like an instruction that leads out of the function. */
+bool code_skim (struct code_reader *code, struct instruction *instruction);
+
+/* Decode LATEST, which code_skim has just given, as a step towards an address.
+ */
+struct address_step code_step_at (const struct code_reader *code,
+                                  const struct instruction *latest);
+
+/* Return the word at ADDRESS if that is among the code, or else 0.  */
+uint64_t code_word_at (const struct code_reader *code, uint64_t address);
 
 /* Choose the calls whose return address is in [START, END), and give each.  */
 void code_select_calls (struct code_reader *code, uint64_t start,

@@ -34,7 +34,15 @@ struct instruction
 typedef struct instruction decoder (struct cursor *in, uint64_t address);
 
 decoder decode_x86, decode_aarch64, decode_arm, decode_riscv, decode_mips,
-    decode_powerpc, decode_s390;
+    decode_mips_r6, decode_micromips, decode_micromips_r6, decode_powerpc,
+    decode_s390;
+
+/* Find the first of SIZE BYTES at ADDRESS that may start a branch, a load of a
+   RIP-relative address or, WITH_CONSTANTS, a move of a constant.  Return its
+   offset, or else SIZE.  Only a target that makes sense shows that it is real.
+ */
+size_t skim_x86_64 (const unsigned char *bytes, size_t size, uint64_t address,
+                    bool with_constants, struct instruction *found);
 
 static inline bool
 instruction_is_call (const struct instruction *instruction)

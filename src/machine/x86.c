@@ -50,9 +50,11 @@ enum
   ADDRESS_SIZE_PREFIX = 0x67,
   ESCAPE = 0x0f,
   EVEX = 0x62,
+  PUSH_CONSTANT = 0x68,
   XOP = 0x8f,
   VEX3 = 0xc4,
   VEX2 = 0xc5,
+  MOVE_CONSTANT = 0xc7,
   CALL_DIRECT = 0xe8,
   GROUP_5 = 0xff,
   GROUP_5_CALL = 2
@@ -219,9 +221,14 @@ decode_x86 (struct cursor *in, uint64_t address)
 
   struct instruction found = { address, address + (uint64_t)(parse.at - first),
                                0, INSTRUCTION_OTHER };
-  found.target = form == 'v' ? immediate
-                             : parse.displacement
-                                   + (parse.rip_relative ? found.end : 0);
+  /* These are the moves and pushes that can hold a function's address.  */
+  bool names_constant = form == 'v'
+                        || (parse.map == MAP_ONE_BYTE
+                            && (parse.opcode == PUSH_CONSTANT
+                                || parse.opcode == MOVE_CONSTANT));
+  found.target = names_constant ? immediate
+                                : parse.displacement
+                                      + (parse.rip_relative ? found.end : 0);
   if (form == 'j' || form == 'J')
     {
       found.kind

@@ -79,6 +79,59 @@ static const struct
   { decode_s390, 8, true, "\x0d\xe1", INSTRUCTION_INDIRECT_CALL, 2, 0 },
   /* br %r14 */
   { decode_s390, 8, true, "\x07\xfe", INSTRUCTION_OTHER, 2, 0 },
+  /* b .+0x40 */
+  { decode_arm, 4, false, "\x0e\x00\x00\xea", INSTRUCTION_JUMP, 4, 0x40 },
+  /* b.w .+0x1234, in Thumb */
+  { decode_arm, 4, false, "\x01\xf0\x18\xb9", INSTRUCTION_JUMP, 4, 0x1234 },
+  /* c.j .+0x40 */
+  { decode_riscv, 8, false, "\x81\xa0", INSTRUCTION_JUMP, 2, 0x40 },
+  /* balc .+0x44 */
+  { decode_mips_r6, 4, true, "\xe8\x00\x00\x10", INSTRUCTION_CALL, 4, 0x44 },
+  /* bc .-0x3c */
+  { decode_mips_r6, 4, true, "\xcb\xff\xff\xf0", INSTRUCTION_JUMP, 4, -0x3c },
+  /* jialc $25,0 */
+  { decode_mips_r6, 4, true, "\xf8\x19\x00\x00", INSTRUCTION_INDIRECT_CALL, 4,
+    0 },
+  /* jic $25,0 */
+  { decode_mips_r6, 4, true, "\xd8\x19\x00\x00", INSTRUCTION_OTHER, 4, 0 },
+  /* jal 0x15678 */
+  { decode_micromips, 4, true, "\xf4\x00\xab\x3c", INSTRUCTION_CALL, 8,
+    0x5678 },
+  /* jals 0x15678 */
+  { decode_micromips, 4, false, "\x00\x74\x3c\xab", INSTRUCTION_CALL, 6,
+    0x5678 },
+  /* jalx 0x15678 */
+  { decode_micromips, 4, true, "\xf0\x00\x55\x9e", INSTRUCTION_CALL, 8,
+    0x5678 },
+  /* j 0x15678 */
+  { decode_micromips, 4, true, "\xd4\x00\xab\x3c", INSTRUCTION_JUMP, 8,
+    0x5678 },
+  /* bal .+0x44 */
+  { decode_micromips, 4, true, "\x40\x60\x00\x20", INSTRUCTION_CALL, 8, 0x44 },
+  /* bgezals $0,.+0x44 */
+  { decode_micromips, 4, true, "\x42\x60\x00\x20", INSTRUCTION_CALL, 6, 0x44 },
+  /* jalr $31,$25 */
+  { decode_micromips, 4, true, "\x03\xf9\x0f\x3c", INSTRUCTION_INDIRECT_CALL,
+    8, 0 },
+  /* jalrs $31,$25 */
+  { decode_micromips, 4, true, "\x03\xf9\x4f\x3c", INSTRUCTION_INDIRECT_CALL,
+    6, 0 },
+  /* jalr16 $25 */
+  { decode_micromips, 4, true, "\x45\xd9", INSTRUCTION_INDIRECT_CALL, 6, 0 },
+  /* jr $31 */
+  { decode_micromips, 4, true, "\x00\x1f\x0f\x3c", INSTRUCTION_OTHER, 4, 0 },
+  /* bc .+0x44 */
+  { decode_micromips_r6, 4, true, "\x94\x00\x00\x20", INSTRUCTION_JUMP, 4,
+    0x44 },
+  /* jalrc $31,$25 */
+  { decode_micromips_r6, 4, true, "\x03\xf9\x0f\x3c",
+    INSTRUCTION_INDIRECT_CALL, 4, 0 },
+  /* jalrc16 $25 */
+  { decode_micromips_r6, 4, true, "\x47\x2b", INSTRUCTION_INDIRECT_CALL, 2,
+    0 },
+  /* jialc $25,0 */
+  { decode_micromips_r6, 4, true, "\x80\x19\x00\x00",
+    INSTRUCTION_INDIRECT_CALL, 4, 0 },
 };
 
 static void
