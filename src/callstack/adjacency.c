@@ -35,7 +35,8 @@ adjacency_init (struct adjacency *adjacency, const struct graph *graph)
         callers[--nodes[edge->callee].first_caller]
             = (struct caller){ edge->share, edge->caller, i };
     }
-  *adjacency = (struct adjacency){ graph, nodes, callers };
+  *adjacency = (struct adjacency){ graph, nodes, callers,
+                                   (double)graph_runs (graph) };
 }
 
 void

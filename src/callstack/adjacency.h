@@ -26,17 +26,15 @@ struct adjacency
   const struct graph *graph;
   struct adjacent *nodes;
   struct caller *callers; /* By callee, then in the graph's order.  */
+  double runs;            /* See graph_runs.  */
 };
 
 void adjacency_init (struct adjacency *adjacency, const struct graph *graph);
 void adjacency_deinit (struct adjacency *adjacency);
 
 #define FOR_EACH_CALLER(item, adjacency, node)                                \
-  for (const struct caller *item                                              \
-       = (adjacency)->callers + (adjacency)->nodes[node].first_caller;        \
-       item                                                                   \
-       < (adjacency)->callers + (adjacency)->nodes[(node) + 1].first_caller;  \
-       item++)
+  for (const struct caller *item = adjacency_callers (adjacency, node);       \
+       item < adjacency_callers (adjacency, (node) + 1); item++)
 
 /* Loop over all the edges that leave NODE, in order of site.  */
 #define FOR_EACH_EDGE(item, adjacency, node)                                  \
@@ -49,11 +47,17 @@ adjacency_edges (const struct adjacency *adjacency, uint32_t node)
   return adjacency->graph->edges.items + adjacency->nodes[node].first_edge;
 }
 
-/* A function's calls to itself say nothing about who caused its time.  */
-static inline bool
-edge_carries_time (const struct edge *edge)
+static inline const struct caller *
+adjacency_callers (const struct adjacency *adjacency, uint32_t node)
 {
-  return edge->share && edge->caller != edge->callee;
+  return adjacency->callers + adjacency->nodes[node].first_caller;
+}
+
+static inline const struct edge *
+adjacency_edge_of (const struct adjacency *adjacency,
+                   const struct caller *caller)
+{
+  return &adjacency->graph->edges.items[caller->edge];
 }
 
 #endif

@@ -1,7 +1,6 @@
 #include "callstack/call_sites.h"
 
 #include "base/apportion.h"
-#include "machine/code.h"
 
 enum
 {
@@ -223,22 +222,23 @@ resolve_arc (struct resolver *resolver, struct bucket *bucket,
 }
 
 /* An arc's SELF is the return address of a call to mcount.  */
-static void
-find_counting_call (struct resolver *resolver,
-                    const struct recording *recording)
+struct instruction
+call_sites_counting_call (const struct recording *recording,
+                          struct code_reader *code)
 {
   struct instruction call;
   VECTOR_FOR_EACH (arc, &recording->arcs)
     {
       const struct function *callee
-          = image_function_at (resolver->code.image, arc->self);
+          = image_function_at (code->image, arc->self);
       if (!callee)
         continue;
-      if (arc->self != callee->start
-          && code_call_before (&resolver->elsewhere, arc->self, &call))
-        resolver->counting_call = call;
-      return;
+      if (!recording->arcs_are_samples && arc->self != callee->start
+          && code_call_before (code, arc->self, &call))
+        return call;
+      break;
     }
+  return (struct instruction){ 0 };
 }
 
 void
@@ -249,7 +249,8 @@ call_sites_resolve (const struct recording *recording,
   struct bucket bucket = { 0 };
   code_reader_init (&resolver.code, ran->image);
   code_reader_init (&resolver.elsewhere, ran->image);
-  find_counting_call (&resolver, recording);
+  resolver.counting_call
+      = call_sites_counting_call (recording, &resolver.elsewhere);
   VECTOR_RESERVE (links, recording->arcs.count);
   VECTOR_FOR_EACH (arc, &recording->arcs)
     resolve_arc (&resolver, &bucket, arc);

@@ -4,6 +4,7 @@
 #define GP_GMON_CALLSTACK_CALL_SITES_H
 
 #include "callstack/ran_functions.h"
+#include "machine/code.h"
 
 /* An edge whose ends are still addresses.  */
 struct link
@@ -18,5 +19,9 @@ typedef VECTOR (struct link) link_list;
 /* Append links that hold every call of RECORDING.  */
 void call_sites_resolve (const struct recording *recording,
                          const struct ran_functions *ran, link_list *links);
+
+/* Return a call to mcount, or one whose target is 0 if the arcs show none.  */
+struct instruction call_sites_counting_call (const struct recording *recording,
+                                             struct code_reader *code);
 
 #endif

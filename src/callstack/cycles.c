@@ -133,9 +133,6 @@ components_cycle (const struct components *components, size_t index)
                          .start = starts[0] };
   for (uint32_t member = 0; member < cycle.size; member++)
     FOR_EACH_CALLER (caller, cycle.adjacency, cycle.nodes[member])
-      if (cycle_member (&cycle, caller->node) == NOT_MEMBER)
-        cycle.entering += (double)caller->share;
-      else
-        cycle.inner += (double)caller->share;
+      cycle.is_entered |= cycle_member (&cycle, caller->node) == NOT_MEMBER;
   return cycle;
 }

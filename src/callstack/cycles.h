@@ -30,8 +30,7 @@ struct cycle
   const uint32_t *place;
   uint32_t start;
 
-  /* The shares of the edges that enter it, and of those within it.  */
-  double entering, inner;
+  bool is_entered; /* Whether any edge leads into it.  */
 };
 
 /* INDEX counts the components in their order.  */
@@ -46,6 +45,13 @@ cycle_member (const struct cycle *cycle, uint32_t node)
     return NOT_MEMBER;
   uint32_t member = cycle->place[node] - cycle->start;
   return member < cycle->size ? member : NOT_MEMBER;
+}
+
+/* The sum of the shares of MEMBER's callers.  */
+static inline double
+cycle_shares (const struct cycle *cycle, uint32_t member)
+{
+  return (double)cycle->adjacency->nodes[cycle->nodes[member]].shares;
 }
 
 #endif

@@ -1,41 +1,43 @@
-/* One invocation leads to the next all along the entry path, so the best path
-   is the one whose sites are used once for each call of their function.  */
-
 #include "callstack/entry_path.h"
 
 #include <math.h>
 
 #include "base/sort.h"
-#include "callstack/paths.h"
-#include "machine/code.h"
+#include "callstack/tuning.h"
+#include "machine/references.h"
 
 enum
 {
-  /* How far before a call its arguments are looked for, and how far into a
-     function it is worth decoding for that.  */
+  /* How far before a call its arguments are looked for.  */
   ARGUMENT_REACH = 256,
-  FURTHEST_SITE = 4096
+
+  /* Limits that keep the work linear: how far into a function it is worth
+     decoding, and how many handovers are followed.  */
+  FURTHEST_SITE = 4096,
+  MOST_HANDOVERS = 8
 };
 
-/* How many times likelier an entry is to start the main work if it is used
-   just once, and again if it also hands over a function.  */
-static const double ODDS_OF_ONCE = 4, ODDS_OF_CALLBACK = 4;
-
-static double
-mismatch (const void *context, const struct edge *edge, uint32_t callee)
+/* The main work is entered once, and on the way to it each function makes the
+   next call about once for each of its own.  */
+double
+entry_path_cost (const void *context, const struct edge *edge, uint32_t callee)
 {
   const struct cycle *cycle = context;
-  uint64_t calls = cycle->adjacency->nodes[edge->caller].calls;
-  (void)callee;
-  return calls && edge->calls
-             ? fabs (log ((double)edge->calls / (double)calls))
-             : 0;
+  double calls = (double)edge->calls;
+  if (!edge->calls)
+    return log (cycle_shares (cycle, callee) / (double)edge->share);
+  if (cycle_member (cycle, edge->caller) == NOT_MEMBER)
+    return COST_OF_REPEATED_ENTRY * (1 - cycle->adjacency->runs / calls);
+  double received = (double)cycle->adjacency->nodes[edge->caller].calls;
+  double ratio = log (calls / fmax (received, cycle->adjacency->runs));
+  return COST_OF_STEP + COST_OF_MORE_CALLS * fmax (ratio, 0)
+         + COST_OF_FEWER_CALLS * fmax (-ratio, 0);
 }
 
-static double
-entry_cost (const struct edge *entry)
+static bool
+is_once (const struct cycle *cycle, uint64_t calls)
 {
-  return -log (entry->share == 1 ? ODDS_OF_ONCE : sqrt ((double)entry->share));
+  return calls && (double)calls < 2 * cycle->adjacency->runs;
 }
 
 /* Return the member that starts at ADDRESS and is called once, if any.  */
@@ -45,18 +47,18 @@ callback_at (const struct cycle *cycle, uint64_t address)
   const struct graph *graph = cycle->adjacency->graph;
   uint32_t rank = (uint32_t)VECTOR_RANK (&graph->nodes, start, address);
   if (!rank || graph->nodes.items[rank - 1].start != address
-      || cycle->adjacency->nodes[rank - 1].calls != 1)
+      || !is_once (cycle, cycle->adjacency->nodes[rank - 1].calls))
     return NOT_MEMBER;
   return cycle_member (cycle, rank - 1);
 }
 
-/* Interpreters run their main work as "protected_call (function)".  Return
-   the member whose address ENTRY's caller loads just before it, if any.  */
+/* Return the member whose address ENTRY's caller loads last before the call.
+ */
 static uint32_t
 callback_of (const struct cycle *cycle, const struct image *image,
              const struct edge *entry)
 {
-  if (!image || entry->caller == NODE_OUTSIDE || entry->share != 1)
+  if (entry->caller == NODE_OUTSIDE || !is_once (cycle, entry->calls))
     return NOT_MEMBER;
   uint64_t offset
       = entry->site
@@ -64,72 +66,99 @@ callback_of (const struct cycle *cycle, const struct image *image,
   if (offset > FURTHEST_SITE)
     return NOT_MEMBER;
 
-  struct code_reader code;
+  struct code_reader code, spare;
+  AUTO_VECTOR reference_list references = { 0 };
   code_reader_init (&code, image);
-  code_select (&code, entry->site - min_u64 (offset, ARGUMENT_REACH),
-               entry->site);
+  code_reader_init (&spare, image);
+  references_find (&code, &spare,
+                   entry->site - min_u64 (offset, ARGUMENT_REACH), entry->site,
+                   &references);
   uint32_t latest = NOT_MEMBER;
-  for (struct instruction found; code_next (&code, &found);)
+  VECTOR_FOR_EACH (reference, &references)
     {
-      uint32_t member = callback_at (cycle, found.target);
-      if (found.kind == INSTRUCTION_OTHER && member != NOT_MEMBER)
+      uint32_t member = callback_at (cycle, reference->target->start);
+      if (!reference->is_branch && member != NOT_MEMBER)
         latest = member;
     }
   return latest;
 }
 
-/* Offer each entry, and each callback as a start of its own.  For the latter,
-   leave in GIVERS the entry that handed it over.  */
 static void
-offer_entries (struct paths *paths, const struct image *image,
-               const struct edge **givers)
+add_handover (struct entry_paths *entry, const struct edge *edge,
+              uint32_t callback)
 {
-  const struct cycle *cycle = paths->cycle;
+  const struct cycle *cycle = entry->paths.cycle;
+  struct handover handover = { .callback = callback };
+  CLEANUP (paths_deinit) struct paths paths;
+  paths_init (&paths, cycle);
+  paths_offer (&paths, cycle_member (cycle, edge->callee), edge, 0);
+  paths_extend (&paths, entry_path_cost, cycle);
+  for (uint32_t member = callback; member != NOT_MEMBER;
+       member = paths_previous (&paths, member))
+    VECTOR_PUSH (&handover.edges, paths.to[member].via);
+  VECTOR_PUSH (&entry->handovers, handover);
+  paths_offer (&entry->paths, callback, NULL, COST_OF_HANDOVER);
+}
+
+static void
+find_handovers (struct entry_paths *entry, const struct image *image)
+{
+  const struct cycle *cycle = entry->paths.cycle;
   for (uint32_t member = 0; member < cycle->size; member++)
     FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
-      if (cycle_member (cycle, caller->node) == NOT_MEMBER)
+      if (cycle_member (cycle, caller->node) == NOT_MEMBER
+          && entry->handovers.count < MOST_HANDOVERS)
         {
-          const struct edge *entry
-              = &cycle->adjacency->graph->edges.items[caller->edge];
-          paths_offer (paths, member, entry, entry_cost (entry));
-          uint32_t callback = callback_of (cycle, image, entry);
-          if (callback == NOT_MEMBER)
-            continue;
-          givers[callback] = entry;
-          paths_offer (paths, callback, NULL,
-                       entry_cost (entry) - log (ODDS_OF_CALLBACK));
+          const struct edge *edge
+              = adjacency_edge_of (cycle->adjacency, caller);
+          uint32_t callback = callback_of (cycle, image, edge);
+          if (callback != NOT_MEMBER
+              && !entry_paths_handover (entry, callback))
+            add_handover (entry, edge, callback);
         }
 }
 
-/* Append the path to MEMBER, upwards.  Return the callback at which it
-   starts, or NOT_MEMBER if it starts with an entry.  */
+/* Where calls went unrecorded, the rarest function is likeliest the top.  */
 static uint32_t
-follow (struct paths *paths, uint32_t member, edge_list *entry_path)
+least_called (const struct cycle *cycle)
 {
-  paths_extend (paths, mismatch, paths->cycle);
-  for (; member != NOT_MEMBER && paths->to[member].via;
-       member = paths_previous (paths, member))
-    VECTOR_PUSH (entry_path, paths->to[member].via);
-  return member;
+  uint32_t least = 0;
+  for (uint32_t member = 1; member < cycle->size; member++)
+    if (cycle_shares (cycle, member) < cycle_shares (cycle, least))
+      least = member;
+  return least;
 }
 
 void
-entry_path_find (const struct cycle *cycle, uint32_t main_loop,
-                 const struct image *image, edge_list *entry_path)
+entry_paths_init (struct entry_paths *entry, const struct cycle *cycle,
+                  const struct image *image)
 {
-  if (cycle->entering == 0)
-    return;
-  AUTO_FREE const struct edge **givers
-      = XCNEWVEC (const struct edge *, cycle->size);
-  CLEANUP (paths_deinit) struct paths lower = { 0 }, upper = { 0 };
-  paths_init (&lower, cycle);
-  offer_entries (&lower, image, givers);
-  uint32_t callback = follow (&lower, main_loop, entry_path);
-  if (callback == NOT_MEMBER)
-    return;
+  *entry = (struct entry_paths){ .top = cycle->is_entered
+                                            ? NOT_MEMBER
+                                            : least_called (cycle) };
+  paths_init (&entry->paths, cycle);
+  if (entry->top != NOT_MEMBER)
+    paths_offer (&entry->paths, entry->top, NULL, 0);
+  if (image)
+    find_handovers (entry, image);
+  paths_offer_entries (&entry->paths, entry_path_cost, cycle);
+  paths_extend (&entry->paths, entry_path_cost, cycle);
+}
 
-  const struct edge *entry = givers[callback];
-  paths_init (&upper, cycle);
-  paths_offer (&upper, cycle_member (cycle, entry->callee), entry, 0);
-  follow (&upper, callback, entry_path);
+void
+entry_paths_deinit (struct entry_paths *entry)
+{
+  paths_deinit (&entry->paths);
+  VECTOR_FOR_EACH (handover, &entry->handovers)
+    free (handover->edges.items);
+  free (entry->handovers.items);
+}
+
+const struct handover *
+entry_paths_handover (const struct entry_paths *entry, uint32_t member)
+{
+  VECTOR_FOR_EACH (handover, &entry->handovers)
+    if (handover->callback == member)
+      return handover;
+  return NULL;
 }

@@ -11,24 +11,15 @@
 
 enum
 {
-  /* Deep stacks cost us a frame for each prefix at each level, and the viewer
-     a step for each frame of each sample.  The budget, in such steps, is far
-     beyond what real programs use.  */
-  STEPS_PER_FRAME = 32,
-  BUDGET_BASE = 1 << 25,
-  BUDGET_PER_FLOW = 128,
-
   NO_PREFIX = 0
 };
-
-/* The most frames in a stack, by how often the budget has been spent.  */
-static const uint32_t depth_limits[] = { STACK_DEPTH_LIMIT, 64, 8 };
 
 struct prefix
 {
   uint64_t amount;
   stack_uid stack;
-  uint32_t depth;
+  uint16_t depth;
+  bool is_inferred;
   uint32_t next; /* In a vertex's list, or in the list of spare ones.  */
 };
 
@@ -36,10 +27,10 @@ struct prefix
 struct vertex
 {
   uint64_t remaining;
-  uint64_t truncated; /* The prefixes whose stacks were cut here, as one.  */
+  uint64_t truncated[2]; /* The prefixes that were cut here, by IS_INFERRED. */
   uint32_t first_outflow, end_outflow; /* The end moves in as flows fill.  */
-  uint32_t prefixes;
-  uint32_t awaited; /* Flows into it that are not full.  */
+  uint32_t whole, partial; /* Lists of prefixes: whole units, and less.  */
+  uint32_t awaited;        /* Flows into it that are not full.  */
 };
 
 struct sweep
@@ -47,8 +38,7 @@ struct sweep
   struct flow_network *network;
   struct profile *profile;
   struct sample model;
-  uint64_t steps, budget;
-  size_t budgets_spent;
+  uint64_t inferred;
   struct vertex *vertices;
   uint32_t *outflows; /* Indexes of flows, by vertex.  */
   VECTOR (struct prefix) prefixes;
@@ -101,50 +91,43 @@ list_outflows (struct sweep *sweep)
   const struct flow_network *network = sweep->network;
   AUTO_VECTOR VECTOR (struct large_outflow) large = { 0 };
   for (uint32_t i = 0; i < network->flows.count; i++)
+    if (network->flows.items[i].amount < network->unit)
+      prepend_outflow (sweep, i);
+  for (uint32_t i = 0; i < network->flows.count; i++)
     {
       uint64_t amount = network->flows.items[i].amount;
-      if (amount < network->grain)
-        prepend_outflow (sweep, i);
-      else
+      if (amount >= network->grain)
         VECTOR_PUSH (&large, (struct large_outflow){
                                  63 - (unsigned)__builtin_clzll (amount), i });
+      else if (amount >= network->unit)
+        prepend_outflow (sweep, i);
     }
   VECTOR_SORT (&large, magnitude);
   VECTOR_FOR_EACH (outflow, &large)
     prepend_outflow (sweep, outflow->index);
 }
 
-static uint32_t
-depth_limit (struct sweep *sweep)
-{
-  if (sweep->steps > sweep->budget
-      && sweep->budgets_spent + 1 < ARRAY_SIZE (depth_limits))
-    {
-      sweep->steps = 0;
-      sweep->budgets_spent++;
-    }
-  return depth_limits[sweep->budgets_spent];
-}
-
 static void
 deliver (struct sweep *sweep, struct vertex *to, struct prefix prefix)
 {
   /* There must be room for a call site and a leaf.  */
-  if (prefix.depth + 2 > depth_limit (sweep))
+  if (prefix.depth + 2 > STACK_DEPTH_LIMIT)
     {
-      to->truncated += prefix.amount;
+      to->truncated[prefix.is_inferred] += prefix.amount;
       return;
     }
-  prefix.next = to->prefixes;
+  uint32_t *list
+      = prefix.amount < sweep->network->unit ? &to->partial : &to->whole;
+  prefix.next = *list;
   if (sweep->spare_prefixes == NO_PREFIX)
     {
-      to->prefixes = (uint32_t)sweep->prefixes.count;
+      *list = (uint32_t)sweep->prefixes.count;
       VECTOR_PUSH (&sweep->prefixes, prefix);
       return;
     }
-  to->prefixes = sweep->spare_prefixes;
-  sweep->spare_prefixes = sweep->prefixes.items[to->prefixes].next;
-  sweep->prefixes.items[to->prefixes] = prefix;
+  *list = sweep->spare_prefixes;
+  sweep->spare_prefixes = sweep->prefixes.items[*list].next;
+  sweep->prefixes.items[*list] = prefix;
 }
 
 static void
@@ -155,7 +138,7 @@ add_sample (struct sweep *sweep, struct prefix prefix, uint64_t leaf)
   sample.address = leaf;
   sample.callers = prefix.stack;
   VECTOR_PUSH (&sweep->profile->samples, sample);
-  sweep->steps += prefix.depth;
+  sweep->inferred += prefix.is_inferred ? prefix.amount : 0;
 }
 
 /* Send AMOUNT, which is not 0, out of PREFIX along OUTFLOW.  */
@@ -165,12 +148,12 @@ send_along (struct sweep *sweep, struct flow *outflow, struct prefix prefix,
 {
   outflow->amount -= amount;
   prefix.amount = amount;
+  prefix.is_inferred |= outflow->is_inferred;
   if (outflow->site != NO_ADDRESS)
     {
       prefix.stack = uid_table_push (&sweep->profile->stacks, prefix.stack,
                                      sweep->model.module, outflow->site);
       prefix.depth++;
-      sweep->steps += STEPS_PER_FRAME;
     }
   if (outflow->to == VERTEX_SAMPLE)
     {
@@ -188,7 +171,8 @@ static uint64_t
 send_in_proportion (struct sweep *sweep, const struct vertex *vertex,
                     struct prefix prefix)
 {
-  uint64_t grain = sweep->network->grain;
+  uint64_t grain = sweep->network->grain, unit = sweep->network->unit,
+           sent = 0;
   if (prefix.amount < grain)
     return prefix.amount;
   struct apportion split
@@ -199,11 +183,14 @@ send_in_proportion (struct sweep *sweep, const struct vertex *vertex,
       struct flow *outflow = outflow_at (sweep, i);
       if (outflow->amount < least)
         break;
-      uint64_t share = apportion_next (&split, outflow->amount);
+      apportion_next (&split, outflow->amount);
+      uint64_t share = min_u64 (round_down (split.handed_out - sent, unit),
+                                outflow->amount);
       if (share)
         send_along (sweep, outflow, prefix, share);
+      sent += share;
     }
-  return prefix.amount - split.handed_out;
+  return prefix.amount - sent;
 }
 
 static void
@@ -223,22 +210,34 @@ divide (struct sweep *sweep, struct vertex *vertex, struct prefix prefix)
 }
 
 static void
-divide_all (struct sweep *sweep, struct vertex *vertex)
+divide_list (struct sweep *sweep, struct vertex *vertex, uint32_t index)
 {
-  while (vertex->prefixes != NO_PREFIX)
+  while (index != NO_PREFIX)
     {
-      uint32_t index = vertex->prefixes;
       struct prefix prefix = sweep->prefixes.items[index];
-      vertex->prefixes = prefix.next;
       sweep->prefixes.items[index].next = sweep->spare_prefixes;
       sweep->spare_prefixes = index;
       divide (sweep, vertex, prefix);
+      index = prefix.next;
     }
-  divide (sweep, vertex,
-          (struct prefix){ vertex->truncated, STACK_TRUNCATED, 1, NO_PREFIX });
 }
 
-void
+/* The smallest outflows are filled first, so starting with the partial units
+   leaves whole units for the whole outflows.  */
+static void
+divide_all (struct sweep *sweep, struct vertex *vertex)
+{
+  divide_list (sweep, vertex, vertex->partial);
+  for (size_t i = 0; i < ARRAY_SIZE (vertex->truncated); i++)
+    divide (sweep, vertex,
+            (struct prefix){ .amount = vertex->truncated[i],
+                             .stack = STACK_TRUNCATED,
+                             .depth = 1,
+                             .is_inferred = i });
+  divide_list (sweep, vertex, vertex->whole);
+}
+
+uint64_t
 flow_to_stacks (struct flow_network *network, struct sample model,
                 struct profile *profile)
 {
@@ -246,7 +245,6 @@ flow_to_stacks (struct flow_network *network, struct sample model,
     .network = network,
     .profile = profile,
     .model = model,
-    .budget = BUDGET_BASE + BUDGET_PER_FLOW * network->flows.count,
     .vertices = XCNEWVEC (struct vertex, network->vertex_count),
     .outflows = XNEWVEC (uint32_t, network->flows.count),
   };
@@ -255,7 +253,7 @@ flow_to_stacks (struct flow_network *network, struct sample model,
   VECTOR_PUSH (&sweep.prefixes, (struct prefix){ .next = NO_PREFIX });
 
   struct vertex *root = &sweep.vertices[network->root];
-  divide (&sweep, root, (struct prefix){ root->remaining, STACK_EMPTY, 0, 0 });
+  divide (&sweep, root, (struct prefix){ .amount = root->remaining });
   while (sweep.ready.count)
     divide_all (&sweep,
                 &sweep.vertices[sweep.ready.items[--sweep.ready.count]]);
@@ -264,4 +262,5 @@ flow_to_stacks (struct flow_network *network, struct sample model,
   free (sweep.outflows);
   free (sweep.prefixes.items);
   free (sweep.ready.items);
+  return sweep.inferred;
 }

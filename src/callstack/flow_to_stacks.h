@@ -16,6 +16,7 @@ struct flow
   uint64_t site;   /* The frame that this step adds, or NO_ADDRESS.  */
   uint64_t leaf;   /* The samples' address, if this step makes them.  */
   uint32_t from, to;
+  bool is_inferred; /* Whether no recorded arc shows this step.  */
 };
 
 struct flow_network
@@ -26,12 +27,16 @@ struct flow_network
   /* An amount too small to see.  Stacks are in proportion to the flows down
      to this size, and below it as few as possible.  Not 0.  */
   uint64_t grain;
+
+  /* The grain is a multiple of this, and so is every flow that is not smaller.
+     Whole units are kept whole, which bounds the number of stacks.  */
+  uint64_t unit;
 };
 
 /* Add samples like MODEL to PROFILE, so that each flow is carried exactly.
    Stacks that would be too deep start again from STACK_TRUNCATED.  This uses
-   up the flows.  */
-void flow_to_stacks (struct flow_network *network, struct sample model,
-                     struct profile *profile);
+   up the flows.  Return the amount whose stacks have an inferred step.  */
+uint64_t flow_to_stacks (struct flow_network *network, struct sample model,
+                         struct profile *profile);
 
 #endif

@@ -14,9 +14,9 @@
 
 /* A call site and one function that it reaches.  CALLS is what the profile
    recorded.  SHARE is the edge's weight when the callee's time is divided
-   among its callers; normally it equals CALLS.  But a part that the compiler
-   split off gets all its time through one edge from its parent, which has a
-   share and no calls; any other edges into it have calls and no share.  */
+   among its callers; normally it equals CALLS.  An edge that only the code
+   shows has a share and no calls, and then no other kind of edge into its
+   callee has a share.  */
 struct edge
 {
   uint64_t site; /* The address for the caller's frame.  */
@@ -49,11 +49,18 @@ struct graph
   weight_list weights[METRIC_LIMIT];
 };
 
-/* Fill the zeroed GRAPH.  RECORDING is normalised, at link-time addresses.
-   Counters that it needs are added to PROFILE.  */
-struct error *graph_init (struct graph *graph,
-                          const struct recording *recording,
-                          const struct image *image, struct profile *profile);
 void graph_deinit (struct graph *graph);
+
+/* Return the smallest count of calls, or 1 if there are none.  Nearly every
+   program makes some call once in each run, so dividing by this makes a sum of
+   equal runs look like one.  */
+uint64_t graph_runs (const struct graph *graph);
+
+/* A function's calls to itself say nothing about who caused its time.  */
+static inline bool
+edge_carries_time (const struct edge *edge)
+{
+  return edge->share && edge->caller != edge->callee;
+}
 
 #endif

@@ -1,15 +1,16 @@
-/* The main loop of a cycle.  A few calls can enter a cycle and cause millions
-   within it only if some member loops; one long invocation of that member,
-   the main loop, is then on nearly every stack, however many short ones it
-   had.  */
+/* The evidence that a member of a cycle is its main loop.  A few calls can
+   enter a cycle and cause millions within it only if some member loops.  One
+   long call of that member is then on nearly every stack, however many short
+   ones it had.  */
 
 #ifndef GP_GMON_CALLSTACK_MAIN_LOOP_H
 #define GP_GMON_CALLSTACK_MAIN_LOOP_H
 
-#include "callstack/cycles.h"
+#include "callstack/recursion.h"
 
-/* Return the member that is CYCLE's main loop, or NOT_MEMBER if the counts
-   show none.  A cycle that nothing enters always has one.  */
-uint32_t main_loop_find (const struct cycle *cycle);
+/* Return a new array that says for each member of CYCLE, from 0 to 1, how
+   much it looks like the main loop.  */
+double *main_loop_evidence (const struct cycle *cycle,
+                            const struct recursion *recursion);
 
 #endif

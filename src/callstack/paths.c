@@ -70,6 +70,20 @@ paths_offer (struct paths *paths, uint32_t member, const struct edge *via,
 }
 
 void
+paths_offer_entries (struct paths *paths, edge_cost *cost, const void *context)
+{
+  const struct cycle *cycle = paths->cycle;
+  for (uint32_t member = 0; member < cycle->size; member++)
+    FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
+      if (cycle_member (cycle, caller->node) == NOT_MEMBER)
+        {
+          const struct edge *edge
+              = adjacency_edge_of (cycle->adjacency, caller);
+          paths_offer (paths, member, edge, cost (context, edge, member));
+        }
+}
+
+void
 paths_extend (struct paths *paths, edge_cost *cost, const void *context)
 {
   const struct cycle *cycle = paths->cycle;

@@ -32,6 +32,10 @@ void paths_deinit (struct paths *paths);
 void paths_offer (struct paths *paths, uint32_t member, const struct edge *via,
                   double cost);
 
+/* Let a path start with each edge that enters the cycle.  */
+void paths_offer_entries (struct paths *paths, edge_cost *cost,
+                          const void *context);
+
 /* Extend the offered paths to every member.  */
 void paths_extend (struct paths *paths, edge_cost *cost, const void *context);
 
@@ -41,6 +45,16 @@ paths_previous (const struct paths *paths, uint32_t member)
 {
   const struct edge *via = paths->to[member].via;
   return via ? cycle_member (paths->cycle, via->caller) : NOT_MEMBER;
+}
+
+/* How much cheaper the path to EDGE's caller is than that to MEMBER.  */
+static inline double
+paths_gain (const struct paths *paths, uint32_t member,
+            const struct edge *edge)
+{
+  uint32_t above = cycle_member (paths->cycle, edge->caller);
+  return paths->to[member].cost
+         - (above == NOT_MEMBER ? 0 : paths->to[above].cost);
 }
 
 #endif

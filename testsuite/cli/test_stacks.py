@@ -99,6 +99,15 @@ class Cycles(GraphCase):
                 for name in "run", "work", "loop":
                     self.assertGreater(rows[name].total, 0.99, (name, flags))
 
+    def test_a_sum_of_runs_keeps_the_handover(self):
+        exe, path = programs.profiled(programs.SOURCES / "protected.c")
+        profile = gmon.read(path)
+        profile.bins.clear()
+        profile.sample(programs.symbols(exe).address["execute"] + 16, 100)
+        experiment = self.convert(exe, *[self.write("gmon.out", profile.encode())] * 3)
+        for viewer in self.viewers():
+            self.assertGreater(viewer.functions(experiment)["run"].total, 2.97)
+
     def test_record_order_does_not_matter(self):
         rng, functions = random.Random(2), names(40)
         calls = {(rng.choice(functions), f): 10 for f in functions * 4}
@@ -142,6 +151,19 @@ class Bounded(GraphCase):
         for rows in self.check(calls, {"foot": 60000}, megabytes=2):
             self.assertEqual(rows["main"].total, 600)
             self.assertEqual({rows[f].total for r in rungs[1:-1] for f in r}, {300})
+
+    def test_200_layers_lose_no_time(self):
+        rng = random.Random(4)
+        layers = [[f"f{depth}_{i}" for i in range(50)] for depth in range(200)]
+        calls = {("main", callee): 400 for callee in layers[0]}
+        for above, below in itertools.pairwise(layers):
+            for callee in below:
+                for caller in rng.sample(above, 6):
+                    calls[caller, callee] = rng.randrange(40, 100)
+        samples = {rng.choice(layer): 3 for layer in layers}
+        for rows in self.check(calls, samples, megabytes=12):
+            self.assertEqual(rows["main"].total, 6)
+            self.assertNotIn("<Truncated-stack>", rows)
 
     def test_complete_graph(self):
         calls = dict.fromkeys(itertools.product(names(100), repeat=2), 7)

@@ -1,0 +1,115 @@
+#include "callstack/graph_builder.h"
+
+#include "base/sort.h"
+#include "callstack/attribute.h"
+#include "callstack/code_callers.h"
+#include "callstack/split_functions.h"
+
+static void
+add_node (struct graph *graph, const struct image *image, uint64_t address)
+{
+  const struct span *last
+      = graph->nodes.count ? VECTOR_LAST (&graph->nodes) : NULL;
+  if (!last || address < last->start || address >= last->end)
+    VECTOR_PUSH (&graph->nodes, image_span_at (image, address));
+}
+
+static uint32_t
+node_at (const struct graph *graph, uint64_t address)
+{
+  return (uint32_t)VECTOR_RANK (&graph->nodes, start, address) - 1;
+}
+
+/* Both lists are sorted, so they are merged.  */
+static void
+add_nodes (struct graph *graph, const struct ran_functions *ran,
+           const link_list *links)
+{
+  size_t next = 0;
+  VECTOR_FOR_EACH (link, links)
+    if (link->site != ARC_FROM_OUTSIDE)
+      {
+        for (; next < ran->spans.count
+               && ran->spans.items[next].start <= link->site;
+             next++)
+          add_node (graph, ran->image, ran->spans.items[next].start);
+        add_node (graph, ran->image, link->site);
+      }
+  for (; next < ran->spans.count; next++)
+    add_node (graph, ran->image, ran->spans.items[next].start);
+}
+
+static void
+add_edges (struct graph *graph, const link_list *links)
+{
+  /* Searching these alone keeps a large graph's look-ups in the cache.  */
+  AUTO_FREE uint64_t *starts = XNEWVEC (uint64_t, graph->nodes.count);
+  for (size_t i = 0; i < graph->nodes.count; i++)
+    starts[i] = graph->nodes.items[i].start;
+
+  uint32_t caller = 0;
+  VECTOR_RESERVE (&graph->edges, links->count);
+  VECTOR_FOR_EACH (link, links)
+    {
+      while (caller + 1 < graph->nodes.count
+             && starts[caller + 1] <= link->site)
+        caller++;
+      struct edge edge = {
+        .site = link->site,
+        .caller = link->site == ARC_FROM_OUTSIDE ? NODE_OUTSIDE : caller,
+        .callee = (uint32_t)rank_by_key (starts, graph->nodes.count,
+                                         sizeof *starts, 0, link->callee)
+                  - 1,
+      };
+      if (link == links->items || link->site != link[-1].site
+          || link->callee != link[-1].callee)
+        VECTOR_PUSH (&graph->edges, edge);
+      VECTOR_LAST (&graph->edges)->calls += link->calls;
+      VECTOR_LAST (&graph->edges)->share += link->share;
+    }
+}
+
+/* Make the nodes and edges anew.  */
+static void
+use_links (struct graph *graph, const struct ran_functions *ran,
+           link_list *links)
+{
+  VECTOR_SORT_THEN (links, site, offsetof (struct link, callee));
+  graph->nodes.count = graph->edges.count = 0;
+  add_nodes (graph, ran, links);
+  add_edges (graph, links);
+}
+
+static void
+add_code_callers (struct graph *graph, const struct recording *recording,
+                  const struct ran_functions *ran, link_list *links)
+{
+  size_t known = links->count;
+  code_callers_link (graph, recording, ran->image, links);
+  if (links->count > known)
+    use_links (graph, ran, links);
+}
+
+struct error *
+graph_build (struct graph *graph, const struct recording *recording,
+             enum stack_mode mode, struct profile *profile)
+{
+  const struct image *image = profile->modules.items[0];
+  struct error *err = attribute_weights (recording, image, profile, graph);
+  if (err)
+    return err;
+
+  CLEANUP (ran_functions_deinit) struct ran_functions ran = { 0 };
+  AUTO_VECTOR link_list links = { 0 };
+  ran_functions_init (&ran, recording, image, graph);
+  call_sites_resolve (recording, &ran, &links);
+  if (mode == STACKS_INFERRED)
+    split_functions_link (&ran, &links);
+  use_links (graph, &ran, &links);
+  if (mode == STACKS_INFERRED)
+    add_code_callers (graph, recording, &ran, &links);
+  for (size_t metric = 0; metric < METRIC_LIMIT; metric++)
+    VECTOR_FOR_EACH (weight, &graph->weights[metric])
+      weight->node = node_at (graph, weight->address);
+  return NULL;
+}

@@ -1,0 +1,160 @@
+#include "callstack/recursion.h"
+
+#include "callstack/tuning.h"
+
+struct descent
+{
+  uint32_t member;
+  const struct edge *next;
+};
+
+/* A depth-first search from the entries, which finds the recursive calls:
+   those that lead to a member that is still being visited.  */
+struct ordering
+{
+  const struct cycle *cycle;
+  unsigned char *marks;
+  uint32_t *order; /* Filled from the end, so that callers come first.  */
+  uint32_t unplaced;
+  double recursive_calls;
+  VECTOR (struct descent) path;
+};
+
+enum
+{
+  UNSEEN,
+  ON_PATH,
+  PLACED
+};
+
+static void
+enter (struct ordering *ordering, uint32_t member)
+{
+  const struct cycle *cycle = ordering->cycle;
+  ordering->marks[member] = ON_PATH;
+  VECTOR_PUSH (
+      &ordering->path,
+      (struct descent){
+          member, adjacency_edges (cycle->adjacency, cycle->nodes[member]) });
+}
+
+static void
+step (struct ordering *ordering)
+{
+  const struct cycle *cycle = ordering->cycle;
+  struct descent *top = VECTOR_LAST (&ordering->path);
+  if (top->next
+      == adjacency_edges (cycle->adjacency, cycle->nodes[top->member] + 1))
+    {
+      ordering->marks[top->member] = PLACED;
+      ordering->order[--ordering->unplaced] = top->member;
+      ordering->path.count--;
+      return;
+    }
+  const struct edge *edge = top->next++;
+  uint32_t callee = cycle_member (cycle, edge->callee);
+  if (callee == NOT_MEMBER || !edge_carries_time (edge))
+    return;
+  /* An edge without calls could stand for any number of them.  */
+  if (ordering->marks[callee] == ON_PATH)
+    ordering->recursive_calls
+        += edge->calls ? (double)edge->calls / cycle->adjacency->runs
+                       : TELLING_RECURSIONS;
+  else if (ordering->marks[callee] == UNSEEN)
+    enter (ordering, callee);
+}
+
+static uint32_t
+first_entered (const struct cycle *cycle)
+{
+  for (uint32_t member = 0; member < cycle->size; member++)
+    FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
+      if (cycle_member (cycle, caller->node) == NOT_MEMBER)
+        return member;
+  return 0;
+}
+
+/* Fill ORDER, and return the number of recursive calls in a run.  */
+static double
+order_members (const struct cycle *cycle, uint32_t *order)
+{
+  AUTO_FREE unsigned char *marks = XCNEWVEC (unsigned char, cycle->size);
+  struct ordering ordering
+      = { .cycle = cycle, .marks = marks, .unplaced = cycle->size };
+  ordering.order = order;
+  for (enter (&ordering, first_entered (cycle)); ordering.path.count;)
+    step (&ordering);
+  free (ordering.path.items);
+  return ordering.recursive_calls;
+}
+
+/* STAY holds each member's chance of still being in the cycle after some laps.
+   As callers come first, one pass adds one lap.  */
+static void
+add_lap (const struct cycle *cycle, const uint32_t *order, double *stay)
+{
+  for (const uint32_t *member = order; member < order + cycle->size; member++)
+    {
+      double sum = 0;
+      FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[*member])
+        {
+          uint32_t above = cycle_member (cycle, caller->node);
+          sum += above == NOT_MEMBER ? 0 : (double)caller->share * stay[above];
+        }
+      stay[*member] = sum / cycle_shares (cycle, *member);
+    }
+}
+
+/* Move the WALKS at each member up by one lap.  Add to VISITS, unless that is
+   NULL.  */
+static void
+move_walks (const struct cycle *cycle, const uint32_t *order, double *walks,
+            double *visits)
+{
+  for (uint32_t i = cycle->size; i-- > 0;)
+    {
+      uint32_t member = order[i];
+      double each = walks[member] / cycle_shares (cycle, member);
+      FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
+        {
+          uint32_t above = cycle_member (cycle, caller->node);
+          if (above != NOT_MEMBER)
+            walks[above] += each * (double)caller->share;
+        }
+      if (visits)
+        visits[member] += walks[member];
+      walks[member] = 0;
+    }
+}
+
+void
+recursion_init (struct recursion *recursion, const struct cycle *cycle)
+{
+  AUTO_FREE uint32_t *order = XNEWVEC (uint32_t, cycle->size);
+  AUTO_FREE double *walks = XNEWVEC (double, cycle->size);
+  double *stay = XNEWVEC (double, cycle->size);
+  *recursion = (struct recursion){ stay, XCNEWVEC (double, cycle->size) };
+  double recursive_calls = order_members (cycle, order);
+  for (uint32_t member = 0; member < cycle->size; member++)
+    {
+      stay[member] = 1;
+      walks[member] = cycle_shares (cycle, member);
+    }
+  for (int lap = 0; lap < LAPS; lap++)
+    {
+      add_lap (cycle, order, stay);
+      move_walks (cycle, order, walks,
+                  2 * lap < LAPS ? NULL : recursion->visits);
+    }
+  for (uint32_t member = 0; member < cycle->size; member++)
+    recursion->evidence[member]
+        = by_degrees (stay[member], TELLING_CHANCE)
+          * by_degrees (recursive_calls, TELLING_RECURSIONS);
+}
+
+void
+recursion_deinit (struct recursion *recursion)
+{
+  free (recursion->evidence);
+  free (recursion->visits);
+}
