@@ -1,6 +1,7 @@
 check_PROGRAMS += testsuite/unit/list_code
 check_PROGRAMS += testsuite/unit/test_base
 check_PROGRAMS += testsuite/unit/test_branches
+check_PROGRAMS += testsuite/unit/test_cycles
 check_PROGRAMS += testsuite/unit/test_demangle
 check_PROGRAMS += testsuite/unit/test_input_bsd
 check_PROGRAMS += testsuite/unit/test_input_gnu

@@ -28,6 +28,7 @@ enum
   OPTION_PPROF,
   OPTION_RATE,
   OPTION_SHORT_NAMES,
+  OPTION_STACKS,
   OPTION_SYMBOLS,
   OPTION_WHOAMI,
   OPTION_END
@@ -57,6 +58,7 @@ static const struct option long_options[] = {
   { "pprof", required_argument, NULL, OPTION_PPROF },
   { "rate", required_argument, NULL, OPTION_RATE },
   { "short-names", no_argument, NULL, OPTION_SHORT_NAMES },
+  { "stacks", required_argument, NULL, OPTION_STACKS },
   { "symbols", required_argument, NULL, OPTION_SYMBOLS },
   { "whoami", required_argument, NULL, OPTION_WHOAMI },
   { 0 },
@@ -84,6 +86,8 @@ options_print_help (const char *whoami, FILE *out)
       "them\n"
       "      --short-names        leave out parameters and template "
       "arguments\n"
+      "      --stacks MODE        inferred (default), or recorded: use arcs "
+      "only\n"
       "      --symbols FILE       take symbols from a debug file or an nm "
       "listing\n"
       "      --format NAME        settle the format of an ambiguous profile\n"
@@ -136,6 +140,16 @@ parse_rate (const char *text, double *rate)
       || *rate > UINT32_MAX)
     return error_new ("--rate takes a number from %g to %u, not '%s'",
                       LOWEST_RATE, UINT32_MAX, text);
+  return NULL;
+}
+
+static struct error *
+parse_stack_mode (const char *text, enum stack_mode *mode)
+{
+  bool is_recorded = strcmp (text, "recorded") == 0;
+  if (!is_recorded && strcmp (text, "inferred") != 0)
+    return error_new ("--stacks takes inferred or recorded, not '%s'", text);
+  *mode = is_recorded ? STACKS_RECORDED : STACKS_INFERRED;
   return NULL;
 }
 
@@ -202,6 +216,8 @@ take_option (struct options *options, int option, const char *value)
       return set_once (&outputs->exports[EXPORT_HTML], "--html", value);
     case OPTION_PPROF:
       return set_once (&outputs->exports[EXPORT_PPROF], "--pprof", value);
+    case OPTION_STACKS:
+      return parse_stack_mode (value, &settings->stack_mode);
     case OPTION_SYMBOLS:
       return set_once (&options->symbols, "--symbols", value);
     case OPTION_FORMAT:
@@ -269,6 +285,7 @@ check_mode (const bool *given, enum mode mode)
     { 'a', CONVERT | BATCH },
     { OPTION_HTML, CONVERT | BATCH },
     { OPTION_SHORT_NAMES, CONVERT | BATCH },
+    { OPTION_STACKS, CONVERT | BATCH },
     { OPTION_SYMBOLS, CONVERT | INFO },
     { OPTION_JSON, BATCH | INFO },
     { 'j', BATCH },

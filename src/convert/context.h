@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "callstack/stack_mode.h"
 #include "experiment/objects.h"
 #include "input/input.h"
 #include "match/fit.h"
@@ -14,6 +15,7 @@ struct settings
 {
   struct input_hints hints;
   struct bias bias;
+  enum stack_mode stack_mode;
   bool archive, force, per_file, short_names;
   bool pages; /* Whether each experiment is to hold its page.  */
 };

@@ -14,7 +14,8 @@ conversion_init (struct conversion *conversion, struct context *context,
                   .named = named,
                   .index = index,
                   .bias = context->settings.bias },
-    .builder = { .per_file = context->settings.per_file },
+    .builder = { .stack_mode = context->settings.stack_mode,
+                 .per_file = context->settings.per_file },
   };
 }
 

@@ -106,7 +106,7 @@ warn_of_missing_data (struct notes *notes)
                    "linked with -pg but not "
                    "compiled with it, or all calls were inlined. Compile with "
                    "-pg too, to get calls and a call tree.");
-  else if (notes->totals.calls == 0)
+  else if (notes->totals.calls == 0 && notes->inferred_time == 0)
     text_list_add (
         &notes->remarks,
         "The profile has samples but no calls, so there is no call tree.");
@@ -166,6 +166,12 @@ describe_measurement (const struct notes *notes, text_list *header)
   text_list_add (header,
                  "Estimated: call stacks and inclusive values; a function's "
                  "time is shared among its callers by call count.");
+  if (notes->inferred_time)
+    text_list_add (header,
+                   "Read from the program's code: callers that the profile "
+                   "does not record, for %.1f%% of the time.",
+                   (double)notes->inferred_time / MICROSECONDS_PER_SECOND
+                       / totals->seconds * 100);
   if (notes->from_c_library)
     text_list_add (header,
                    "Not in the profile: time in shared libraries, calls made "

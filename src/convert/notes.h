@@ -17,6 +17,7 @@ struct notes
   double lowest_rate, highest_rate; /* Of time; 0 if there is none.  */
   uint32_t moved_count;             /* How many had a load bias.  */
   uint64_t bias;                    /* The last such bias.  */
+  uint64_t inferred_time; /* Under callers that only the code shows.  */
   bool from_c_library, from_dynamic_linker;
   bool has_sampled_arcs; /* All recordings have, or none.  */
   struct library_signs library_signs;

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "callstack/synth.h"
+#include "callstack/stacks.h"
 #include "convert/trace_stacks.h"
 
 void
@@ -23,12 +23,8 @@ add_stacks (struct profile_builder *builder, struct recording *recording,
 {
   wide_bins_resolve (&builder->wide_bins, recording,
                      builder->profile.modules.items[0]);
-  CLEANUP (graph_deinit) struct graph graph = { 0 };
-  struct error *err = graph_init (
-      &graph, recording, builder->profile.modules.items[0], &builder->profile);
-  if (!err)
-    synth_stacks (&graph, thread, &builder->profile);
-  return err;
+  return stacks_add (recording, builder->stack_mode, thread, &builder->profile,
+                     &builder->notes.inferred_time);
 }
 
 static void

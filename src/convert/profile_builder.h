@@ -3,6 +3,7 @@
 #ifndef GP_GMON_CONVERT_PROFILE_BUILDER_H
 #define GP_GMON_CONVERT_PROFILE_BUILDER_H
 
+#include "callstack/stacks.h"
 #include "convert/forks.h"
 #include "convert/report_sum.h"
 #include "convert/sum_notes.h"
@@ -12,6 +13,7 @@
 /* Set PER_FILE and zero the rest.  */
 struct profile_builder
 {
+  enum stack_mode stack_mode;
   bool per_file; /* Keep the recordings apart, as threads.  */
   struct profile profile;
   struct notes notes;

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
+#include "model/linkage.h"
 #include "model/target.h"
 
 #define NO_ADDRESS UINT64_MAX
@@ -100,6 +101,7 @@ struct image
   uint64_t identity; /* Equal for equal builds with equal symbols.  */
   unsigned name_style; /* For demangle.  */
   struct landmarks landmarks;
+  struct linkage linkage;
   VECTOR (struct section) sections;
   VECTOR (struct function) functions;
   VECTOR (const char *) imports; /* An ELF file's undefined symbols.  */

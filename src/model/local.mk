@@ -1,6 +1,7 @@
 libgpgmon_a_SOURCES += \
   src/model/image.c \
   src/model/image.h \
+  src/model/linkage.h \
   src/model/name_table.c \
   src/model/name_table.h \
   src/model/profile.c \

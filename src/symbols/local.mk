@@ -15,6 +15,8 @@ libgpgmon_a_SOURCES += \
   src/symbols/identity.h \
   src/symbols/labels.c \
   src/symbols/labels.h \
+  src/symbols/linkage_reader.c \
+  src/symbols/linkage_reader.h \
   src/symbols/listing.c \
   src/symbols/listing.h \
   src/symbols/object.c \

@@ -8,6 +8,7 @@
 #include "symbols/dwarf_lines.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/identity.h"
+#include "symbols/linkage_reader.h"
 #include "symbols/listing.h"
 #include "symbols/pe_symbols.h"
 #include "symbols/plt.h"
@@ -45,6 +46,8 @@ open_program (struct loader *loader, const char *path)
   image->has_indexed_dwarf = object_has_indexed_dwarf (program);
   if ((err = object_describe (program, image))
       || (err = identity_add_object (image, program)))
+    return err;
+  if (image->is_elf && (err = linkage_read (program, &image->linkage)))
     return err;
   return image->is_elf ? elf_read_base (program, image) : NULL;
 }

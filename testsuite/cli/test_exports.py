@@ -169,8 +169,12 @@ class EqualToTheExperiment(Exports):
         self.assertEqual(
             self.stacks,
             {
-                ("operator new(unsigned long)@plt",): 20000,
-                ("long n::twice<long>(long)",): 30000,
+                (
+                    "main",
+                    "long n::twice<long>(long)",
+                    "operator new(unsigned long)@plt",
+                ): 20000,
+                ("main", "long n::twice<long>(long)"): 30000,
                 (f"<static>@{gap:#x}",): 10000,
             },
         )
