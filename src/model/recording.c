@@ -205,6 +205,7 @@ recording_append (struct recording *sum, const struct recording *part)
       VECTOR_APPEND (&copy.bins, &histogram->bins);
       VECTOR_PUSH (&sum->histograms, copy);
     }
+  sum->arcs_are_samples = part->arcs_are_samples;
   VECTOR_APPEND (&sum->arcs, &part->arcs);
   VECTOR_APPEND (&sum->blocks, &part->blocks);
 }
