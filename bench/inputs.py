@@ -9,6 +9,7 @@ import subprocess
 from pathlib import Path
 from typing import Callable
 
+from large_report import large_report
 from lib import gmon, layouts, programs
 
 BUILD_WORKLOADS = Path(__file__).resolve().parent / "workloads/build"
@@ -97,6 +98,30 @@ class Inputs:
                 (folder / f"gmon.out.{rank}").write_bytes(varied.encode())
 
         return sorted(self.folder(f"{name}-ranks-{count}", fill).iterdir())
+
+    def tarball(self, name: str, count: int) -> Path:
+        """The workload's program, and that many of its ranks."""
+        exe, ranks = self.workload(name)[0], self.ranks(name, count)[0].parent
+        command = ["tar", "cz", "-C", str(exe.parent), "exe", "-C", str(ranks), "."]
+        return self.file(
+            f"{name}-tar-{count}", lambda: subprocess.check_output(command)
+        )
+
+    def report(self, megabytes: int) -> Path:
+        return self.file(f"report-{megabytes}", lambda: large_report(megabytes))
+
+    def stale_folders(self, count: int) -> Path:
+        """Each folder has a build, beside a profile that no build fits."""
+        made = self.builds(300)
+
+        def fill(folder: Path) -> None:
+            for index in range(count):
+                run = folder / f"run{index}"
+                run.mkdir()
+                shutil.copy(made / f"{index % 150}/prog", run)
+                shutil.copy(made / f"{150 + index % 150}.gmon", run / "gmon.out")
+
+        return self.folder(f"stale-{count}", fill)
 
     def builds(self, count: int) -> Path:
         """Different builds of one small program, each with its profile."""

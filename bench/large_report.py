@@ -1,10 +1,6 @@
-"""A large report, printed by the real gprof for a generated program.
-
-Usage: PYTHONPATH=testsuite python3 bench/large_report.py MEGABYTES FILE
-"""
+"""A large report, printed by the real gprof for a generated program."""
 
 import random
-import sys
 import tempfile
 from pathlib import Path
 
@@ -39,7 +35,3 @@ def large_report(megabytes: float) -> bytes:
         exe, profile = Path(scratch) / "exe", Path(scratch) / "gmon.out"
         profile.write_bytes(programs.from_graph(exe, calls, samples).encode())
         return reports.make(exe, profile)
-
-
-if __name__ == "__main__":
-    Path(sys.argv[2]).write_bytes(large_report(float(sys.argv[1])))

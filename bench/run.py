@@ -1,6 +1,6 @@
 """Time gp-gmon beside gprof, binutils' converter and the floor.
 
-Prints Markdown tables.  Usage is in doc/speed.md.
+Prints Markdown tables.  Usage is in doc/benchmarks.md.
 """
 
 import argparse
@@ -50,6 +50,10 @@ def times(slower: float, faster: float) -> str:
     )
 
 
+def shell(script: str, *operands: object) -> Command:
+    return ["sh", "-c", script, "sh", *map(str, operands)]
+
+
 class Benchmark:
     def __init__(self, build: Path, inputs: Inputs, peer: Optional[Path]) -> None:
         self.program, self.floor = build / "gp-gmon", build / "bench/floor"
@@ -91,62 +95,106 @@ class Benchmark:
         mine, theirs = medians(ours, other)
         return [title, ms(mine), f"{times(mine, theirs)} {what}"]
 
-    def growth(self, title: str, large: Command, small: Command) -> Row:
-        row = self.against(title, large, small, "the time of a tenth")
-        peak, small_peak = peak_megabytes(large), peak_megabytes(small)
-        return [
-            *row[:2],
-            f"{row[2]}, {times(peak, small_peak)} the memory ({peak:.0f} MB)",
-        ]
+    def beside(self, title: str, ours: Command, peer: Command, name: str) -> Row:
+        mine, theirs = medians(ours, peer)
+        return [title, ms(mine), f"{name} takes {times(theirs, mine)}"]
 
-    def scale(self) -> Iterator[Row]:
+    def in_memory(self, title: str, ours: Command, other: Command, what: str) -> Row:
+        title += f", in {peak_megabytes(ours):.0f} MB"
+        return self.against(title, ours, other, what)
+
+    def large(self) -> Iterator[Row]:
         yield ["Work", "gp-gmon", "Compared"]
-        pair = self.inputs.workload("llvm")
-        copy: Command = [
-            "sh",
-            "-c",
-            f'cp "$1" "$2" {OUTPUT} && nm -p "$1"',
-            "sh",
-            *pair,
-        ]
-        title = f"`llvm`, in {peak_megabytes(self.ours(*pair)):.0f} MB"
-        yield self.against(
-            title, self.ours(*pair), copy, "`cp` of both inputs and `nm -p`"
+        pair = self.inputs.workload("stb")
+        yield self.beside(
+            "`stb`", self.ours(*pair), ["gprof", "-l", *pair], "`gprof -l`"
         )
-        large, small = (self.ours(*self.inputs.cycle(n)) for n in (100000, 10000))
-        yield self.growth("One cycle: 100,000 functions, 1,000,000 arcs", large, small)
+        for name in ["llvm", "large"]:
+            pair = self.inputs.workload(name)
+            copy = shell(f'cp "$1" "$2" {OUTPUT} && nm -p "$1"', *pair)
+            what = "`cp` of both inputs and `nm -p`"
+            yield self.in_memory(f"`{name}`", self.ours(*pair), copy, what)
+        inline, plain = self.ours("--inline", *pair), self.ours(*pair)
+        yield self.in_memory("`large --inline`", inline, plain, "the time without")
+        ranks = [self.inputs.workload("cxx")[0], *self.inputs.ranks("cxx", 1000)]
+        yield self.in_memory(
+            "`--per-file`, 1,000 ranks of `cxx`",
+            self.ours("--per-file", *ranks),
+            self.ours(*ranks),
+            "the time of their sum",
+        )
+        if shutil.which("gprof2dot"):
+            report = self.inputs.report(5)
+            graph: Command = ["gprof2dot", "-f", "prof", report]
+            yield self.beside("A 5 MB report", self.ours(report), graph, "gprof2dot")
 
     def batches(self) -> Iterator[Row]:
         yield ["Batch", "gp-gmon", "Compared"]
         exe, ranks = self.inputs.workload("stb")[0], self.inputs.ranks("stb", 500)
-        ours = self.batch("-j2", ranks[0].parent, exe)
-        for what, command in [
-            ("the floor", f'"{self.floor}"'),
-            ("upstream", f'"{self.peer}" -o'),
-        ]:
-            if what == "the floor" or self.peer:
-                loop = f'ls "$2" | xargs -P2 -I@ {command} {OUTPUT}/@.er "$1" "$2/@"'
-                mine, theirs = medians(
-                    ours, ["sh", "-c", loop, "sh", exe, ranks[0].parent]
-                )
-                yield [
-                    "500 `stb` profiles",
-                    ms(mine),
-                    f"{what} under `xargs -P2` takes {times(theirs, mine)}",
-                ]
-        large, small = (self.inputs.archive(n, 300) for n in (10000, 1000))
-        yield self.growth(
-            "10,000 profiles, 300 executables", self.batch(large), self.batch(small)
+        title, ours = "500 `stb` profiles", self.batch("-j2", ranks[0].parent, exe)
+        others = {"the floor": f'"{self.floor}"'}
+        others |= {"upstream": f'"{self.peer}" -o'} if self.peer else {}
+        for what, command in others.items():
+            loop = f'ls "$2" | xargs -P2 -I@ {command} {OUTPUT}/@.er "$1" "$2/@"'
+            each = shell(loop, exe, ranks[0].parent)
+            yield self.beside(title, ours, each, f"{what} under `xargs -P2`")
+        packed = self.inputs.tarball("stb", 500)
+        unpack: Command = ["tar", "xzf", packed, "-C", OUTPUT]
+        yield self.against(
+            "The same in a `.tar.gz`", self.batch("-j2", packed), unpack, "`tar xzf`"
         )
-        resumed = self.batch(large, output="resumed")
+        archive = self.inputs.archive(10000, 300)
+        resumed = self.batch(archive, output="resumed")
         subprocess.run(resumed, check=True, capture_output=True)
         yield self.against(
-            "The same, resumed",
+            "10,000 profiles of 300 programs, resumed",
             resumed,
-            ["find", large, "-type", "f", "-exec", "cat", "{}", "+"],
+            ["find", archive, "-type", "f", "-exec", "cat", "{}", "+"],
             "`cat` of the inputs",
         )
         shutil.rmtree("resumed")
+
+    def tenfold(self) -> Iterator[Row]:
+        yield ["Ten times as many", "gp-gmon", "Time", "Memory"]
+        inputs, exe = self.inputs, self.inputs.workload("stb")[0]
+        works: list[tuple[str, int, Callable[[int], Command]]] = [
+            (
+                "functions in one cycle, with ten arcs each",
+                100000,
+                lambda n: self.ours(*inputs.cycle(n)),
+            ),
+            (
+                "profiles of 300 programs",
+                10000,
+                lambda n: self.batch(inputs.archive(n, 300)),
+            ),
+            (
+                "folders with a build and a stale profile",
+                3000,
+                lambda n: shell('! "$@"', *self.batch(inputs.stale_folders(n))),
+            ),
+            (
+                "members of a `.tar.gz`",
+                5000,
+                lambda n: self.batch(inputs.tarball("stb", n)),
+            ),
+            ("ranks, summed", 5000, lambda n: self.ours(exe, *inputs.ranks("stb", n))),
+            (
+                "ranks, with `--per-file`",
+                5000,
+                lambda n: self.ours("--per-file", exe, *inputs.ranks("stb", n)),
+            ),
+        ]
+        for title, count, command in works:
+            large, small = command(count), command(count // 10)
+            mine, tenth = medians(large, small)
+            peak = peak_megabytes(large)
+            yield [
+                f"{count:,} {title}",
+                f"{ms(mine)}, {peak:.0f} MB",
+                times(mine, tenth),
+                times(peak, peak_megabytes(small)),
+            ]
 
     def viewer(self) -> Iterator[Row]:
         yield ["`gprofng display text -functions`", "Viewer", "Compared"]
@@ -176,8 +224,10 @@ class Benchmark:
             "--symbols", self.inputs.listing(name), profile
         ), [profile]
         yield "Debug link", self.ours(self.inputs.stripped(name), profile), [profile]
+        for options in [["--inline"], ["-a", "src"], ["--short-names"]]:
+            yield f"`{' '.join(options)}`", self.ours(*options, exe, profile), [profile]
         yield "`--info`", [self.program, "--info", profile, exe], [profile]
-        for option in ["--folded", "--pprof"]:
+        for option in ["--folded", "--pprof", "--html"]:
             yield f"`{option}`", [
                 self.program,
                 option,
@@ -193,7 +243,7 @@ class Benchmark:
             ), ranks
 
     def wide(self) -> Iterator[Row]:
-        names = ["fortran", "objdump", "llvm"]
+        names = ["fortran", "cxx", "llvm"]
         rows: dict[str, Row] = {}
         for column, name in enumerate(names):
             for title, command, profiles in self.features(name):
@@ -219,8 +269,9 @@ TABLES: dict[str, Callable[[Benchmark], Iterator[Row]]] = {
     table.__name__: table
     for table in [
         Benchmark.workloads,
-        Benchmark.scale,
+        Benchmark.large,
         Benchmark.batches,
+        Benchmark.tenfold,
         Benchmark.viewer,
         Benchmark.wide,
         Benchmark.windows,

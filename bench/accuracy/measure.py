@@ -1,6 +1,6 @@
 """Compare the inclusive times of gp-gmon and gprof with the truth from perf.
 
-Prints Markdown tables.  The method is in doc/stacks.md.
+Prints Markdown tables.  The method is in doc/benchmarks.md.
 """
 
 import argparse

@@ -1,5 +1,5 @@
-/* Every constant of the estimates.  doc/stacks.md explains the rules and how
-   the values were chosen; testsuite/cli/test_accuracy.py guards them.  */
+/* Every constant of the estimates.  doc/architecture.md explains the rules,
+   and testsuite/cli/test_accuracy.py guards the values.  */
 
 #ifndef GP_GMON_CALLSTACK_TUNING_H
 #define GP_GMON_CALLSTACK_TUNING_H

@@ -1,4 +1,4 @@
-/* gprofng experiments; doc/experiment.md describes what is written and why. */
+/* gprofng experiments; doc/architecture.md says what is written and why.  */
 
 #ifndef GP_GMON_EXPERIMENT_EXPERIMENT_H
 #define GP_GMON_EXPERIMENT_EXPERIMENT_H

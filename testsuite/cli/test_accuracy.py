@@ -1,7 +1,7 @@
 """Inclusive times against perf's, on graphs recorded from real programs.
 
 bench/accuracy/save_graph.py wrote the graphs.  They hold no code, so the errors
-differ a little from those in doc/stacks.md.
+differ a little from those in doc/benchmarks.md.
 """
 
 import collections
