@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
 #include <sys/sendfile.h>
+
+enum
+{
+  PIECE_SIZE = 64 << 10
+};
 
 bool
 file_read_at (int fd, uint64_t offset, void *buffer, size_t size)
@@ -36,11 +39,11 @@ file_check_unchanged (int fd, const char *path, const struct stat *before)
 }
 
 static bool
-write_all (int fd, const struct bytebuf *content)
+write_all (int fd, const unsigned char *data, size_t size)
 {
-  for (size_t done = 0; done < content->size;)
+  for (size_t done = 0; done < size;)
     {
-      ssize_t written = write (fd, content->data + done, content->size - done);
+      ssize_t written = write (fd, data + done, size - done);
       if (written < 0)
         return false;
       done += (size_t)written;
@@ -48,20 +51,46 @@ write_all (int fd, const struct bytebuf *content)
   return true;
 }
 
-/* Share the blocks where the file system can, or else copy inside the kernel.
-   Reserving the space first spares ext4 an allocation for each block.  */
+/* Copy inside the kernel.  Some file systems, such as GPFS, refuse that, so
+   what is left is read and written; a true failure then comes again.  */
 static bool
-copy_all (int fd, int source, off_t size)
+copy_part (int fd, int source, const struct file_part *part)
 {
-  off_t done = 0;
-  if (ioctl (fd, FICLONE, source) == 0)
-    return true;
-  fallocate (fd, 0, 0, size);
-  errno = ENODATA;
-  while (done < size
-         && sendfile (fd, source, &done, (size_t)(size - done)) > 0)
+  unsigned char piece[PIECE_SIZE];
+  off_t sent = (off_t)part->offset;
+  uint64_t end = part->offset + part->size;
+  while ((uint64_t)sent < end
+         && sendfile (fd, source, &sent, end - (uint64_t)sent) > 0)
     continue;
-  return done == size;
+  for (uint64_t next = (uint64_t)sent; next < end; next += sizeof piece)
+    {
+      size_t size = min_u64 (sizeof piece, end - next);
+      if (!file_read_at (source, next, piece, size)
+          || !write_all (fd, piece, size))
+        return false;
+    }
+  return true;
+}
+
+uint64_t
+file_parts_size (const file_part_list *parts)
+{
+  uint64_t size = 0;
+  VECTOR_FOR_EACH (part, parts)
+    size += part->size;
+  return size;
+}
+
+/* Reserving the space first spares ext4 an allocation for each block.  */
+static bool
+write_parts (int fd, const file_part_list *parts, int source)
+{
+  fallocate (fd, 0, 0, (off_t)file_parts_size (parts));
+  VECTOR_FOR_EACH (part, parts)
+    if (!(part->data ? write_all (fd, part->data, part->size)
+                     : copy_part (fd, source, part)))
+      return false;
+  return true;
 }
 
 static struct error *
@@ -76,7 +105,8 @@ close_written (int fd, bool written, const char *name)
 struct error *
 file_write_and_close (int fd, const char *name, const struct bytebuf *content)
 {
-  return close_written (fd, fd >= 0 && write_all (fd, content), name);
+  return close_written (
+      fd, fd >= 0 && write_all (fd, content->data, content->size), name);
 }
 
 struct error *
@@ -102,13 +132,12 @@ restrict_to_group (int fd, const struct stat *original)
 }
 
 struct error *
-file_create_from (int dir, const char *name, const struct bytebuf *content,
+file_create_from (int dir, const char *name, const file_part_list *parts,
                   int source, const struct stat *original)
 {
   int fd = openat (dir, name, O_WRONLY | O_CREAT | O_EXCL,
                    original->st_mode & DEFFILEMODE);
   bool written = fd >= 0 && restrict_to_group (fd, original)
-                 && (content ? write_all (fd, content)
-                             : copy_all (fd, source, original->st_size));
+                 && write_parts (fd, parts, source);
   return close_written (fd, written, name);
 }

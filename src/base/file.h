@@ -25,11 +25,22 @@ struct error *file_write_and_close (int fd, const char *name,
 struct error *file_create (int dir, const char *name,
                            const struct bytebuf *content);
 
-/* Create NAME in DIR with CONTENT or, if that is NULL, as a copy of the open
-   file SOURCE.  Nobody else can read it who could not read the file that
-   ORIGINAL describes.  */
+/* SIZE bytes at DATA or, if that is NULL, at OFFSET in another file.  */
+struct file_part
+{
+  unsigned char *data;
+  uint64_t offset, size;
+};
+
+typedef VECTOR (struct file_part) file_part_list;
+
+uint64_t file_parts_size (const file_part_list *parts);
+
+/* Create NAME in DIR from PARTS, which may copy from the open file SOURCE.
+   Nobody else can read it who could not read the file that ORIGINAL
+   describes.  */
 struct error *file_create_from (int dir, const char *name,
-                                const struct bytebuf *content, int source,
+                                const file_part_list *parts, int source,
                                 const struct stat *original);
 
 static inline bool

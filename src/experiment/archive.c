@@ -2,26 +2,31 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 
 #include "base/file.h"
+#include "base/hash.h"
 
 enum
 {
   HASH_DIGITS = 11,
   DIGIT_BITS = 6,
-  CRC_POLYNOMIAL = 0x807
+  CRC_POLYNOMIAL = 0x807,
+  END_SIZE = 256
 };
 
 static const char hash_alphabet[]
     = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_";
 
-/* The name in the archive of the object PATH.  */
+/* The name in the archive of the file PATH.  */
 static char *
 archive_name (const char *path)
 {
   const char *base = lbasename (path);
+  AUTO_FREE char *folder
+      = base > path ? xstrndup (path, (size_t)(base - path)) : xstrdup ("./");
   uint64_t crc = 0;
-  for (const char *c = path; c < base; c++)
+  for (const char *c = folder; *c; c++)
     {
       crc ^= (uint64_t)(unsigned char)*c << 56;
       for (int bit = 0; bit < 8; bit++)
@@ -52,11 +57,109 @@ archive_is_name (const char *name)
   return false;
 }
 
-/* A stand-in tells what both of its sources hold.  */
+struct archived_file
+{
+  const char *path; /* As the viewer knows it.  */
+  const file_part_list *parts;
+  uint64_t content;    /* Equal for equal bytes.  */
+  struct stat readers; /* Its mode and group.  */
+
+  /* The file from which parts are copied.  */
+  const char *source_path;
+  int source; /* -1 if there is none.  */
+  const struct stat *source_status;
+};
+
+/* A copy of a file that has changed must not get into the store.  */
+static struct error *
+write_file (int dir, const char *path, const struct archived_file *file)
+{
+  struct error *err = file_create_from (dir, path, file->parts, file->source,
+                                        &file->readers);
+  struct error *changed
+      = file->source < 0
+            ? NULL
+            : file_check_unchanged (file->source, file->source_path,
+                                    file->source_status);
+  if (changed)
+    error_free (err);
+  return changed ? changed : err;
+}
+
+/* A crash or a full disk may have left a file empty, cut short, or with zeros
+   at its end.  */
+static bool
+is_whole (int dir, const char *path, const struct archived_file *file)
+{
+  const struct file_part *last = VECTOR_LAST (file->parts);
+  unsigned char wanted[END_SIZE], found[END_SIZE];
+  size_t count = min_u64 (last->size, END_SIZE);
+  uint64_t size = file_parts_size (file->parts);
+  uint64_t offset = last->offset + last->size - count;
+  struct stat status;
+  AUTO_CLOSE int fd = openat (dir, path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+  return fd >= 0 && fstat (fd, &status) == 0
+         && (uint64_t)status.st_size == size
+         && file_read_at (fd, size - count, found, count)
+         && (last->data || file_read_at (file->source, offset, wanted, count))
+         && memcmp (found, last->data ? last->data + offset : wanted, count)
+                == 0;
+}
+
+/* Link STORED in STORE as PATH in DIR.  One that is damaged, or can have no
+   more links, is taken out of the store.  */
+static bool
+link_stored (int store, const char *stored, int dir, const char *path,
+             const struct archived_file *file)
+{
+  if (linkat (store, stored, dir, path, 0) == 0)
+    {
+      if (is_whole (dir, path, file))
+        return true;
+      unlinkat (dir, path, 0);
+    }
+  else if (errno != EMLINK)
+    return false;
+  unlinkat (store, stored, 0);
+  return false;
+}
+
+static struct error *
+add_file (int dir, const struct archived_file *file, int store)
+{
+  if (mkdirat (dir, ARCHIVE_FOLDER, ACCESSPERMS) != 0 && errno != EEXIST)
+    return error_errno ("cannot create " ARCHIVE_FOLDER);
+  AUTO_FREE char *name = archive_name (file->path);
+  AUTO_FREE char *path = concat (ARCHIVE_FOLDER "/", name, NULL);
+  if (store < 0)
+    return write_file (dir, path, file);
+
+  /* Only copies with the same readers are shared.  */
+  AUTO_FREE char *stored
+      = xasprintf ("%s.%016" PRIx64 ".%o.%u", name, file->content,
+                   file->readers.st_mode & DEFFILEMODE, file->readers.st_gid);
+  if (link_stored (store, stored, dir, path, file))
+    return NULL;
+  struct error *err = write_file (dir, path, file);
+  if (err || linkat (dir, path, store, stored, 0) == 0 || errno != EEXIST)
+    return err;
+
+  /* Another writer was first: use its copy if that can be done.  */
+  AUTO_FREE char *shared = concat (path, ".shared", NULL);
+  if (link_stored (store, stored, dir, shared, file)
+      && renameat (dir, shared, dir, path) != 0)
+    return error_errno ("cannot write %s", path);
+  return NULL;
+}
+
+/* A stand-in tells what both of its sources hold.  An image that was made in
+   memory may have none.  */
 static struct stat
 most_private_source (const struct image *image)
 {
   struct stat status = image->status;
+  if (!status.st_mode)
+    status.st_mode = DEFFILEMODE;
   if (image->symbols_path)
     {
       status.st_mode &= image->symbols_status.st_mode | S_IRWXU;
@@ -67,50 +170,63 @@ most_private_source (const struct image *image)
   return status;
 }
 
-static struct error *
-write_object (int dir, const char *path, const struct load_object *object,
-              const struct stat *source)
+struct error *
+archive_add_object (int dir, const struct mapping *mapping, int store)
 {
-  const struct image *image = object->image;
-  struct error *err = file_create_from (
-      dir, path, object->kinds ? &object->content : NULL, image->fd, source);
-
+  const struct image *image = mapping->image;
+  const struct load_object *object = mapping->object;
+  struct archived_file file = { .path = object->name,
+                                .parts = &object->standin.elf.parts,
+                                .content = object->content,
+                                .readers = most_private_source (image),
+                                .source_path = image->path,
+                                .source = image->is_open ? image->fd : -1,
+                                .source_status = &image->status };
+  struct error *err = add_file (dir, &file, store);
   /* Code is read on demand, so this vouches for the whole conversion.  */
-  struct error *changed = image_check_unchanged (image);
-  if (changed)
-    error_free (err);
-  return changed ? changed : err;
+  return err ? err : image_check_unchanged (image);
+}
+
+/* Sources are often kept private by a folder above them, and not by their own
+   mode.  Take from READERS those who cannot reach PATH.  */
+static void
+restrict_to_folders (const char *path, struct stat *readers)
+{
+  AUTO_FREE char *real = lrealpath (path);
+  for (char *slash; (slash = strrchr (real, '/')) && slash > real;)
+    {
+      struct stat folder;
+      *slash = '\0';
+      if (stat (real, &folder) != 0)
+        folder = (struct stat){ 0 };
+      if (folder.st_mode & S_IXOTH && folder.st_mode & S_IXGRP)
+        continue;
+      readers->st_mode
+          &= folder.st_mode & S_IXGRP && folder.st_gid == readers->st_gid
+                 ? S_IRWXU | S_IRWXG
+                 : S_IRWXU;
+    }
 }
 
 struct error *
-archive_add (int dir, const struct load_object *object, int store)
+archive_add_source (int dir, const struct source_file *source, int store)
 {
-  if (!object->is_archived)
-    return image_check_unchanged (object->image);
-  if (mkdirat (dir, ARCHIVE_FOLDER, ACCESSPERMS) != 0 && errno != EEXIST)
-    return error_errno ("cannot create " ARCHIVE_FOLDER);
-
-  struct stat source = most_private_source (object->image);
-  AUTO_FREE char *name = archive_name (object->name);
-  AUTO_FREE char *path = concat (ARCHIVE_FOLDER "/", name, NULL);
-  if (store < 0)
-    return write_object (dir, path, object, &source);
-
-  /* Only copies with the same readers are shared.  */
-  AUTO_FREE char *stored = xasprintf (
-      "%s.%o.%u", name, source.st_mode & DEFFILEMODE, source.st_gid);
-  if (linkat (store, stored, dir, path, 0) == 0)
-    return image_check_unchanged (object->image);
-  if (errno == EMLINK)
-    unlinkat (store, stored, 0);
-  struct error *err = write_object (dir, path, object, &source);
-  if (err || linkat (dir, path, store, stored, 0) == 0 || errno != EEXIST)
-    return err;
-
-  /* Another writer was first: use its copy if that can be done.  */
-  AUTO_FREE char *shared = concat (path, ".shared", NULL);
-  if (linkat (store, stored, dir, shared, 0) == 0
-      && renameat (dir, shared, dir, path) != 0)
-    return error_errno ("cannot write %s", path);
-  return NULL;
+  const struct stat *status = &source->status;
+  struct stat opened;
+  AUTO_CLOSE int fd = open (source->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  if (fd < 0 || fstat (fd, &opened) != 0)
+    return error_errno ("%s", source->path);
+  const uint64_t facts[]
+      = { opened.st_ino, (uint64_t)status->st_size, (uint64_t)status->st_mtime,
+          (uint64_t)status->st_mtim.tv_nsec };
+  struct file_part all = { .size = (uint64_t)status->st_size };
+  struct archived_file file = { .path = source->path,
+                                .parts = &(file_part_list){ &all, 1, 1 },
+                                .content = hash_bytes (0, facts, sizeof facts),
+                                .readers = opened,
+                                .source_path = source->path,
+                                .source = fd,
+                                .source_status = status };
+  restrict_to_folders (source->path, &file.readers);
+  return add_file (dir, &file, store);
 }

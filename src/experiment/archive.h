@@ -1,5 +1,5 @@
-/* The folder archives/: the objects, under the names that the viewer expects.
- */
+/* The folder archives/: the objects and sources, under the names that the
+   viewer expects.  */
 
 #ifndef GP_GMON_EXPERIMENT_ARCHIVE_H
 #define GP_GMON_EXPERIMENT_ARCHIVE_H
@@ -11,9 +11,11 @@
 /* Whether NAME has the form of a name in an archive.  */
 bool archive_is_name (const char *name);
 
-/* Put OBJECT in the archive of the experiment open as DIR.  STORE is -1, or a
+/* Put a file in the archive of the experiment open as DIR.  STORE is -1, or a
    directory through which experiments share one copy by hard links.  */
-struct error *archive_add (int dir, const struct load_object *object,
-                           int store);
+struct error *archive_add_object (int dir, const struct mapping *mapping,
+                                  int store);
+struct error *archive_add_source (int dir, const struct source_file *source,
+                                  int store);
 
 #endif

@@ -21,8 +21,11 @@ experiment_init (struct experiment *experiment, const struct profile *profile,
   struct bytebuf *members = experiment->members;
   struct dialect dialect = dialect_for (profile);
   CLEANUP (address_space_deinit)
-  struct address_space space
-      = { .profile = profile, .dialect = &dialect, .cache = cache };
+  struct address_space space = { .profile = profile,
+                                 .dialect = &dialect,
+                                 .cache = cache,
+                                 .uncached = &experiment->uncached };
+  experiment->profile = profile;
   for (size_t i = 0; i < MEMBER_COUNT; i++)
     members[i].big_endian = dialect.big_endian;
 
@@ -30,8 +33,7 @@ experiment_init (struct experiment *experiment, const struct profile *profile,
   frameinfo_write (&space, &members[MEMBER_FRAMES]);
   packets_write (&space, &members[MEMBER_CLOCK], &members[MEMBER_COUNTERS]);
   overview_write (profile, &dialect, &members[MEMBER_OVERVIEW]);
-  VECTOR_FOR_EACH (mapping, &space.mappings)
-    VECTOR_PUSH (&experiment->objects, mapping->object);
+  VECTOR_APPEND (&experiment->mappings, &space.mappings);
 
   struct error *err = space.error
                           ? space.error
@@ -44,7 +46,8 @@ experiment_deinit (struct experiment *experiment)
 {
   for (size_t i = 0; i < MEMBER_COUNT; i++)
     bytebuf_deinit (&experiment->members[i]);
-  free (experiment->objects.items);
+  free (experiment->mappings.items);
+  load_object_list_deinit (&experiment->uncached);
 }
 
 /* log.xml comes last: without it no viewer opens the directory.  */
@@ -52,8 +55,10 @@ struct error *
 experiment_write (const struct experiment *experiment, int dir, int store)
 {
   struct error *err = NULL;
-  for (size_t i = 0; !err && i < experiment->objects.count; i++)
-    err = archive_add (dir, experiment->objects.items[i], store);
+  VECTOR_FOR_EACH (mapping, &experiment->mappings)
+    err = err ? err : archive_add_object (dir, mapping, store);
+  VECTOR_FOR_EACH (source, &experiment->profile->sources)
+    err = err ? err : archive_add_source (dir, source, store);
   for (size_t i = 0; !err && i < MEMBER_COUNT; i++)
     err = file_create (dir, member_names[i], &experiment->members[i]);
   return err;

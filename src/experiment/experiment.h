@@ -30,10 +30,12 @@ enum member
 struct experiment
 {
   struct bytebuf members[MEMBER_COUNT];
-  VECTOR (const struct load_object *) objects;
+  const struct profile *profile;
+  mapping_list mappings;
+  load_object_list uncached;
 };
 
-/* Fill the zeroed EXPERIMENT.  It refers to CACHE and to PROFILE's images.  */
+/* Fill the zeroed EXPERIMENT.  It refers to CACHE and to PROFILE.  */
 struct error *experiment_init (struct experiment *experiment,
                                const struct profile *profile,
                                struct object_cache *cache);

@@ -22,7 +22,5 @@ libgpgmon_a_SOURCES += \
   src/experiment/standin.h \
   src/experiment/standin_dwarf.c \
   src/experiment/standin_dwarf.h \
-  src/experiment/standin_elf.c \
-  src/experiment/standin_elf.h \
   src/experiment/xml.c \
   src/experiment/xml.h

@@ -2,9 +2,8 @@
 
 #include <inttypes.h>
 #include <limits.h>
-#include <zlib.h>
 
-#include "base/sort.h"
+#include "base/hash.h"
 
 enum
 {
@@ -13,112 +12,101 @@ enum
   OBJECT_SPACING = 0x1000,
 
   /* Keeps archived names below the length at which the viewer hashes them.  */
-  BASE_NAME_LIMIT = 200
-};
+  BASE_NAME_LIMIT = 180,
 
-/* No viewer finds lines in indexed DWARF.  A stand-in cures that, but holds a
-   copy of the code, so it is made only where a copy is wanted.  */
-bool
-object_is_own_file (const struct object_cache *cache,
-                    const struct image *image)
-{
-  return image->is_elf && image->has_code && !image->symbols_path
-         && !image->name_style && !image->stripped
-         && !(image->has_indexed_dwarf && cache->archive)
-         && (target_is_x86 (&image->target)
-             || image->target.machine == EM_AARCH64);
-}
+  /* Profiles of a very large program may each need an object of their own. */
+  CACHE_SIZE_LIMIT = 128 << 20
+};
 
 /* The viewer takes objects with equal paths for the same build, and compares
    those with equal base names.  It reads no symbols if a path has a "`".  */
 static char *
-archived_name (const struct load_object *object)
+archived_name (const struct image *image, const struct standin *standin)
 {
-  const struct image *image = object->image;
-  const char *suffix = object->kinds == KIND_SET (FUNCTION_STUB) ? ".plt"
-                       : object->kinds == KIND_SET (FUNCTION_INFERRED)
-                           ? ".labels"
-                       : object->kinds == UNNAMED_CODE ? ".unnamed"
-                                                       : "";
-  uint64_t identity
-      = image->identity
-        ^ crc32_z (0, object->content.data, object->content.size);
-  char *name = xasprintf ("/gp-gmon/%016" PRIx64 "/%.*s%s", identity,
-                          BASE_NAME_LIMIT, lbasename (image->path), suffix);
+  const uint64_t facts[] = { standin->layout, image->lines.inline_frames };
+  char *name = xasprintf ("/gp-gmon/%016" PRIx64 "/%.*s",
+                          hash_bytes (image->identity, facts, sizeof facts),
+                          BASE_NAME_LIMIT, lbasename (image->path));
   for (char *quote = name; (quote = strchr (quote, '`'));)
     *quote = '\'';
   return name;
 }
 
-static struct error *
-fill_object (struct object_cache *cache, struct image *image,
-             struct load_object *object)
+static uint64_t
+key_of (const struct image *image)
 {
-  if (object->kinds)
-    {
-      struct error *err = standin_build (image, object->kinds,
-                                         &object->content, &object->places);
-      if (err)
-        return err;
-    }
-  else
-    VECTOR_APPEND (&object->places, &image->sections);
+  const uint64_t facts[] = { image->identity, image->lines.variant };
+  return hash_bytes (hash_bytes (0, facts, sizeof facts), image->path,
+                     strlen (image->path));
+}
 
-  AUTO_FREE char *in_place
-      = object->kinds || cache->archive ? NULL : realpath (image->path, NULL);
-  object->is_archived = !in_place || strchr (in_place, '`');
-  object->name
-      = object->is_archived ? archived_name (object) : xstrdup (in_place);
+/* Add the memory that OBJECT takes to *SIZE.  */
+static struct error *
+fill_object (const struct image *image, bool with_code,
+             struct load_object *object, uint64_t *size)
+{
+  struct error *err = standin_init (&object->standin, image, with_code);
+  if (err)
+    return err;
+  object->name = archived_name (image, &object->standin);
+  VECTOR_FOR_EACH (part, &object->standin.elf.parts)
+    if (part->data)
+      {
+        object->content = hash_bytes (object->content, part->data, part->size);
+        *size += part->size;
+      }
 
   uint64_t end = 0;
   object->first_offset = NO_ADDRESS;
-  VECTOR_FOR_EACH (place, &object->places)
-    if (place->file_offset != NO_ADDRESS)
-      {
-        object->first_offset
-            = min_u64 (object->first_offset, place->file_offset);
-        end = max_u64 (end, place->file_offset + (place->end - place->start));
-      }
+  VECTOR_FOR_EACH (place, &object->standin.sections)
+    {
+      object->first_offset
+          = min_u64 (object->first_offset, place->file_offset);
+      end = max_u64 (end, place->file_offset + (place->end - place->start));
+    }
   object->first_offset = min_u64 (object->first_offset, end);
   object->size = max_u64 (end - object->first_offset, 1);
   return NULL;
 }
 
-static void
-object_free (struct load_object *object)
-{
-  free (object->name);
-  free (object->places.items);
-  bytebuf_deinit (&object->content);
-  free (object);
-}
-
 static struct error *
-find_or_make (struct object_cache *cache, struct image *image, unsigned kinds,
-              const struct load_object **found)
+find_or_make (struct address_space *space, struct mapping *mapping)
 {
+  struct object_cache *cache = space->cache;
+  uint64_t key = key_of (mapping->image);
   VECTOR_FOR_EACH (object, &cache->objects)
-    if ((*object)->image == image && (*object)->kinds == kinds)
+    if ((*object)->key == key)
       {
-        *found = *object;
+        mapping->object = *object;
         return NULL;
       }
   struct load_object *object = XCNEW (struct load_object);
-  *object = (struct load_object){ .image = image, .kinds = kinds };
-  struct error *err = fill_object (cache, image, object);
-  if (err)
-    object_free (object);
-  else
-    *found = VECTOR_PUSH (&cache->objects, object);
+  object->key = key;
+  bool has_room = cache->size < CACHE_SIZE_LIMIT;
+  struct error *err
+      = fill_object (mapping->image, cache->with_code, object, &cache->size);
+  load_object_list *owner
+      = has_room && !err ? &cache->objects : space->uncached;
+  mapping->object = VECTOR_PUSH (owner, object);
   return err;
+}
+
+void
+load_object_list_deinit (load_object_list *objects)
+{
+  VECTOR_FOR_EACH (object, objects)
+    {
+      free ((*object)->name);
+      standin_deinit (&(*object)->standin);
+      free (*object);
+    }
+  free (objects->items);
 }
 
 void
 object_cache_deinit (struct object_cache *cache)
 {
-  VECTOR_FOR_EACH (object, &cache->objects)
-    object_free (*object);
-  free (cache->objects.items);
+  load_object_list_deinit (&cache->objects);
 }
 
 void
@@ -128,9 +116,9 @@ address_space_deinit (struct address_space *space)
 }
 
 static const struct mapping *
-add_mapping (struct address_space *space, struct image *image, unsigned kinds)
+add_mapping (struct address_space *space, const struct image *image)
 {
-  struct mapping mapping = { NULL, FIRST_PC };
+  struct mapping mapping = { image, NULL, FIRST_PC };
   if (space->mappings.count)
     {
       const struct mapping *last = VECTOR_LAST (&space->mappings);
@@ -138,7 +126,7 @@ add_mapping (struct address_space *space, struct image *image, unsigned kinds)
           = round_up (last->first_pc + last->object->size + 1, OBJECT_SPACING);
     }
   pthread_mutex_lock (&space->cache->lock);
-  space->error = find_or_make (space->cache, image, kinds, &mapping.object);
+  space->error = find_or_make (space, &mapping);
   pthread_mutex_unlock (&space->cache->lock);
 
   /* The viewer reads a mapping's size as an int.  */
@@ -152,27 +140,27 @@ add_mapping (struct address_space *space, struct image *image, unsigned kinds)
   return VECTOR_LAST (&space->mappings);
 }
 
-/* Return the mapping that names code of this KIND.  Gaps get a stand-in too: a
-   PC in one can corrupt the viewer's table of functions, in 2.40 near the end
-   of the code, and later next to the last function.  */
 static const struct mapping *
-mapping_for (struct address_space *space, struct image *image, unsigned kind)
+mapping_for (struct address_space *space, const struct image *image)
 {
-  unsigned kinds = !object_is_own_file (space->cache, image)
-                       ? ALL_KINDS
-                       : kind & ~KIND_SET (FUNCTION_DECLARED);
   VECTOR_FOR_EACH (mapping, &space->mappings)
-    if (mapping->object->image == image && mapping->object->kinds == kinds)
+    if (mapping->image == image)
       return mapping;
-  return space->error ? NULL : add_mapping (space, image, kinds);
+  return space->error ? NULL : add_mapping (space, image);
 }
 
 void
 address_space_add_program (struct address_space *space)
 {
   if (space->profile->modules.count)
-    mapping_for (space, space->profile->modules.items[0],
-                 KIND_SET (FUNCTION_DECLARED));
+    mapping_for (space, space->profile->modules.items[0]);
+}
+
+static bool
+can_step (const struct image *image, uint64_t address)
+{
+  struct span span = image_span_at (image, address);
+  return address != span.start && address + 1 < span.end;
 }
 
 static uint64_t
@@ -181,19 +169,14 @@ pc_for (struct address_space *space, uint32_t module, uint64_t address,
 {
   if (module == NO_MODULE)
     return UNKNOWN_PC;
-  struct image *image = space->profile->modules.items[module];
-  struct span span = image_span_at (image, address);
-  const struct mapping *mapping
-      = image_section_at (image, address)
-            ? mapping_for (space, image, span_kind (&span))
-            : NULL;
-  size_t rank
-      = mapping ? VECTOR_RANK (&mapping->object->places, start, address) : 0;
-  const struct section *place
-      = rank ? &mapping->object->places.items[rank - 1] : NULL;
-  if (!place || address >= place->end || place->file_offset == NO_ADDRESS)
+  const struct image *image = space->profile->modules.items[module];
+  const struct section *section = image_section_at (image, address);
+  const struct mapping *mapping = section ? mapping_for (space, image) : NULL;
+  if (!mapping)
     return UNKNOWN_PC;
-  if (step_inside && address != span.start && address + 1 < span.end)
+  const struct section *place = &mapping->object->standin.sections
+                                     .items[section - image->sections.items];
+  if (step_inside && can_step (image, address))
     address++;
   return mapping->first_pc
          + (place->file_offset - mapping->object->first_offset)

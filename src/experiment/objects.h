@@ -2,8 +2,7 @@
    PCs by which an experiment refers to them.  The viewer uses a PC only to
    find an object and an offset in it, so objects are simply laid end to end.
 
-   An object is a module's own file where the viewer can read that, and
-   otherwise a stand-in (standin.h).  */
+   Each module's object is a stand-in (standin.h).  */
 
 #ifndef GP_GMON_EXPERIMENT_OBJECTS_H
 #define GP_GMON_EXPERIMENT_OBJECTS_H
@@ -15,44 +14,46 @@
 
 struct load_object
 {
-  const struct image *image;
-  unsigned kinds; /* 0 for the image's own file.  */
-  char *name;     /* The path by which the viewer knows it.  */
-  bool is_archived;
-  struct bytebuf content; /* A stand-in's bytes.  */
-  placement_list places;
+  uint64_t key;     /* Equal for objects with equal names and bytes.  */
+  char *name;       /* The path by which the viewer knows it.  */
+  uint64_t content; /* A hash of its bytes.  */
+  struct standin standin;
   uint64_t first_offset, size; /* The part of the file that holds code.  */
 };
+
+typedef VECTOR (struct load_object *) load_object_list;
+
+void load_object_list_deinit (load_object_list *objects);
 
 /* Objects that are made once and shared by any number of experiments and
    threads.  Set the first two fields and zero the rest.  */
 struct object_cache
 {
-  bool archive;
+  bool with_code;
   pthread_mutex_t lock;
-  VECTOR (struct load_object *) objects;
+  load_object_list objects;
+  uint64_t size; /* The memory that they take.  */
 };
 
 void object_cache_deinit (struct object_cache *cache);
 
-/* Whether the viewer is given IMAGE's own file, and not a stand-in for all of
- * it.  */
-bool object_is_own_file (const struct object_cache *cache,
-                         const struct image *image);
-
 struct mapping
 {
+  const struct image *image;
   const struct load_object *object;
   uint64_t first_pc;
 };
 
-/* One experiment's objects.  Set the first three fields and zero the rest.  */
+typedef VECTOR (struct mapping) mapping_list;
+
+/* One experiment's objects.  Set the first four fields and zero the rest.  */
 struct address_space
 {
   const struct profile *profile;
   const struct dialect *dialect;
   struct object_cache *cache;
-  VECTOR (struct mapping) mappings;
+  load_object_list *uncached; /* Takes what the cache has no room for.  */
+  mapping_list mappings;
   struct error *error; /* The first failure; the caller takes it.  */
 };
 

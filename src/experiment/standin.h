@@ -1,33 +1,24 @@
-/* Stand-in ELF files: code that gprofng could not name or find lines for,
-   described again in a form that every version of it reads.  */
+/* The ELF file that stands in for a program in an experiment.  It has the
+   program's names, lines and code in a form that every viewer reads.  */
 
 #ifndef GP_GMON_EXPERIMENT_STANDIN_H
 #define GP_GMON_EXPERIMENT_STANDIN_H
 
-#include "base/bytebuf.h"
+#include "base/elf_writer.h"
 #include "model/image.h"
 
-/* A set of enum function_kind, which may also hold the code between
-   functions.  */
-#define KIND_SET(kind) (1U << (kind))
-#define UNNAMED_CODE (1U << 31)
-#define ALL_KINDS (~0U)
-
-static inline unsigned
-span_kind (const struct span *span)
+struct standin
 {
-  return span->function ? KIND_SET (span->function->kind) : UNNAMED_CODE;
-}
+  struct elf_writer elf; /* Its parts take the code from the image's file.  */
+  VECTOR (struct section) sections; /* The image's, with their new offsets.  */
+  uint64_t layout; /* Equal if each offset is in the same function.  */
+};
 
-/* The link-time addresses [START, END) are at FILE_OFFSET in an object.  */
-typedef VECTOR (struct section) placement_list;
-
-/* Write an object with IMAGE's functions of the given KINDS at their own
-   addresses, with their code and with whatever lines IMAGE has loaded (none
-   for stubs).  Code between functions is named by its address.
-   PLACES, which is empty, says where the code went, in order of address.
-   Nothing depends on a profile, so equal builds give equal files.  */
-struct error *standin_build (const struct image *image, unsigned kinds,
-                             struct bytebuf *out, placement_list *places);
+/* Fill the zeroed STANDIN with IMAGE's functions at their own addresses, and
+   with whatever lines IMAGE has.  Code between functions is named by its
+   address.  The offsets depend neither on the lines nor on WITH_CODE.  */
+struct error *standin_init (struct standin *standin, const struct image *image,
+                            bool with_code);
+void standin_deinit (struct standin *standin);
 
 #endif

@@ -1,14 +1,26 @@
 #include "experiment/standin_dwarf.h"
 
-#include "base/dwarf.h"
+#include <dwarf.h>
+
+#include "base/leb128.h"
 #include "base/sort.h"
-#include "experiment/standin.h"
+
+/* gprofng ignores a row for line 0, and would count its code to the line
+   before.  So such code is put on line 1 of a file of this name.  */
+#define NO_LINE_FILE "<no line>"
 
 enum
 {
   DWARF_VERSION = 4,
   UNIT_CODE = 1,
-  FUNCTION_CODE = 2
+  FUNCTION_CODE = 2,
+
+  /* A special opcode adds to both the line and the address.  */
+  LINE_BASE = -3,
+  LINE_RANGE = 10,
+  OPCODE_BASE = 13,
+  ADVANCE_LIMIT = (256 - OPCODE_BASE) / LINE_RANGE,
+  EXTENDED_OPCODE = 0
 };
 
 /* clang-format off */
@@ -30,23 +42,22 @@ static const unsigned char abbreviations[] = {
 
 static const unsigned char line_parameters[] = {
   1, 1, true,                         /* Sizes of instructions; statements.  */
-  0, 1, 13,                           /* Special opcodes, which are unused.  */
+  (unsigned char)LINE_BASE, LINE_RANGE, OPCODE_BASE,
   0, 1, 1, 1, 1, 0, 0, 0, 1, 0, 0, 1, /* Operands of the standard ones.  */
   0                                   /* No folders: paths are whole.  */
 };
 /* clang-format on */
 
-/* A function that has lines.  It belongs to the file of the first.  */
+/* A function that has lines.  It belongs to the unit for its own file.  */
 struct member
 {
-  uint64_t file;
-  const struct function *function;
-  const struct line_row *first_row;
+  uint64_t unit, file;
+  size_t function;
 };
 
 struct writer
 {
-  const struct line_table *table;
+  const struct image *image;
   uint64_t shift;
   unsigned word_size;
   struct bytebuf info, ranges, lines;
@@ -67,25 +78,6 @@ writer_deinit (struct writer *writer)
   bytebuf_deinit (&writer->program);
   free (writer->files.items);
   free (writer->numbers);
-}
-
-/* Return the first row with a line, from ROW on, that starts before END.  */
-static const struct line_row *
-next_row (const struct line_table *table, const struct line_row *row,
-          uint64_t end)
-{
-  for (; row <= VECTOR_LAST (&table->rows) && row->address < end; row++)
-    if (row->line)
-      return row;
-  return NULL;
-}
-
-static const struct line_row *
-first_row (const struct line_table *table, const struct function *function)
-{
-  size_t rank = VECTOR_RANK (&table->rows, address, function->start);
-  return next_row (table, &table->rows.items[rank ? rank - 1 : 0],
-                   function->end);
 }
 
 static void
@@ -137,41 +129,82 @@ write_opcode (struct bytebuf *out, unsigned opcode, uint64_t operand)
   bytebuf_uleb128 (out, operand);
 }
 
-static void
-write_sequence (struct writer *writer, const struct member *member)
+static const char *
+file_path (const struct writer *writer, uint64_t file)
+{
+  const text_list *files = &writer->image->lines.files;
+  return file < files->count ? files->items[file] : NO_LINE_FILE;
+}
+
+static inline void
+write_row (struct writer *writer, struct line_row now, struct line_row row)
 {
   struct bytebuf *out = &writer->program;
-  const struct function *function = member->function;
-  struct line_row now = { function->start, member->first_row->file, 1 };
-  write_opcode (out, DW_LNS_extended, 1 + writer->word_size);
-  bytebuf_uint (out, DW_LNE_set_address, 1);
-  write_address (writer, out, function->start);
-  for (const struct line_row *row = member->first_row; row;
-       row = next_row (writer->table, row + 1, function->end))
+  uint64_t advance = row.address - now.address;
+  int64_t lines = (int64_t)row.line - now.line;
+  if (row.file != now.file)
+    write_opcode (out, DW_LNS_set_file, file_number (writer, row.file));
+  if (advance >= ADVANCE_LIMIT)
     {
-      uint64_t address = max_u64 (row->address, function->start);
-      if (row->file != now.file)
-        write_opcode (out, DW_LNS_set_file, file_number (writer, row->file));
-      write_opcode (out, DW_LNS_advance_pc, address - now.address);
-      bytebuf_uint (out, DW_LNS_advance_line, 1);
-      bytebuf_sleb128 (out, (int64_t)row->line - now.line);
-      bytebuf_uint (out, DW_LNS_copy, 1);
-      now = (struct line_row){ address, row->file, row->line };
+      write_opcode (out, DW_LNS_advance_pc, advance);
+      advance = 0;
     }
-  write_opcode (out, DW_LNS_advance_pc, function->end - now.address);
-  write_opcode (out, DW_LNS_extended, 1);
+  if (lines < LINE_BASE || lines >= LINE_BASE + LINE_RANGE)
+    {
+      bytebuf_uint (out, DW_LNS_advance_line, 1);
+      bytebuf_sleb128 (out, lines);
+      lines = 0;
+    }
+  bytebuf_uint (
+      out, OPCODE_BASE + LINE_RANGE * advance + (uint64_t)(lines - LINE_BASE),
+      1);
+}
+
+/* Return the function's first line in its own file.  */
+static uint32_t
+write_sequence (struct writer *writer, struct line_walk walk)
+{
+  const struct line_table *table = &writer->image->lines;
+  const struct line_row no_line = { 0, (uint32_t)table->files.count, 1 };
+  struct bytebuf *out = &writer->program;
+  uint64_t start = walk.next;
+  uint32_t first_line = 0;
+  struct line_row now = { start, walk.lines->file, 1 };
+  write_opcode (out, EXTENDED_OPCODE, 1 + writer->word_size);
+  bytebuf_uint (out, DW_LNE_set_address, 1);
+  write_address (writer, out, start);
+  while (line_walk_next (&walk))
+    {
+      const struct line_row *shown
+          = line_chain_shown (table, walk.lines, walk.chain);
+      struct line_row row = shown ? *shown : no_line;
+      row.address = walk.address;
+      if (!first_line && row.file == walk.lines->file)
+        first_line = row.line;
+      if (row.address == start || row.line != now.line || row.file != now.file)
+        {
+          write_row (writer, now, row);
+          now = row;
+        }
+    }
+  write_opcode (out, DW_LNS_advance_pc, walk.end - now.address);
+  write_opcode (out, EXTENDED_OPCODE, 1);
   bytebuf_uint (out, DW_LNE_end_sequence, 1);
+  return first_line;
 }
 
 static void
 write_member (struct writer *writer, const struct member *member)
 {
+  const struct image *image = writer->image;
+  const struct function *function = &image->functions.items[member->function];
+  uint32_t first_line
+      = write_sequence (writer, image_walk_lines (image, member->function));
   bytebuf_uint (&writer->info, FUNCTION_CODE, 1);
-  write_range (writer, &writer->info, member->function);
+  write_range (writer, &writer->info, function);
   bytebuf_uint (&writer->info, 1, 1); /* The unit's own file.  */
-  bytebuf_uint (&writer->info, member->first_row->line, 4);
-  write_range (writer, &writer->ranges, member->function);
-  write_sequence (writer, member);
+  bytebuf_uint (&writer->info, first_line, 4);
+  write_range (writer, &writer->ranges, function);
 }
 
 /* Write the current unit's line table, and forget the unit.  */
@@ -185,7 +218,7 @@ write_line_table (struct writer *writer)
   bytebuf_bytes (out, line_parameters, sizeof line_parameters);
   VECTOR_FOR_EACH (file, &writer->files)
     {
-      bytebuf_string (out, writer->table->files.items[*file]);
+      bytebuf_string (out, file_path (writer, *file));
       bytebuf_zeros (out, 3); /* Folder, date and size.  */
       writer->numbers[*file] = 0;
     }
@@ -207,14 +240,14 @@ write_unit (struct writer *writer, const struct member *first,
   bytebuf_uint (out, 0, 4); /* The offset of its abbreviations.  */
   bytebuf_uint (out, writer->word_size, 1);
   bytebuf_uint (out, UNIT_CODE, 1);
-  bytebuf_string (out, writer->table->files.items[first->file]);
+  bytebuf_string (out, file_path (writer, first->file));
   bytebuf_uint (out, writer->lines.size, 4);
   bytebuf_uint (out, 0, writer->word_size);
   bytebuf_uint (out, writer->ranges.size, 4);
 
   /* gprofng 2.44 takes file 1 to be the second in the list.  */
-  file_number (writer, first->first_row->file);
-  VECTOR_PUSH (&writer->files, first->first_row->file);
+  file_number (writer, (uint32_t)first->file);
+  VECTOR_PUSH (&writer->files, (uint32_t)first->file);
   const struct member *member = first;
   for (; member < end && member->file == first->file; member++)
     write_member (writer, member);
@@ -226,7 +259,7 @@ write_unit (struct writer *writer, const struct member *first,
 }
 
 static void
-add_sections (const struct writer *writer, struct elf_writer *elf)
+add_sections (struct writer *writer, struct elf_writer *elf)
 {
   const struct section_header header = { .type = SHT_PROGBITS };
   CLEANUP (bytebuf_deinit) struct bytebuf codes = { 0 };
@@ -237,25 +270,39 @@ add_sections (const struct writer *writer, struct elf_writer *elf)
   elf_add_section (elf, ".debug_line", header, &writer->lines);
 }
 
+static bool
+has_lines (const struct function_lines *lines)
+{
+  for (size_t i = 0; i < lines->row_count; i++)
+    if (lines->rows[i].line)
+      return true;
+  return false;
+}
+
 void
-standin_write_dwarf (const struct image *image, unsigned kinds, uint64_t shift,
+standin_write_dwarf (const struct image *image, uint64_t shift,
                      struct elf_writer *elf)
 {
   const struct line_table *table = &image->lines;
-  const struct line_row *row;
+  /* Units come in the order of their first functions, because the numbers of
+     files depend on what was read before.  */
+  AUTO_FREE size_t *firsts = XCNEWVEC (size_t, table->files.count);
   AUTO_VECTOR VECTOR (struct member) members = { 0 };
-  VECTOR_FOR_EACH (function, &image->functions)
-    if (kinds & KIND_SET (function->kind) && table->rows.count
-        && (row = first_row (table, function)))
-      VECTOR_PUSH (&members, (struct member){ row->file, function, row });
+  for (size_t i = 0; table->functions && i < image->functions.count; i++)
+    if (has_lines (&table->functions[i]))
+      {
+        uint32_t file = table->functions[i].file;
+        firsts[file] = firsts[file] ? firsts[file] : i + 1;
+        VECTOR_PUSH (&members, (struct member){ firsts[file], file, i });
+      }
   if (!members.count)
     return;
-  VECTOR_SORT (&members, file);
+  VECTOR_SORT (&members, unit);
 
   CLEANUP (writer_deinit)
   struct writer writer
-      = { table, shift, elf->word_size,
-          .numbers = XCNEWVEC (uint32_t, table->files.count) };
+      = { image, shift, elf->word_size,
+          .numbers = XCNEWVEC (uint32_t, table->files.count + 1) };
   const struct member *end = members.items + members.count;
   for (const struct member *next = members.items; next < end;)
     next = write_unit (&writer, next, end);

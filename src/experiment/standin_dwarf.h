@@ -4,12 +4,12 @@
 #ifndef GP_GMON_EXPERIMENT_STANDIN_DWARF_H
 #define GP_GMON_EXPERIMENT_STANDIN_DWARF_H
 
-#include "experiment/standin_elf.h"
+#include "base/elf_writer.h"
 #include "model/image.h"
 
-/* Add sections for those of IMAGE's functions of the given KINDS that have
-   lines, with SHIFT added to every address.  */
-void standin_write_dwarf (const struct image *image, unsigned kinds,
-                          uint64_t shift, struct elf_writer *elf);
+/* Add sections for IMAGE's functions that have lines, with SHIFT added to
+   every address.  */
+void standin_write_dwarf (const struct image *image, uint64_t shift,
+                          struct elf_writer *elf);
 
 #endif

@@ -4,14 +4,26 @@
 
 #include "base/demangle.h"
 
+struct name
+name_of_symbol (const struct image *image, const char *symbol, uint64_t start)
+{
+  AUTO_FREE char *demangled = demangle (symbol, image ? image->name_style : 0);
+  return (struct name){ text_printable (demangled ? demangled : symbol),
+                        text_printable (symbol), start };
+}
+
+void
+name_deinit (struct name *name)
+{
+  free (name->readable);
+  free (name->symbol);
+}
+
 void
 names_deinit (struct names *names)
 {
   VECTOR_FOR_EACH (name, &names->list)
-    {
-      free (name->readable);
-      free (name->symbol);
-    }
+    name_deinit (name);
   free (names->list.items);
   uid_table_deinit (&names->numbers);
 }
@@ -47,12 +59,7 @@ names_find (struct names *names, uint32_t module, uint64_t address)
   if (number == names->list.count)
     {
       AUTO_FREE char *symbol = symbol_of (image, &span);
-      AUTO_FREE char *demangled
-          = demangle (symbol, image ? image->name_style : 0);
-      VECTOR_PUSH (
-          &names->list,
-          (struct name){ text_printable (demangled ? demangled : symbol),
-                         text_printable (symbol), span.start });
+      VECTOR_PUSH (&names->list, name_of_symbol (image, symbol, span.start));
     }
   return number;
 }

@@ -12,7 +12,6 @@
 enum
 {
   NANOSECONDS_PER_MICROSECOND = 1000,
-  NO_FILE = -1,
   FRAME_LIMIT = 200000000 /* A frame takes up to 5 bytes.  */
 };
 
@@ -24,10 +23,11 @@ struct encoder
   struct names names;
 
   /* Each of these numbers its keys, and a UID serves as pprof's id.  */
-  struct uid_table locations; /* (module, address)  */
-  struct uid_table functions; /* (name, file): inlined code has other files. */
+  struct uid_table locations; /* (module and use, address)  */
+  struct uid_table functions; /* (module, function and file)  */
   struct uid_table files;     /* (module, file)  */
 
+  VECTOR (Pprof__Line) lines; /* Of the current location.  */
   VECTOR (int64_t) file_strings;
   stack_uid *location_of; /* For each stack's innermost frame, once known.  */
   VECTOR (uint64_t) stack;
@@ -44,6 +44,7 @@ encoder_deinit (struct encoder *encoder)
   free (encoder->file_strings.items);
   free (encoder->location_of);
   free (encoder->stack.items);
+  free (encoder->lines.items);
 }
 
 static void
@@ -97,13 +98,42 @@ file_string (struct encoder *encoder, uint32_t module,
   return encoder->file_strings.items[uid - STACK_FIRST];
 }
 
-static const struct line_row *
-line_at (const struct encoder *encoder, uint32_t module, uint64_t address)
+/* Give the UID of the function that has this NUMBER, for its lines in ROW's
+   file, and say whether it is new.  pprof has one file for a function.  */
+static bool
+is_new_function (struct encoder *encoder, uint32_t module, bool is_inlined,
+                 uint32_t number, const struct line_row *row, stack_uid *uid)
+{
+  return is_new (&encoder->functions, 2 * module + is_inlined,
+                 (uint64_t)number << 32 | (row ? row->file + 1 : 0), uid);
+}
+
+/* FIRST is the function's first line, and ROW is the line at hand.  */
+static void
+add_function (struct encoder *encoder, stack_uid uid, uint32_t module,
+              const struct name *name, const struct line_row *first,
+              const struct line_row *row)
+{
+  Pprof__Function function = PPROF__FUNCTION__INIT;
+  function.id = uid;
+  function.name = add_string (encoder, name->readable);
+  /* If the two were equal, pprof would cut out what is in angle brackets.  */
+  if (strcmp (name->readable, name->symbol) != 0)
+    function.system_name = add_string (encoder, name->symbol);
+  function.filename = file_string (encoder, module, row ? row : first);
+  function.start_line
+      = first && (!row || first->file == row->file) ? first->line : 0;
+  APPEND (encoder, function, &function);
+}
+
+static struct line_chain
+chain_at (const struct encoder *encoder, uint32_t module, uint64_t address,
+          bool is_sample)
 {
   return module == NO_MODULE
-             ? NULL
-             : image_line_at (encoder->profile->modules.items[module],
-                              address);
+             ? (struct line_chain){ 0 }
+             : image_chain_at (encoder->profile->modules.items[module],
+                               address, is_sample);
 }
 
 static stack_uid
@@ -112,58 +142,101 @@ function_id (struct encoder *encoder, uint32_t module, uint64_t address,
 {
   stack_uid uid;
   uint32_t number = names_find (&encoder->names, module, address);
-  if (!is_new (&encoder->functions, number,
-               row ? row->file : (uint64_t)NO_FILE, &uid))
-    return uid;
   const struct name *name = &encoder->names.list.items[number];
-  const struct line_row *first
-      = row ? line_at (encoder, module, name->start) : NULL;
-  Pprof__Function function = PPROF__FUNCTION__INIT;
-  function.id = uid;
-  function.name = add_string (encoder, name->readable);
-  /* If the two were equal, pprof would cut out what is in angle brackets.  */
-  if (strcmp (name->readable, name->symbol) != 0)
-    function.system_name = add_string (encoder, name->symbol);
-  function.filename = file_string (encoder, module, row);
-  function.start_line = first && first->file == row->file ? first->line : 0;
-  APPEND (encoder, function, &function);
+  if (is_new_function (encoder, module, false, number, row, &uid))
+    add_function (encoder, uid, module, name,
+                  chain_at (encoder, module, name->start, false).row, row);
   return uid;
 }
 
 static stack_uid
-location_id (struct encoder *encoder, uint32_t module, uint64_t address)
+inlined_function_id (struct encoder *encoder, uint32_t module,
+                     const struct inlined_function *callee,
+                     const struct line_row *row)
 {
   stack_uid uid;
-  if (!is_new (&encoder->locations, module, address, &uid))
+  if (!is_new_function (encoder, module, true, callee->number, row, &uid))
     return uid;
-  const struct line_row *row = line_at (encoder, module, address);
-  Pprof__Line line = PPROF__LINE__INIT, *lines = &line;
-  line.function_id = function_id (encoder, module, address, row);
-  line.line = row ? row->line : 0;
+  CLEANUP (name_deinit) struct name name = name_of_symbol (encoder->profile->modules.items[module], callee->name, 0);
+  add_function (encoder, uid, module, &name,
+                line_or_null (&callee->definition), row);
+  return uid;
+}
+
+/* The innermost function comes first, and the real one last.  */
+static void
+list_lines (struct encoder *encoder, uint32_t module, uint64_t address,
+            struct line_chain chain)
+{
+  for (encoder->lines.count = 0;;
+       chain = (struct line_chain){ line_or_null (&chain.call->site),
+                                    chain.call->outer })
+    {
+      Pprof__Line line = PPROF__LINE__INIT;
+      line.function_id
+          = chain.call ? inlined_function_id (encoder, module,
+                                              chain.call->callee, chain.row)
+                       : function_id (encoder, module, address, chain.row);
+      line.line = chain.row ? chain.row->line : 0;
+      VECTOR_PUSH (&encoder->lines, line);
+      if (!chain.call)
+        return;
+    }
+}
+
+/* For IS_SAMPLE, see image_chain_at.  */
+static stack_uid
+location_id (struct encoder *encoder, uint32_t module, uint64_t address,
+             bool is_sample)
+{
+  stack_uid uid;
+  struct line_chain chain = chain_at (encoder, module, address, is_sample);
+  if (!is_new (&encoder->locations, 2 * module + (chain.call != NULL), address,
+               &uid))
+    return uid;
+  list_lines (encoder, module, address, chain);
+  AUTO_FREE Pprof__Line **lines
+      = XNEWVEC (Pprof__Line *, encoder->lines.count);
+  for (size_t i = 0; i < encoder->lines.count; i++)
+    lines[i] = &encoder->lines.items[i];
   Pprof__Location location = PPROF__LOCATION__INIT;
   location.id = uid;
   location.mapping_id = module == NO_MODULE ? 0 : module + 1;
   location.address = module == NO_MODULE ? 0 : address;
-  location.n_line = 1;
-  location.line = &lines;
+  location.n_line = encoder->lines.count;
+  location.line = lines;
   APPEND (encoder, location, &location);
   return uid;
+}
+
+/* A location holds its inlined calls, so their own frames are left out.  */
+static bool
+is_inlined (const struct profile *profile, uint32_t module)
+{
+  return module != NO_MODULE && profile->modules.items[module]->is_inlined;
 }
 
 static void
 list_stack (struct encoder *encoder, const struct sample *sample)
 {
+  const struct profile *profile = encoder->profile;
+  struct frame frame = { sample->address, sample->module, sample->callers };
+  while (is_inlined (profile, frame.module))
+    frame = names_frame (profile, frame.parent);
   encoder->stack.count = 0;
   VECTOR_PUSH (&encoder->stack,
-               location_id (encoder, sample->module, sample->address));
-  for (stack_uid stack = sample->callers; stack != STACK_EMPTY;)
+               location_id (encoder, frame.module, frame.address,
+                            sample->metric != METRIC_CALLS));
+  for (stack_uid stack = frame.parent; stack != STACK_EMPTY;
+       stack = frame.parent)
     {
-      struct frame frame = names_frame (encoder->profile, stack);
+      frame = names_frame (profile, stack);
+      if (is_inlined (profile, frame.module))
+        continue;
       if (!encoder->location_of[stack])
         encoder->location_of[stack]
-            = location_id (encoder, frame.module, frame.address);
+            = location_id (encoder, frame.module, frame.address, false);
       VECTOR_PUSH (&encoder->stack, encoder->location_of[stack]);
-      stack = frame.parent;
     }
 }
 
@@ -216,7 +289,7 @@ add_mapping (struct encoder *encoder, uint32_t module)
     }
   mapping.filename = add_string (encoder, image->path);
   mapping.has_functions = mapping.has_filenames = mapping.has_line_numbers
-      = true;
+      = mapping.has_inline_frames = true;
   APPEND (encoder, mapping, &mapping);
 }
 
@@ -243,7 +316,8 @@ add_header (struct encoder *encoder)
   pack (encoder, &header);
 
   for (uint32_t module = 0; module < profile->modules.count; module++)
-    add_mapping (encoder, module);
+    if (!is_inlined (profile, module))
+      add_mapping (encoder, module);
   VECTOR_FOR_EACH (note, &profile->notes)
     APPEND (encoder, comment, add_string (encoder, *note));
   VECTOR_FOR_EACH (sample, &profile->samples)

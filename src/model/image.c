@@ -28,15 +28,7 @@ image_deinit (struct image *image)
   free (image->linkage.words.items);
   free (image->index.ranks);
   error_free (image->debug_problem);
-  line_table_deinit (&image->lines);
-}
-
-void
-line_table_deinit (struct line_table *table)
-{
-  free (table->rows.items);
-  text_list_deinit (&table->files);
-  *table = (struct line_table){ 0 };
+  free (image->build_id);
 }
 
 struct error *
@@ -137,13 +129,35 @@ image_span_at (const struct image *image, uint64_t address)
   return span;
 }
 
+static const struct function_lines *
+lines_of (const struct image *image, const struct function *function)
+{
+  return function && image->lines.functions
+             ? &image->lines.functions[function - image->functions.items]
+             : NULL;
+}
+
+struct line_chain
+image_chain_at (const struct image *image, uint64_t address, bool is_sample)
+{
+  const struct function *function = image_function_at (image, address);
+  const struct function_lines *lines = lines_of (image, function);
+  if (!lines)
+    return (struct line_chain){ 0 };
+  struct line_chain chain = line_chain_at (lines, address);
+  return is_sample || address != function->start
+             ? chain
+             : (struct line_chain){ line_chain_outermost (chain), NULL };
+}
+
 const struct line_row *
 image_line_at (const struct image *image, uint64_t address)
 {
-  size_t rank = VECTOR_RANK (&image->lines.rows, address, address);
-  const struct line_row *row
-      = rank ? &image->lines.rows.items[rank - 1] : NULL;
-  return row && row->line ? row : NULL;
+  const struct function_lines *lines
+      = lines_of (image, image_function_at (image, address));
+  return lines ? line_chain_shown (&image->lines, lines,
+                                   line_chain_at (lines, address))
+               : NULL;
 }
 
 bool

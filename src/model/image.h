@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
+#include "model/line_table.h"
 #include "model/linkage.h"
 #include "model/target.h"
 
@@ -50,21 +50,6 @@ struct landmarks
   uint64_t etext;       /* etext or, failing that, _etext or __etext.  */
 };
 
-/* Code from ADDRESS up to the next row's comes from LINE of FILE, an index
-   into the table's files.  Line 0 means no line.  */
-struct line_row
-{
-  uint64_t address;
-  uint32_t file, line;
-};
-
-struct line_table
-{
-  bool loaded;
-  VECTOR (struct line_row) rows; /* Sorted.  */
-  text_list files; /* Absolute where the compiler recorded that.  */
-};
-
 /* Which of an image's files has debug information.  */
 enum line_source
 {
@@ -95,11 +80,12 @@ struct image
 
   struct target target;
   bool is_elf;
-  bool has_code; /* False for a listing or a debug file on its own.  */
-  bool has_indexed_dwarf; /* As from clang -g, or -gsplit-dwarf.  */
-  bool stripped;     /* No symbol table was found: at most exported names.  */
+  bool has_code;     /* False for a listing or a debug file on its own.  */
+  bool is_inlined;   /* Its functions were inlined into another image.  */
+  bool stripped;     /* No symbol table or DWARF: at most exported names.  */
   uint64_t identity; /* Equal for equal builds with equal symbols.  */
   unsigned name_style; /* For demangle.  */
+  char *build_id;    /* In lower-case hexadecimal, or NULL.  */
   struct landmarks landmarks;
   struct linkage linkage;
   VECTOR (struct section) sections;
@@ -107,7 +93,7 @@ struct image
   VECTOR (const char *) imports; /* An ELF file's undefined symbols.  */
   text_list names; /* The blocks that hold the functions' names.  */
   struct function_index index;
-  struct line_table lines; /* Empty until it is asked for.  */
+  struct line_table lines; /* Only in a finished profile's modules.  */
 };
 
 /* A function, or the whole stretch between two functions.  */
@@ -121,9 +107,6 @@ void image_deinit (struct image *image);
 
 /* Give IMAGE the open file FD to read its code from.  */
 void image_set_file (struct image *image, int fd);
-
-/* Leave TABLE zeroed.  */
-void line_table_deinit (struct line_table *table);
 
 /* Speed up look-ups, once the functions are complete.  */
 void image_index_functions (struct image *image);
@@ -146,7 +129,21 @@ struct span image_span_at (const struct image *image, uint64_t address);
 bool image_imports (const struct image *image, const char *name);
 bool image_defines (const struct image *image, const char *name);
 
-/* Return the row for ADDRESS, or NULL if it has no line.  */
+/* Return all the lines at ADDRESS.  Unless IS_SAMPLE, a function's first byte
+   stands for the function as a whole, and is in no inlined call.  */
+struct line_chain image_chain_at (const struct image *image, uint64_t address,
+                                  bool is_sample);
+
+/* Start a walk over the function with this INDEX.  IMAGE must have lines.  */
+static inline struct line_walk
+image_walk_lines (const struct image *image, size_t index)
+{
+  return (struct line_walk){ .lines = &image->lines.functions[index],
+                             .next = image->functions.items[index].start,
+                             .end = image->functions.items[index].end };
+}
+
+/* Return the line to show for ADDRESS, or NULL if it has none.  */
 const struct line_row *image_line_at (const struct image *image,
                                       uint64_t address);
 

@@ -1,6 +1,8 @@
 libgpgmon_a_SOURCES += \
   src/model/image.c \
   src/model/image.h \
+  src/model/line_table.c \
+  src/model/line_table.h \
   src/model/linkage.h \
   src/model/name_table.c \
   src/model/name_table.h \

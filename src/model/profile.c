@@ -10,6 +10,7 @@ profile_deinit (struct profile *profile)
   text_list_deinit (&profile->notes);
   text_list_deinit (&profile->files);
   free (profile->file_of_thread.items);
+  free (profile->sources.items);
 }
 
 uint32_t
@@ -51,6 +52,28 @@ profile_duration (const struct profile *profile)
                                           : thread_time);
       }
   return duration;
+}
+
+static void
+mark_used (const struct image *image, uint64_t address, bool *used)
+{
+  const struct function *function = image_function_at (image, address);
+  if (function)
+    used[function - image->functions.items] = true;
+}
+
+bool *
+profile_used_functions (const struct profile *profile, uint32_t module)
+{
+  const struct image *image = profile->modules.items[module];
+  bool *used = XCNEWVEC (bool, image->functions.count);
+  VECTOR_FOR_EACH (sample, &profile->samples)
+    if (sample->module == module)
+      mark_used (image, sample->address, used);
+  VECTOR_FOR_EACH (frame, &profile->stacks.frames)
+    if (frame->module == module)
+      mark_used (image, frame->address, used);
+  return used;
 }
 
 uint32_t

@@ -30,6 +30,13 @@ struct sample
   uint32_t metric;
 };
 
+/* A source file to keep with the profile.  */
+struct source_file
+{
+  const char *path; /* As in a module's lines.  */
+  struct stat status;
+};
+
 struct profile
 {
   VECTOR (struct image *) modules; /* Borrowed; the program comes first.  */
@@ -39,6 +46,7 @@ struct profile
   bool has_timeline; /* Whether the samples' times were measured.  */
   int64_t date;      /* Seconds since 1970; 0 if unknown.  */
   text_list notes;   /* Sentences for the reader of the result.  */
+  VECTOR (struct source_file) sources;
 
   /* Both are empty unless the input files are kept apart.  */
   text_list files;
@@ -70,6 +78,10 @@ uint64_t profile_total (const struct profile *profile, uint32_t metric);
 /* In microseconds: the end of the timeline or, without one, the time of the
    busiest thread.  */
 uint64_t profile_duration (const struct profile *profile);
+
+/* Return whether each function of MODULE is in a sample or a stack.  The
+   caller frees the result.  */
+bool *profile_used_functions (const struct profile *profile, uint32_t module);
 
 /* The metric to show first: time, unless there is only a counter.  */
 uint32_t profile_main_metric (const struct profile *profile);

@@ -120,25 +120,18 @@ debug_file_open (const struct object *program, const struct image *image,
 }
 
 static void
-list_by_build_id (const struct bfd_build_id *id, const char *folder,
-                  text_list *paths)
+list_by_build_id (const char *id, const char *folder, text_list *paths)
 {
-  char digits[2 * 64 + 1];
-  if (!id || id->size < 2 || 2 * id->size >= sizeof digits)
-    return;
-  for (size_t i = 0; i < id->size; i++)
-    snprintf (digits + 2 * i, 3, "%02x", id->data[i]);
   const char *roots[] = { folder, SYSTEM_FOLDER };
-  for (size_t i = 0; i < ARRAY_SIZE (roots); i++)
-    text_list_add (paths, "%s/.build-id/%.2s/%s.debug", roots[i], digits,
-                   digits + 2);
+  for (size_t i = 0; id && strlen (id) > 2 && i < ARRAY_SIZE (roots); i++)
+    text_list_add (paths, "%s/.build-id/%.2s/%s.debug", roots[i], id, id + 2);
 }
 
 static void
-list_candidates (const struct object *program, const char *link_name,
+list_candidates (const struct image *image, const char *link_name,
                  text_list *paths)
 {
-  AUTO_FREE char *real_path = lrealpath (program->path);
+  AUTO_FREE char *real_path = lrealpath (image->path);
   const char *folder = dirname (real_path);
   if (*link_name)
     {
@@ -146,7 +139,7 @@ list_candidates (const struct object *program, const char *link_name,
       text_list_add (paths, "%s/.debug/%s", folder, link_name);
       text_list_add (paths, SYSTEM_FOLDER "%s/%s", folder, link_name);
     }
-  list_by_build_id (program->bfd->build_id, folder, paths);
+  list_by_build_id (image->build_id, folder, paths);
 }
 
 struct error *
@@ -156,7 +149,7 @@ debug_file_find (const struct object *program, const struct image *image,
   CLEANUP (debug_link_deinit) struct debug_link link = { 0 };
   CLEANUP (text_list_deinit) text_list paths = { 0 };
   struct error *err = read_link (program, &link);
-  list_candidates (program, link.name, &paths);
+  list_candidates (image, link.name, &paths);
   VECTOR_FOR_EACH (path, &paths)
     {
       struct stat status;

@@ -1,14 +1,12 @@
 #include "symbols/identity.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
+#include "base/hash.h"
 #include "symbols/object.h"
 
 void
 identity_add (struct image *image, const void *bytes, size_t size)
 {
-  image->identity = XXH3_64bits_withSeed (bytes, size, image->identity);
+  image->identity = hash_bytes (image->identity, bytes, size);
 }
 
 static void

@@ -207,12 +207,11 @@ listing_read_labels (const char *path, const struct bytebuf *text,
   struct error *err = read_lines (&listing, path, copy);
   if (err)
     return err;
+  if (listing.has_thumb_bits && !image->target.machine)
+    image->target.machine = EM_ARM;
   VECTOR_FOR_EACH (label, labels)
     {
-      label->address
-          = listing.has_thumb_bits
-                ? round_down (label->address, 2)
-                : target_code_address (&image->target, label->address);
+      label->address = target_code_address (&image->target, label->address);
       if (listing.is_decorated)
         label->name = pe_undecorate (copy + (label->name - copy));
     }

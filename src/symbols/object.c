@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdarg.h>
 
 #include "base/file.h"
@@ -9,8 +10,24 @@
 
 enum
 {
-  PIECE_SIZE = 64 << 10
+  PIECE_SIZE = 64 << 10,
+  TRAILER_SIZE = 16,
+  TRAILER_LIMIT = 8
 };
+
+static pthread_mutex_t libbfd_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+
+void
+object_lock (void)
+{
+  pthread_mutex_lock (&libbfd_lock);
+}
+
+void
+object_unlock (void)
+{
+  pthread_mutex_unlock (&libbfd_lock);
+}
 
 struct error *
 open_regular (const char *path, int *fd, struct stat *status)
@@ -207,16 +224,48 @@ object_read_section (const struct object *object, const char *name,
   return NULL;
 }
 
+/* Each block that Open Watcom's tools append ends with "TIS", a vendor, a type
+   and its size with this trailer.  DWARF has vendor 0 and type 0.  */
 bool
-object_has_lines (const struct object *object)
+object_find_appended (const struct object *object, uint64_t *start,
+                      uint64_t *size)
 {
-  return find_section (object, ".debug_line") != NULL;
+  unsigned char bytes[TRAILER_SIZE];
+  *start = object->header.is_elf ? 0 : object->size;
+  for (int i = 0; i < TRAILER_LIMIT && *start >= TRAILER_SIZE; i++)
+    {
+      struct cursor in = { .data = bytes, .size = sizeof bytes };
+      if (!file_read_at (object->fd, *start - TRAILER_SIZE, bytes,
+                         sizeof bytes)
+          || memcmp (cursor_bytes (&in, 4), "TIS", 4) != 0)
+        return false;
+      uint64_t vendor_and_type = cursor_u64 (&in);
+      *size = cursor_u32 (&in);
+      if (*size < TRAILER_SIZE || *size > *start)
+        return false;
+      *start -= *size;
+      if (vendor_and_type == 0)
+        return true;
+    }
+  return false;
 }
 
 bool
-object_has_indexed_dwarf (const struct object *object)
+object_has_lines (const struct object *object)
 {
-  return find_section (object, ".debug_addr") != NULL;
+  uint64_t start, size;
+  return find_section (object, ".debug_line")
+         || object_find_appended (object, &start, &size);
+}
+
+char *
+object_build_id (const struct object *object)
+{
+  const struct bfd_build_id *id = object->bfd->build_id;
+  char *digits = id ? xcalloc (2 * id->size + 1, 1) : NULL;
+  for (size_t i = 0; id && i < id->size; i++)
+    snprintf (digits + 2 * i, 3, "%02x", id->data[i]);
+  return digits;
 }
 
 /* Refine IMAGE's system by what the program says that it runs on.  */

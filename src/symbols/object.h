@@ -19,6 +19,11 @@ struct object
   bfd *bfd;
 };
 
+/* libbfd is not thread-safe, so objects are used only under this lock.  A
+   thread may take it again while it holds it.  */
+void object_lock (void);
+void object_unlock (void);
+
 /* Open PATH for reading.  It must be a regular file; this never blocks.  */
 struct error *open_regular (const char *path, int *fd, struct stat *status);
 
@@ -74,9 +79,13 @@ contents_deinit (struct cursor *content)
 
 bool object_has_lines (const struct object *object);
 
-/* Whether its DWARF reaches addresses through an index, as clang's version 5
-   and all split DWARF do.  */
-bool object_has_indexed_dwarf (const struct object *object);
+/* Whether Open Watcom's linker appended DWARF to this PE file, as an ELF
+   image. If so, set *START and *SIZE to its place.  */
+bool object_find_appended (const struct object *object, uint64_t *start,
+                           uint64_t *size);
+
+/* Return the build id in lower-case hexadecimal, or NULL.  */
+char *object_build_id (const struct object *object);
 
 /* Give IMAGE the object's target, entry point and sections of code.  */
 struct error *object_describe (const struct object *object,

@@ -1,19 +1,15 @@
 #include "symbols/symbols.h"
 
-#include <pthread.h>
-
 #include "base/content.h"
 #include "base/file.h"
 #include "symbols/debug_file.h"
-#include "symbols/dwarf_lines.h"
+#include "symbols/dwarf_labels.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/identity.h"
 #include "symbols/linkage_reader.h"
 #include "symbols/listing.h"
 #include "symbols/pe_symbols.h"
 #include "symbols/plt.h"
-
-static pthread_mutex_t libbfd_lock = PTHREAD_MUTEX_INITIALIZER;
 
 struct loader
 {
@@ -43,7 +39,7 @@ open_program (struct loader *loader, const char *path)
   program->owns_fd = false;
   if (object_has_lines (program))
     image->line_source = LINES_IN_PROGRAM;
-  image->has_indexed_dwarf = object_has_indexed_dwarf (program);
+  image->build_id = object_build_id (program);
   if ((err = object_describe (program, image))
       || (err = identity_add_object (image, program)))
     return err;
@@ -96,10 +92,14 @@ read_object_symbols (struct loader *loader, const char *debug_path)
   if (err || (loader->debug.bfd && (err = use_debug_file (loader))))
     return err;
 
+  bool has_table = loader->labels.count;
+  if (!has_table && image->line_source != LINES_NONE
+      && (err = dwarf_read_labels (image, &loader->labels)))
+    return err;
   image->stripped = !loader->labels.count;
-  return image->stripped && image->is_elf ? elf_read_labels (
+  return !has_table && image->is_elf ? elf_read_labels (
              program, program, SHT_DYNSYM, image, &loader->labels)
-                                          : NULL;
+                                     : NULL;
 }
 
 static struct error *
@@ -167,42 +167,9 @@ symbols_load (const char *path, const char *symbols_path, struct image *image)
   image->path = xstrdup (path ? path : symbols_path);
   image->landmarks
       = (struct landmarks){ NO_ADDRESS, NO_ADDRESS, NO_ADDRESS, NO_ADDRESS };
-  pthread_mutex_lock (&libbfd_lock);
+  object_lock ();
   struct error *err = load (path, symbols_path, image);
-  pthread_mutex_unlock (&libbfd_lock);
-  return err;
-}
-
-static struct error *
-load_lines (struct image *image)
-{
-  bool is_apart = image->line_source == LINES_IN_SYMBOLS;
-  CLEANUP (object_deinit) struct object source = { 0 };
-  CLEANUP (dwarf_deinit) struct dwarf dwarf = { .object = &source };
-  struct error *err = is_apart ? object_open (&source, image->symbols_path)
-                               : object_borrow (&source, image->path,
-                                                image->fd, &image->status);
-  if (err)
-    return err;
-  dwarf_read_lines (&dwarf, image);
-  return dwarf.error ? dwarf.error
-                     : file_check_unchanged (source.fd, source.path,
-                                             is_apart ? &image->symbols_status
-                                                      : &image->status);
-}
-
-struct error *
-symbols_load_lines (struct image *image)
-{
-  struct error *err = NULL;
-  pthread_mutex_lock (&libbfd_lock);
-  if (!image->lines.loaded && image->line_source != LINES_NONE)
-    err = load_lines (image);
-  if (err)
-    line_table_deinit (&image->lines);
-  else
-    image->lines.loaded = true;
-  pthread_mutex_unlock (&libbfd_lock);
+  object_unlock ();
   return err;
 }
 

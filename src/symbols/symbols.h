@@ -15,10 +15,6 @@
 struct error *symbols_load (const char *path, const char *symbols_path,
                             struct image *image);
 
-/* Fill IMAGE's line table, unless that has been done.  It stays empty if
-   there is no debug information.  */
-struct error *symbols_load_lines (struct image *image);
-
 /* Whether the regular file PATH starts like an ELF or PE executable or shared
    library.  This reads only its header.  */
 bool symbols_is_program (const char *path);

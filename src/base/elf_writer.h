@@ -1,11 +1,11 @@
-/* Encoding a little-endian ELF file, section by section.  */
+/* Encoding an ELF file, section by section.  */
 
-#ifndef GP_GMON_EXPERIMENT_STANDIN_ELF_H
-#define GP_GMON_EXPERIMENT_STANDIN_ELF_H
+#ifndef GP_GMON_BASE_ELF_WRITER_H
+#define GP_GMON_BASE_ELF_WRITER_H
 
 #include <elf.h>
 
-#include "base/bytebuf.h"
+#include "base/file.h"
 
 struct section_header
 {
@@ -15,17 +15,17 @@ struct section_header
 
 struct elf_writer
 {
-  struct bytebuf *out;
   uint16_t machine;
   unsigned word_size;
+  file_part_list parts; /* The file so far.  The writer owns their data.  */
+  uint64_t size;
   struct bytebuf headers, section_names;
   unsigned section_count;
   struct bytebuf symbols, symbol_names;
 };
 
-/* Start a file in the empty buffer OUT.  */
 void elf_writer_init (struct elf_writer *elf, uint16_t machine,
-                      unsigned word_size, struct bytebuf *out);
+                      unsigned word_size, bool big_endian);
 void elf_writer_deinit (struct elf_writer *elf);
 
 /* Describe a section whose bytes the caller places.  Sections are numbered
@@ -33,10 +33,12 @@ void elf_writer_deinit (struct elf_writer *elf);
 void elf_add_header (struct elf_writer *elf, const char *name,
                      struct section_header header);
 
-/* Append CONTENT to the file, as a section that is not loaded.  */
+/* Append the SIZE bytes that are at OFFSET in another file.  */
+void elf_add_copy (struct elf_writer *elf, uint64_t offset, uint64_t size);
+
+/* Append CONTENT as a section that is not loaded, and leave CONTENT empty.  */
 void elf_add_section (struct elf_writer *elf, const char *name,
-                      struct section_header header,
-                      const struct bytebuf *content);
+                      struct section_header header, struct bytebuf *content);
 
 void elf_add_function (struct elf_writer *elf, const char *name,
                        unsigned section, uint64_t address, uint64_t size);

@@ -1,4 +1,4 @@
-#include "experiment/standin_elf.h"
+#include "base/elf_writer.h"
 
 static bool
 is_wide (const struct elf_writer *elf)
@@ -9,12 +9,34 @@ is_wide (const struct elf_writer *elf)
 #define ELF_SIZE(elf, type)                                                   \
   (is_wide (elf) ? sizeof (Elf64_##type) : sizeof (Elf32_##type))
 
+/* Append CONTENT to the file, and leave it empty.  */
+static void
+add_bytes (struct elf_writer *elf, struct bytebuf *content)
+{
+  if (content->size)
+    VECTOR_PUSH (&elf->parts, (struct file_part){ .data = content->data,
+                                                  .size = content->size });
+  else
+    bytebuf_deinit (content);
+  elf->size += content->size;
+  *content = (struct bytebuf){ 0 };
+}
+
+static void
+add_zeros (struct elf_writer *elf, size_t size)
+{
+  struct bytebuf zeros = { 0 };
+  bytebuf_zeros (&zeros, size);
+  add_bytes (elf, &zeros);
+}
+
 void
 elf_writer_init (struct elf_writer *elf, uint16_t machine, unsigned word_size,
-                 struct bytebuf *out)
+                 bool big_endian)
 {
-  *elf = (struct elf_writer){ out, machine, word_size, .section_count = 1 };
-  bytebuf_zeros (out, ELF_SIZE (elf, Ehdr) + ELF_SIZE (elf, Phdr));
+  *elf = (struct elf_writer){ machine, word_size, .section_count = 1 };
+  elf->headers.big_endian = elf->symbols.big_endian = big_endian;
+  add_zeros (elf, ELF_SIZE (elf, Ehdr) + ELF_SIZE (elf, Phdr));
   bytebuf_zeros (&elf->headers, ELF_SIZE (elf, Shdr));
   bytebuf_zeros (&elf->symbols, ELF_SIZE (elf, Sym));
   bytebuf_string (&elf->section_names, "");
@@ -24,6 +46,9 @@ elf_writer_init (struct elf_writer *elf, uint16_t machine, unsigned word_size,
 void
 elf_writer_deinit (struct elf_writer *elf)
 {
+  VECTOR_FOR_EACH (part, &elf->parts)
+    free (part->data);
+  free (elf->parts.items);
   bytebuf_deinit (&elf->headers);
   bytebuf_deinit (&elf->section_names);
   bytebuf_deinit (&elf->symbols);
@@ -31,9 +56,9 @@ elf_writer_deinit (struct elf_writer *elf)
 }
 
 static void
-align (struct bytebuf *out)
+align (struct elf_writer *elf)
 {
-  bytebuf_zeros (out, round_up (out->size, 8) - out->size);
+  add_zeros (elf, round_up (elf->size, 8) - elf->size);
 }
 
 void
@@ -56,14 +81,20 @@ elf_add_header (struct elf_writer *elf, const char *name,
 }
 
 void
-elf_add_section (struct elf_writer *elf, const char *name,
-                 struct section_header header, const struct bytebuf *content)
+elf_add_copy (struct elf_writer *elf, uint64_t offset, uint64_t size)
 {
-  align (elf->out);
-  header.offset = elf->out->size;
+  VECTOR_PUSH (&elf->parts, (struct file_part){ NULL, offset, size });
+  elf->size += size;
+}
+
+void
+elf_add_section (struct elf_writer *elf, const char *name,
+                 struct section_header header, struct bytebuf *content)
+{
+  header.offset = elf->size;
   header.size = content->size;
   elf_add_header (elf, name, header);
-  bytebuf_bytes (elf->out, content->data, content->size);
+  add_bytes (elf, content);
 }
 
 void
@@ -92,6 +123,7 @@ static void
 add_tables (struct elf_writer *elf)
 {
   static const char names_name[] = ".shstrtab";
+  align (elf);
   elf_add_section (
       elf, ".symtab",
       (struct section_header){ SHT_SYMTAB, elf->section_count + 1, .info = 1,
@@ -101,10 +133,10 @@ add_tables (struct elf_writer *elf)
                    (struct section_header){ .type = SHT_STRTAB },
                    &elf->symbol_names);
   elf_add_header (elf, names_name,
-                  (struct section_header){
-                      SHT_STRTAB, .offset = elf->out->size,
-                      .size = elf->section_names.size + sizeof names_name });
-  bytebuf_bytes (elf->out, elf->section_names.data, elf->section_names.size);
+                  (struct section_header){ SHT_STRTAB, .offset = elf->size,
+                                           .size = elf->section_names.size
+                                                   + sizeof names_name });
+  add_bytes (elf, &elf->section_names);
 }
 
 static void
@@ -113,7 +145,7 @@ write_file_header (const struct elf_writer *elf, uint64_t headers_offset,
 {
   bytebuf_text (out, ELFMAG);
   bytebuf_uint (out, is_wide (elf) ? ELFCLASS64 : ELFCLASS32, 1);
-  bytebuf_uint (out, ELFDATA2LSB, 1);
+  bytebuf_uint (out, out->big_endian ? ELFDATA2MSB : ELFDATA2LSB, 1);
   bytebuf_uint (out, EV_CURRENT, 1);
   bytebuf_zeros (out, EI_NIDENT - EI_OSABI);
   bytebuf_uint (out, ET_EXEC, 2);
@@ -149,11 +181,12 @@ write_segment (const struct elf_writer *elf, uint64_t size,
 void
 elf_finish (struct elf_writer *elf, uint64_t code_end)
 {
-  CLEANUP (bytebuf_deinit) struct bytebuf start = { 0 };
+  CLEANUP (bytebuf_deinit)
+  struct bytebuf start = { .big_endian = elf->headers.big_endian };
   add_tables (elf);
-  align (elf->out);
-  write_file_header (elf, elf->out->size, &start);
+  align (elf);
+  write_file_header (elf, elf->size, &start);
   write_segment (elf, code_end, &start);
-  memcpy (elf->out->data, start.data, start.size);
-  bytebuf_bytes (elf->out, elf->headers.data, elf->headers.size);
+  memcpy (elf->parts.items[0].data, start.data, start.size);
+  add_bytes (elf, &elf->headers);
 }

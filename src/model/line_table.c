@@ -1,0 +1,23 @@
+#include "model/line_table.h"
+
+#include "base/sort.h"
+
+void
+line_table_deinit (struct line_table *table)
+{
+  free (table->functions);
+  free (table->files.items);
+}
+
+struct line_chain
+line_chain_at (const struct function_lines *lines, uint64_t address)
+{
+  size_t row = rank_by_key (lines->rows, lines->row_count, sizeof *lines->rows,
+                            offsetof (struct line_row, address), address);
+  size_t call
+      = rank_by_key (lines->calls, lines->call_count, sizeof *lines->calls,
+                     offsetof (struct call_row, address), address);
+  return (struct line_chain){ row ? line_or_null (&lines->rows[row - 1])
+                                  : NULL,
+                              call ? lines->calls[call - 1].call : NULL };
+}

@@ -1,0 +1,236 @@
+#include "symbols/dwarf_file.h"
+
+#include <elfutils/libdwelf.h>
+#include <gelf.h>
+
+#include "base/elf_writer.h"
+#include "base/file.h"
+#include "symbols/object.h"
+
+/* libdw reads neither PE files nor, in older versions, sections compressed
+   with zstd.  libbfd reads both, and they are put into an ELF file.  */
+static void
+copy_sections (const struct object *object, struct bytebuf *out)
+{
+  static const char *const names[]
+      = { ".debug_info",     ".debug_abbrev",    ".debug_line",
+          ".debug_line_str", ".debug_str",       ".debug_str_offsets",
+          ".debug_addr",     ".debug_ranges",    ".debug_rnglists",
+          ".debug_types",    ".gnu_debugaltlink" };
+  const struct target *target = &object->header.target;
+  CLEANUP (elf_writer_deinit) struct elf_writer elf;
+  elf_writer_init (&elf, target->machine, target->word_size,
+                   target->big_endian);
+  for (size_t i = 0; i < ARRAY_SIZE (names); i++)
+    {
+      struct cursor in = { 0 };
+      error_free (object_read_section (object, names[i], &in));
+      elf_add_section (
+          &elf, names[i], (struct section_header){ .type = SHT_PROGBITS },
+          &(struct bytebuf){ .data = (void *)in.data, .size = in.size });
+    }
+  elf_finish (&elf, 0);
+  VECTOR_FOR_EACH (part, &elf.parts)
+    bytebuf_bytes (out, part->data, part->size);
+}
+
+static struct error *
+copy_dwarf (struct dwarf_file *file, const char *path, int fd,
+            const struct stat *status)
+{
+  CLEANUP (object_deinit) struct object object = { 0 };
+  struct error *err = object_borrow (&object, path, fd, status);
+  uint64_t start, size;
+  if (err)
+    return err;
+  if (!object_find_appended (&object, &start, &size))
+    {
+      copy_sections (&object, &file->copy);
+      return NULL;
+    }
+  /* Its addresses count from the program's first section.  */
+  file->bias = object.bfd->sections ? object.bfd->sections->vma : 0;
+  return file_read_at (fd, start, bytebuf_extend (&file->copy, size), size)
+             ? NULL
+             : error_errno ("%s", path);
+}
+
+static bool
+needs_copy (Elf *elf)
+{
+  GElf_Chdr header;
+  for (Elf_Scn *section = NULL; (section = elf_nextscn (elf, section));)
+    if (gelf_getchdr (section, &header) && header.ch_type != ELFCOMPRESS_ZLIB)
+      return true;
+  return elf_kind (elf) != ELF_K_ELF;
+}
+
+/* By now libdw has decompressed the section.  NAME has no leading dot.  */
+static struct cursor
+section_content (Elf *elf, const char *name)
+{
+  size_t names;
+  GElf_Shdr header;
+  const char *ident = elf_getident (elf, NULL);
+  for (Elf_Scn *section = NULL; elf_getshdrstrndx (elf, &names) == 0
+                                && (section = elf_nextscn (elf, section));)
+    {
+      const char *found = gelf_getshdr (section, &header)
+                              ? elf_strptr (elf, names, header.sh_name)
+                              : NULL;
+      if (!found || *found != '.'
+          || strcmp (found + (found[1] == 'z' ? 2 : 1), name) != 0)
+        continue;
+      Elf_Data *data = elf_getdata (section, NULL);
+      if (data && data->d_buf)
+        return (struct cursor){ data->d_buf, data->d_size,
+                                .big_endian = ident[EI_DATA] == ELFDATA2MSB };
+    }
+  return (struct cursor){ 0 };
+}
+
+/* libdw takes any file that has the name which dwz recorded.  */
+static bool
+has_wrong_supplement (Dwarf *dwarf)
+{
+  const char *name;
+  const void *wanted, *found;
+  ssize_t size = dwelf_dwarf_gnu_debugaltlink (dwarf, &name, &wanted);
+  Dwarf *supplement = size > 0 ? dwarf_getalt (dwarf) : NULL;
+  return supplement
+         && (dwelf_elf_gnu_build_id (dwarf_getelf (supplement), &found) != size
+             || memcmp (wanted, found, (size_t)size) != 0);
+}
+
+/* Unlike dwarf_get_units, this goes on after a unit that is damaged.  */
+static void
+list_units (struct dwarf_file *file)
+{
+  size_t header_size;
+  Dwarf_Off offset = 0;
+  for (Dwarf_Off next;
+       dwarf_next_unit (file->dwarf, offset, &next, &header_size, NULL, NULL,
+                        NULL, NULL, NULL, NULL)
+           == 0
+       && next > offset;
+       offset = next)
+    {
+      Dwarf_Die unit;
+      int tag = dwarf_offdie (file->dwarf, offset + header_size, &unit)
+                    ? dwarf_tag (&unit)
+                    : 0;
+      if (tag == DW_TAG_compile_unit || tag == DW_TAG_skeleton_unit)
+        VECTOR_PUSH (&file->units, unit);
+      else if (tag != DW_TAG_partial_unit && tag != DW_TAG_type_unit)
+        file->damaged_units++;
+    }
+  file->damaged_units += offset < file->entries_size;
+}
+
+static struct error *
+open_descriptor (struct dwarf_file *file, const char *path, int fd,
+                 const struct stat *status)
+{
+  struct error *err = file_check_unchanged (fd, path, status);
+  if (err)
+    return err;
+  object_lock ();
+  elf_version (EV_CURRENT);
+  file->elf = elf_begin (fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+  if (needs_copy (file->elf))
+    {
+      elf_end (file->elf);
+      err = copy_dwarf (file, path, fd, status);
+      file->elf
+          = err ? NULL : elf_memory ((char *)file->copy.data, file->copy.size);
+    }
+  object_unlock ();
+
+  file->dwarf = dwarf_begin_elf (file->elf, DWARF_C_READ, NULL);
+  if (!file->dwarf || has_wrong_supplement (file->dwarf))
+    file->damaged_units = 1;
+  else
+    {
+      file->line_tables = section_content (file->elf, "debug_line");
+      file->entries_size = section_content (file->elf, "debug_info").size;
+      list_units (file);
+    }
+  elf_cntl (file->elf, ELF_C_FDDONE);
+  return err ? err : file_check_unchanged (fd, path, status);
+}
+
+struct error *
+dwarf_file_open (struct dwarf_file *file, const struct image *image)
+{
+  file->image = image;
+  if (image->line_source != LINES_IN_SYMBOLS)
+    return open_descriptor (file, image->path, image->fd, &image->status);
+  AUTO_CLOSE int fd = -1;
+  struct stat status;
+  struct error *err = open_regular (image->symbols_path, &fd, &status);
+  return err ? err
+             : open_descriptor (file, image->symbols_path, fd,
+                                &image->symbols_status);
+}
+
+void
+dwarf_file_deinit (struct dwarf_file *file)
+{
+  dwarf_end (file->dwarf);
+  elf_end (file->elf);
+  bytebuf_deinit (&file->copy);
+  free (file->units.items);
+  *file = (struct dwarf_file){ 0 };
+}
+
+bool
+dwarf_file_unit_root (Dwarf_Die *unit, Dwarf_Die *root)
+{
+  uint8_t type;
+  if (dwarf_cu_info (unit->cu, NULL, &type, NULL, root, NULL, NULL, NULL) != 0)
+    return false;
+  if (type != DW_UT_skeleton)
+    *root = *unit;
+  return root->addr != NULL;
+}
+
+void
+dwarf_file_visit_functions (Dwarf_Die *root, bool is_thorough,
+                            void (*visit) (void *state, Dwarf_Die *die),
+                            void *state)
+{
+  Dwarf_Die path[DIE_DEPTH_LIMIT];
+  for (size_t depth = dwarf_child (root, path) == 0; depth;)
+    {
+      Dwarf_Die *die = &path[depth - 1];
+      int tag = dwarf_tag (die);
+      if (tag == DW_TAG_subprogram || (tag == DW_TAG_label && depth == 1))
+        visit (state, die);
+      bool may_hold_functions
+          = tag == DW_TAG_namespace || tag == DW_TAG_module
+            || (is_thorough && tag != DW_TAG_inlined_subroutine);
+      if (may_hold_functions && depth < DIE_DEPTH_LIMIT
+          && dwarf_child (die, die + 1) == 0)
+        depth++;
+      else
+        while (depth
+               && dwarf_siblingof (&path[depth - 1], &path[depth - 1]) != 0)
+          depth--;
+    }
+}
+
+const char *
+dwarf_file_function_name (Dwarf_Die *die)
+{
+  static const unsigned attributes[]
+      = { DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name };
+  for (size_t i = 0; i < ARRAY_SIZE (attributes); i++)
+    {
+      Dwarf_Attribute value;
+      const char *name = dwarf_formstring (
+          dwarf_attr_integrate (die, attributes[i], &value));
+      if (name && *name)
+        return name;
+    }
+  return NULL;
+}

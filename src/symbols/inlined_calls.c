@@ -1,0 +1,253 @@
+#include "symbols/inlined_calls.h"
+
+#define obstack_chunk_alloc xmalloc
+#define obstack_chunk_free free
+
+enum
+{
+  FUNCTION_SIZE_LIMIT = 1 << 24,
+  NAME_LIMIT = 1 << 16
+};
+
+/* The callee that an entry stands for.  */
+struct known_entry
+{
+  const void *entry;
+  const struct inlined_function *callee;
+};
+
+/* Each unit describes a function anew, and may spell its folder otherwise.  */
+struct known_callee
+{
+  struct inlined_function function;
+  const char *file_name;
+};
+
+static hashval_t
+hash_entry (const void *known)
+{
+  return htab_hash_pointer (((const struct known_entry *)known)->entry);
+}
+
+static int
+is_same_entry (const void *a, const void *b)
+{
+  return ((const struct known_entry *)a)->entry
+         == ((const struct known_entry *)b)->entry;
+}
+
+static hashval_t
+hash_callee (const void *known)
+{
+  const struct inlined_function *function = known;
+  return htab_hash_string (function->name) + function->definition.line;
+}
+
+static int
+is_same_callee (const void *first, const void *second)
+{
+  const struct known_callee *a = first, *b = second;
+  return a->function.definition.line == b->function.definition.line
+         && strcmp (a->function.name, b->function.name) == 0
+         && strcmp (a->file_name, b->file_name) == 0;
+}
+
+void
+call_reader_init (struct call_reader *reader, const struct dwarf_file *file,
+                  bool reads_names)
+{
+  *reader = (struct call_reader){
+    .file = file,
+    .reads_names = reads_names,
+    .callees = htab_create (1, hash_callee, is_same_callee, NULL),
+    .callees_by_entry = htab_create (1, hash_entry, is_same_entry, NULL),
+  };
+  obstack_init (&reader->memory);
+}
+
+void
+call_reader_deinit (struct call_reader *reader)
+{
+  htab_delete (reader->callees);
+  htab_delete (reader->callees_by_entry);
+  obstack_free (&reader->memory, NULL);
+}
+
+/* The calls are found from the outside in, and each marks its bytes of the
+   function, so that the innermost is the one that stays.  */
+struct marking
+{
+  struct call_reader *reader;
+  struct unit_files *files;
+  const struct function *function;
+  VECTOR (const struct inlined_call *) calls; /* The first is NULL.  */
+  uint32_t *marks; /* For each byte, an index into CALLS.  */
+  uint64_t budget; /* Damaged ranges could each cover the function.  */
+};
+
+static uint64_t
+number_in (Dwarf_Attribute *attribute)
+{
+  Dwarf_Word number;
+  return dwarf_formudata (attribute, &number) == 0 ? number : UINT64_MAX;
+}
+
+/* After link-time optimisation or dwz, the attribute may be in another unit
+   than the call at HOME, and then it counts that unit's files.  */
+static struct line_row
+definition_of (const struct marking *marking, Dwarf_Die *callee,
+               const Dwarf_CU *home)
+{
+  Dwarf_Attribute file, line;
+  Dwarf_Die unit;
+  if (!dwarf_attr_integrate (callee, DW_AT_decl_file, &file))
+    return (struct line_row){ 0 };
+  CLEANUP (unit_files_deinit) struct unit_files others = { 0 };
+  if (file.cu != home
+      && dwarf_cu_die (file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+    unit_files_init (&others, marking->files->sources, &unit);
+  return unit_files_row (
+      file.cu == home ? marking->files : &others, number_in (&file),
+      number_in (dwarf_attr_integrate (callee, DW_AT_decl_line, &line)));
+}
+
+static const struct inlined_function *
+read_callee (const struct marking *marking, Dwarf_Die *die,
+             const Dwarf_CU *home)
+{
+  struct call_reader *reader = marking->reader;
+  const char *name = dwarf_file_function_name (die);
+  struct known_callee callee = {
+    { name && strnlen (name, NAME_LIMIT) < NAME_LIMIT ? name : "<inlined>",
+      definition_of (marking, die, home),
+      (uint32_t)htab_elements (reader->callees) },
+    ""
+  };
+  const struct line_row *definition = &callee.function.definition;
+  if (definition->line)
+    callee.file_name
+        = lbasename (marking->files->sources->paths.items[definition->file]);
+  void **slot = htab_find_slot (reader->callees, &callee, INSERT);
+  if (!*slot)
+    {
+      name = callee.function.name;
+      callee.function.name
+          = obstack_copy0 (&reader->memory, name, strlen (name));
+      *slot = obstack_copy (&reader->memory, &callee, sizeof callee);
+    }
+  return *slot;
+}
+
+static const struct inlined_function *
+callee_of (const struct marking *marking, Dwarf_Die *call)
+{
+  struct call_reader *reader = marking->reader;
+  Dwarf_Attribute attribute;
+  Dwarf_Die origin;
+  if (!dwarf_formref_die (dwarf_attr (call, DW_AT_abstract_origin, &attribute),
+                          &origin))
+    origin = *call;
+  struct known_entry known = { .entry = origin.addr };
+  void **slot = htab_find_slot (reader->callees_by_entry, &known, INSERT);
+  if (!*slot)
+    {
+      known.callee = read_callee (marking, &origin, call->cu);
+      *slot = obstack_copy (&reader->memory, &known, sizeof known);
+    }
+  return ((const struct known_entry *)*slot)->callee;
+}
+
+static void
+mark_ranges (struct marking *marking, Dwarf_Die *die, uint32_t mark)
+{
+  const struct function *function = marking->function;
+  const struct dwarf_file *file = marking->reader->file;
+  uint32_t *marks = marking->marks;
+  Dwarf_Addr base, low, high;
+  for (ptrdiff_t next = 0;
+       marking->budget
+       && (next = dwarf_ranges (die, next, &base, &low, &high)) > 0;)
+    {
+      low = max_u64 (dwarf_file_address (file, low), function->start);
+      high = min_u64 (dwarf_file_address (file, high), function->end);
+      marking->budget
+          -= min_u64 (marking->budget, low < high ? high - low : 1);
+      for (; low < high; low++)
+        marks[low - function->start] = mark;
+    }
+}
+
+static const struct inlined_call *
+add_call (struct marking *marking, Dwarf_Die *die,
+          const struct inlined_call *outer)
+{
+  struct call_reader *reader = marking->reader;
+  Dwarf_Attribute file, line;
+  struct inlined_call *call = obstack_alloc (&reader->memory, sizeof *call);
+  *call = (struct inlined_call){
+    reader->reads_names ? callee_of (marking, die) : NULL, outer,
+    unit_files_row (marking->files,
+                    number_in (dwarf_attr (die, DW_AT_call_file, &file)),
+                    number_in (dwarf_attr (die, DW_AT_call_line, &line)))
+  };
+  mark_ranges (marking, die, (uint32_t)marking->calls.count);
+  return VECTOR_PUSH (&marking->calls, call);
+}
+
+static void
+mark_calls (struct marking *marking, Dwarf_Die *function)
+{
+  struct
+  {
+    Dwarf_Die die;
+    const struct inlined_call *outer;
+  } path[DIE_DEPTH_LIMIT];
+  path[0].outer = NULL;
+  for (size_t depth = dwarf_child (function, &path[0].die) == 0; depth;)
+    {
+      Dwarf_Die *die = &path[depth - 1].die;
+      const struct inlined_call *call = path[depth - 1].outer;
+      int tag = dwarf_tag (die);
+      if (tag == DW_TAG_inlined_subroutine)
+        call = add_call (marking, die, call);
+      if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block
+           || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
+          && depth < DIE_DEPTH_LIMIT
+          && dwarf_child (die, &path[depth].die) == 0)
+        path[depth++].outer = call;
+      else
+        while (depth
+               && dwarf_siblingof (&path[depth - 1].die, &path[depth - 1].die)
+                      != 0)
+          depth--;
+    }
+}
+
+void
+call_reader_read (struct call_reader *reader, struct unit_files *files,
+                  Dwarf_Die *die, const struct function *function,
+                  struct function_lines *lines)
+{
+  uint64_t size = function->end - function->start;
+  if (size > FUNCTION_SIZE_LIMIT)
+    return;
+  struct marking marking
+      = { reader, files, function, .marks = XCNEWVEC (uint32_t, size),
+          .budget = (size + 1024) * DIE_DEPTH_LIMIT };
+  VECTOR_PUSH (&marking.calls, NULL);
+  mark_calls (&marking, die);
+
+  uint32_t last = 0;
+  for (uint64_t i = 0; marking.calls.count > 1 && i < size; i++)
+    if (marking.marks[i] != last)
+      {
+        last = marking.marks[i];
+        struct call_row row
+            = { function->start + i, marking.calls.items[last] };
+        obstack_grow (&reader->memory, &row, sizeof row);
+        lines->call_count++;
+      }
+  lines->calls = obstack_finish (&reader->memory);
+  free (marking.marks);
+  free (marking.calls.items);
+}
