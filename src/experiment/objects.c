@@ -36,8 +36,8 @@ static uint64_t
 key_of (const struct image *image)
 {
   const uint64_t facts[] = { image->identity, image->lines.variant };
-  return hash_bytes (hash_bytes (0, facts, sizeof facts), image->path,
-                     strlen (image->path));
+  const char *name = lbasename (image->path);
+  return hash_bytes (hash_bytes (0, facts, sizeof facts), name, strlen (name));
 }
 
 /* Add the memory that OBJECT takes to *SIZE.  */
@@ -70,9 +70,9 @@ fill_object (const struct image *image, bool with_code,
 }
 
 static struct error *
-find_or_make (struct address_space *space, struct mapping *mapping)
+find_or_make (struct object_cache *cache, struct mapping *mapping,
+              load_object_list *uncached)
 {
-  struct object_cache *cache = space->cache;
   uint64_t key = key_of (mapping->image);
   VECTOR_FOR_EACH (object, &cache->objects)
     if ((*object)->key == key)
@@ -85,8 +85,7 @@ find_or_make (struct address_space *space, struct mapping *mapping)
   bool has_room = cache->size < CACHE_SIZE_LIMIT;
   struct error *err
       = fill_object (mapping->image, cache->with_code, object, &cache->size);
-  load_object_list *owner
-      = has_room && !err ? &cache->objects : space->uncached;
+  load_object_list *owner = has_room && !err ? &cache->objects : uncached;
   mapping->object = VECTOR_PUSH (owner, object);
   return err;
 }
@@ -110,6 +109,16 @@ object_cache_deinit (struct object_cache *cache)
 }
 
 void
+object_cache_prepare (struct object_cache *cache, const struct image *image)
+{
+  CLEANUP (load_object_list_deinit) load_object_list uncached = { 0 };
+  pthread_mutex_lock (&cache->lock);
+  error_free (
+      find_or_make (cache, &(struct mapping){ .image = image }, &uncached));
+  pthread_mutex_unlock (&cache->lock);
+}
+
+void
 address_space_deinit (struct address_space *space)
 {
   free (space->mappings.items);
@@ -126,7 +135,7 @@ add_mapping (struct address_space *space, const struct image *image)
           = round_up (last->first_pc + last->object->size + 1, OBJECT_SPACING);
     }
   pthread_mutex_lock (&space->cache->lock);
-  space->error = find_or_make (space, &mapping);
+  space->error = find_or_make (space->cache, &mapping, space->uncached);
   pthread_mutex_unlock (&space->cache->lock);
 
   /* The viewer reads a mapping's size as an int.  */

@@ -16,6 +16,7 @@ enum
   SECTION_LIMIT = SHN_LORESERVE - 16,
   /* A gap between functions that is shorter than this is probably padding.  */
   PADDING_LIMIT = 16,
+  MANY_FUNCTIONS = 10000,
   /* gprofng takes address 0 to mean none, so code there is moved up.  */
   ZERO_SHIFT = 0x1000
 };
@@ -67,13 +68,14 @@ write_code (struct standin *standin, uint64_t shift, bool with_code)
   return absent_end > ABSENT_CODE_OFFSET ? absent_end : present_end;
 }
 
-/* Padding is left out to keep the table small.  gprofng then names it itself,
-   but from 2.44 on mistakes a gap that lies next to the last function.  */
+/* Padding would nearly double a large table, so there it is left out.  gprofng
+   then names it itself, but from 2.44 on mistakes a gap that lies next to the
+   last function.  */
 static bool
 is_left_out (const struct image *image, const struct span *span)
 {
   return !span->function && span->end - span->start < PADDING_LIMIT
-         && image->functions.count >= 2
+         && image->functions.count >= MANY_FUNCTIONS
          && span->start < VECTOR_LAST (&image->functions)[-1].end;
 }
 

@@ -1,11 +1,16 @@
 #include "symbols/debug_info.h"
 
+#include <sys/sysinfo.h>
+
 #include "base/sort.h"
+#include "base/threads.h"
 
 enum
 {
   /* About how many bytes of entries go with one of line tables.  */
-  ENTRIES_PER_LINE_BYTE = 4
+  ENTRIES_PER_LINE_BYTE = 4,
+  /* Of line tables.  */
+  BYTES_PER_THREAD = 4 << 20
 };
 
 /* Give DESCRIBED the rows from FIRST that start before END.  Fail if none of
@@ -20,7 +25,7 @@ take_rows (struct debug_function *described, const struct line_row *first,
   for (; row <= last && row->address < end; row++)
     if (row->line && row->file != file)
       {
-        described->has_several_files |= file != NO_FILE;
+        described->may_mix_files |= file != NO_FILE;
         file = file == NO_FILE ? row->file : file;
       }
   described->lines = (struct function_lines){
@@ -35,7 +40,8 @@ static void
 share_out_rows (struct debug_info *info, struct debug_unit *unit, bool *taken)
 {
   const struct image *image = info->image;
-  const struct line_row *row = unit->rows.items, *end = row + unit->rows.count;
+  const struct line_row *row = unit->rows.items,
+                        *end = VECTOR_LAST (&unit->rows) + 1;
   for (uint64_t address = 0; end - row > 1;)
     {
       if (!row->line || row[1].address <= address)
@@ -48,8 +54,10 @@ share_out_rows (struct debug_info *info, struct debug_unit *unit, bool *taken)
       address = span.end;
       if (!span.function || span.function->kind == FUNCTION_STUB)
         continue;
+      /* The cold part of a function may be nothing but inlined code.  */
       struct debug_function described
           = { .index = (uint64_t)(span.function - image->functions.items),
+              .may_mix_files = strstr (span.function->name, ".cold") != NULL,
               .unit = unit };
       if (!taken[described.index] && take_rows (&described, row, span.end))
         {
@@ -61,22 +69,58 @@ share_out_rows (struct debug_info *info, struct debug_unit *unit, bool *taken)
 }
 
 static void
-read_lines (struct debug_info *info)
+read_headers (struct debug_info *info)
 {
-  AUTO_VECTOR line_row_list scratch = { 0 };
-  AUTO_FREE bool *taken = XCNEWVEC (bool, info->image->functions.count);
   /* Damaged units could all point to one large table.  */
   uint64_t budget = 2 * (uint64_t)info->file.line_tables.size;
   VECTOR_FOR_EACH (unit, &info->units)
-    if (line_program_init (&unit->program, &info->file, &info->sources,
-                           &unit->die)
-        && cursor_left (&unit->program.opcodes) <= budget
-        && (budget -= cursor_left (&unit->program.opcodes),
-            line_program_run (&unit->program, &info->file, &scratch,
-                              &unit->rows)))
-      share_out_rows (info, unit, taken);
-    else
-      info->damaged_units++;
+    {
+      unit->is_damaged = !line_program_init (&unit->program, &info->file,
+                                             &info->sources, &unit->die)
+                         || cursor_left (&unit->program.opcodes) > budget;
+      budget -= unit->is_damaged ? 0 : cursor_left (&unit->program.opcodes);
+    }
+}
+
+static void
+run_program (void *state, size_t index)
+{
+  struct debug_info *info = state;
+  struct debug_unit *unit = &info->units.items[index];
+  if (!unit->is_damaged)
+    unit->is_damaged
+        = !line_program_run (&unit->program, &info->file, &unit->rows);
+}
+
+static void
+renumber_files (struct debug_unit *unit)
+{
+  VECTOR_FOR_EACH (row, &unit->rows)
+    {
+      struct line_row place
+          = unit_files_row (&unit->program.files, row->file, row->line);
+      row->file = place.file;
+      row->line = place.line;
+    }
+}
+
+static void
+read_lines (struct debug_info *info)
+{
+  AUTO_FREE bool *taken = XCNEWVEC (bool, info->image->functions.count);
+  read_headers (info);
+  uint64_t threads = 1 + info->file.line_tables.size / BYTES_PER_THREAD;
+  threads_run (
+      (struct thread_work){ run_program, info, info->units.count,
+                            &(atomic_int){ 0 } },
+      threads > 1 ? (unsigned)min_u64 (threads, (uint64_t)get_nprocs ()) : 1);
+  VECTOR_FOR_EACH (unit, &info->units)
+    {
+      info->damaged_units += unit->is_damaged;
+      renumber_files (unit);
+      if (unit->rows.count)
+        share_out_rows (info, unit, taken);
+    }
   VECTOR_SORT (&info->functions, index);
 }
 

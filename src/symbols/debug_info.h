@@ -13,6 +13,7 @@ struct debug_unit
   Dwarf_Die die;
   struct line_program program;
   line_row_list rows;
+  bool is_damaged;
   enum
   {
     UNIT_UNSEARCHED,
@@ -29,7 +30,7 @@ struct debug_function
   struct function_lines lines; /* Its file is that of its first line.  */
   struct debug_unit *unit;
   Dwarf_Die die; /* Zeroed until it is found.  */
-  bool has_several_files, has_read_calls;
+  bool may_mix_files, has_read_calls;
 };
 
 struct debug_info

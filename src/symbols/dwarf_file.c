@@ -1,6 +1,7 @@
 #include "symbols/dwarf_file.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <gelf.h>
 
 #include "base/elf_writer.h"
@@ -135,6 +136,7 @@ open_descriptor (struct dwarf_file *file, const char *path, int fd,
   if (err)
     return err;
   object_lock ();
+  errno = 0;
   elf_version (EV_CURRENT);
   file->elf = elf_begin (fd, ELF_C_READ_MMAP_PRIVATE, NULL);
   if (needs_copy (file->elf))
@@ -147,6 +149,8 @@ open_descriptor (struct dwarf_file *file, const char *path, int fd,
   object_unlock ();
 
   file->dwarf = dwarf_begin_elf (file->elf, DWARF_C_READ, NULL);
+  if (!file->dwarf && !err && errno == ENOMEM)
+    err = error_errno ("%s: cannot read its debug information", path);
   if (!file->dwarf || has_wrong_supplement (file->dwarf))
     file->damaged_units = 1;
   else

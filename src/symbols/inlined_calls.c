@@ -1,5 +1,7 @@
 #include "symbols/inlined_calls.h"
 
+#include "base/sort.h"
+
 #define obstack_chunk_alloc xmalloc
 #define obstack_chunk_free free
 
@@ -80,6 +82,8 @@ struct marking
   struct call_reader *reader;
   struct unit_files *files;
   const struct function *function;
+  const struct function_lines *lines;
+  bool wants_all; /* Also the calls that hold only lines of LINES' file.  */
   VECTOR (const struct inlined_call *) calls; /* The first is NULL.  */
   uint32_t *marks; /* For each byte, an index into CALLS.  */
   uint64_t budget; /* Damaged ranges could each cover the function.  */
@@ -157,13 +161,29 @@ callee_of (const struct marking *marking, Dwarf_Die *call)
   return ((const struct known_entry *)*slot)->callee;
 }
 
-static void
+static bool
+has_other_file (const struct function_lines *lines, uint64_t low,
+                uint64_t high)
+{
+  size_t rank
+      = rank_by_key (lines->rows, lines->row_count, sizeof *lines->rows,
+                     offsetof (struct line_row, address), low);
+  for (size_t i = rank ? rank - 1 : 0;
+       i < lines->row_count && lines->rows[i].address < high; i++)
+    if (lines->rows[i].line && lines->rows[i].file != lines->file)
+      return true;
+  return false;
+}
+
+/* Return whether the calls inside this one are wanted.  */
+static bool
 mark_ranges (struct marking *marking, Dwarf_Die *die, uint32_t mark)
 {
   const struct function *function = marking->function;
   const struct dwarf_file *file = marking->reader->file;
   uint32_t *marks = marking->marks;
   Dwarf_Addr base, low, high;
+  bool is_wanted = marking->wants_all;
   for (ptrdiff_t next = 0;
        marking->budget
        && (next = dwarf_ranges (die, next, &base, &low, &high)) > 0;)
@@ -172,9 +192,11 @@ mark_ranges (struct marking *marking, Dwarf_Die *die, uint32_t mark)
       high = min_u64 (dwarf_file_address (file, high), function->end);
       marking->budget
           -= min_u64 (marking->budget, low < high ? high - low : 1);
+      is_wanted = is_wanted || has_other_file (marking->lines, low, high);
       for (; low < high; low++)
         marks[low - function->start] = mark;
     }
+  return is_wanted;
 }
 
 static const struct inlined_call *
@@ -190,7 +212,6 @@ add_call (struct marking *marking, Dwarf_Die *die,
                     number_in (dwarf_attr (die, DW_AT_call_file, &file)),
                     number_in (dwarf_attr (die, DW_AT_call_line, &line)))
   };
-  mark_ranges (marking, die, (uint32_t)marking->calls.count);
   return VECTOR_PUSH (&marking->calls, call);
 }
 
@@ -208,11 +229,16 @@ mark_calls (struct marking *marking, Dwarf_Die *function)
       Dwarf_Die *die = &path[depth - 1].die;
       const struct inlined_call *call = path[depth - 1].outer;
       int tag = dwarf_tag (die);
+      bool may_hold_calls = tag == DW_TAG_lexical_block
+                            || tag == DW_TAG_try_block
+                            || tag == DW_TAG_catch_block;
       if (tag == DW_TAG_inlined_subroutine)
-        call = add_call (marking, die, call);
-      if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block
-           || tag == DW_TAG_try_block || tag == DW_TAG_catch_block)
-          && depth < DIE_DEPTH_LIMIT
+        {
+          may_hold_calls
+              = mark_ranges (marking, die, (uint32_t)marking->calls.count);
+          call = add_call (marking, die, call);
+        }
+      if (may_hold_calls && depth < DIE_DEPTH_LIMIT
           && dwarf_child (die, &path[depth].die) == 0)
         path[depth++].outer = call;
       else
@@ -223,6 +249,15 @@ mark_calls (struct marking *marking, Dwarf_Die *function)
     }
 }
 
+/* If so, the file of the function's first line may not be its own.  */
+static bool
+starts_in_call (const struct marking *marking)
+{
+  const struct line_row *first = marking->lines->rows;
+  uint64_t start = marking->function->start;
+  return marking->marks[max_u64 (first->address, start) - start] != 0;
+}
+
 void
 call_reader_read (struct call_reader *reader, struct unit_files *files,
                   Dwarf_Die *die, const struct function *function,
@@ -231,11 +266,20 @@ call_reader_read (struct call_reader *reader, struct unit_files *files,
   uint64_t size = function->end - function->start;
   if (size > FUNCTION_SIZE_LIMIT)
     return;
-  struct marking marking
-      = { reader, files, function, .marks = XCNEWVEC (uint32_t, size),
-          .budget = (size + 1024) * DIE_DEPTH_LIMIT };
+  struct marking marking = { reader,
+                             files,
+                             function,
+                             lines,
+                             reader->reads_names,
+                             .marks = XCNEWVEC (uint32_t, size),
+                             .budget = (size + 1024) * DIE_DEPTH_LIMIT };
   VECTOR_PUSH (&marking.calls, NULL);
   mark_calls (&marking, die);
+  if (!marking.wants_all && starts_in_call (&marking))
+    {
+      marking.wants_all = true;
+      mark_calls (&marking, die);
+    }
 
   uint32_t last = 0;
   for (uint64_t i = 0; marking.calls.count > 1 && i < size; i++)

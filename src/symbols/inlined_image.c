@@ -1,5 +1,7 @@
 #include "symbols/inlined_image.h"
 
+#include <libiberty/safe-ctype.h>
+
 #include "base/sort.h"
 #include "symbols/identity.h"
 #include "symbols/labels.h"
@@ -133,10 +135,32 @@ add_row (struct inlined_image *inlined, const struct inlined_line *line,
   identity_add (image, &row.line, sizeof row.line);
 }
 
+/* The variants of a constructor or destructor, such as C1 and C2, are shown
+   under one name, so their digit does not count.  */
+static unsigned char
+letter_at (const char *name, size_t i)
+{
+  bool is_variant = i && (name[i - 1] == 'C' || name[i - 1] == 'D')
+                    && ISDIGIT (name[i]) && has_prefix (name, "_Z");
+  return is_variant ? '0' : (unsigned char)name[i];
+}
+
+static hashval_t
+hash_name (const void *name)
+{
+  hashval_t hash = 0;
+  for (size_t i = 0; letter_at (name, i); i++)
+    hash = 67 * hash + letter_at (name, i);
+  return hash;
+}
+
 static int
 is_same_name (const void *a, const void *b)
 {
-  return strcmp (a, b) == 0;
+  size_t i = 0;
+  while (letter_at (a, i) && letter_at (a, i) == letter_at (b, i))
+    i++;
+  return letter_at (a, i) == letter_at (b, i);
 }
 
 /* A function may be inlined in one place and called in another.  The two get
@@ -144,9 +168,9 @@ is_same_name (const void *a, const void *b)
 static void
 mark_namesakes (struct image *image, const struct image *program)
 {
-  htab_t names = htab_create (2 * image->functions.count, htab_hash_string,
+  htab_t names = htab_create (2 * image->functions.count, hash_name,
                               is_same_name, NULL);
-  htab_t shared = htab_create (1, htab_hash_string, is_same_name, NULL);
+  htab_t shared = htab_create (1, hash_name, is_same_name, NULL);
   VECTOR_FOR_EACH (function, &image->functions)
     *htab_find_slot (names, function->name, INSERT) = (void *)function->name;
   VECTOR_FOR_EACH (function, &program->functions)

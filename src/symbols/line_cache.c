@@ -94,7 +94,7 @@ add_function (struct entry *entry, struct debug_function *function,
 {
   /* With all its lines in one file, the innermost is always the one shown.  */
   bool shows_calls = (is_used || is_whole (entry))
-                     && (function->has_several_files || table->inline_frames);
+                     && (function->may_mix_files || table->inline_frames);
   bool wants_calls = shows_calls || (is_used && entry->detail != DETAIL_LINES);
   if (wants_calls)
     debug_info_read_calls (&entry->info, function);
@@ -154,6 +154,7 @@ fill_lines (struct entry *entry, const struct profile *profile,
   AUTO_FREE bool *used
       = is_shared ? NULL : profile_used_functions (profile, module);
   fill_table (entry, used, &lines->image.lines, warnings);
+  lines->depends_on_profile = !is_whole (entry);
   if (is_shared)
     debug_info_close (&entry->info);
   if (entry->detail != DETAIL_FRAMES)

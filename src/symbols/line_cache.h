@@ -32,7 +32,8 @@ void line_cache_deinit (struct line_cache *cache);
 
 struct module_lines
 {
-  struct image image;            /* Has the lines, and borrows the rest.  */
+  struct image image; /* Has the lines, and borrows the rest.  */
+  bool depends_on_profile;
   struct inlined_image *inlined; /* NULL if there is none.  */
   struct inlined_image own;      /* Unless the cache has it.  */
 };

@@ -26,19 +26,17 @@ read_parameters (struct line_program *program, struct cursor *in,
   program->opcode_base = cursor_u8 (in);
   program->operand_counts
       = cursor_bytes (in, (uint64_t)program->opcode_base - 1);
-  return !in->overrun && program->line_range;
+  return !in->overrun && program->line_range
+         && program->opcode_base > DW_LNS_fixed_advance_pc;
 }
 
 bool
 line_program_init (struct line_program *program, struct dwarf_file *file,
                    struct source_files *sources, Dwarf_Die *unit)
 {
-  Dwarf_Attribute attribute;
-  Dwarf_Word offset;
-  if (!dwarf_attr (unit, DW_AT_stmt_list, &attribute))
-    return true;
-  if (dwarf_formudata (&attribute, &offset) != 0)
-    return false;
+  Dwarf_Off offset;
+  if (!unit_line_table (unit, &offset))
+    return !dwarf_hasattr (unit, DW_AT_stmt_list);
 
   struct cursor in = file->line_tables;
   unsigned offset_size;
@@ -85,35 +83,54 @@ struct sequence
 
 typedef VECTOR (struct sequence) sequence_list;
 
-struct registers
+/* What an opcode that adds a row does first.  */
+struct step
 {
-  uint64_t address, file, line;
+  uint32_t advance;
+  int16_t lines;
+  bool adds_row;
 };
 
 struct machine
 {
-  struct line_program *program;
+  const struct line_program *program;
   const struct dwarf_file *file;
+  struct step steps[UINT8_MAX + 1];
   line_row_list *rows;
   sequence_list *sequences;
-  size_t first_row; /* Of the current sequence.  */
-  bool is_disordered;
+  size_t first_row;                /* Of the current sequence.  */
+  bool is_disordered, is_unsorted; /* Within it, and among all sequences.  */
 };
 
-/* Of several rows at one address, the last counts.  */
-static inline void
-emit_row (struct machine *machine, struct registers now)
+static void
+list_steps (struct machine *machine)
 {
-  line_row_list *rows = machine->rows;
-  struct line_row row
-      = unit_files_row (&machine->program->files, now.file, now.line);
-  row.address = dwarf_file_address (machine->file, now.address);
-  if (rows->count > machine->first_row)
+  const struct line_program *program = machine->program;
+  machine->steps[DW_LNS_copy].adds_row = true;
+  for (unsigned i = 0; program->opcode_base + i <= UINT8_MAX; i++)
+    machine->steps[program->opcode_base + i] = (struct step){
+      program->instruction_size * (i / program->line_range),
+      (int16_t)(program->line_base + (int)(i % program->line_range)), true
+    };
+}
+
+/* Keep of the current sequence the rows that change the line, and its end. */
+static void
+tidy_rows (struct machine *machine)
+{
+  struct line_row *out = machine->rows->items + machine->first_row;
+  struct line_row *last = VECTOR_LAST (machine->rows);
+  struct line_row kept = { .line = UINT32_MAX, .file = NO_FILE };
+  for (const struct line_row *in = out; in <= last; in++)
     {
-      machine->is_disordered |= row.address < VECTOR_LAST (rows)->address;
-      rows->count -= row.address == VECTOR_LAST (rows)->address;
+      struct line_row row = *in;
+      row.address = dwarf_file_address (machine->file, row.address);
+      machine->is_disordered |= row.address < kept.address;
+      *out = row;
+      out += (row.line != kept.line) | (row.file != kept.file) | (in == last);
+      kept = row;
     }
-  VECTOR_PUSH (rows, row);
+  machine->rows->count = (size_t)(out - machine->rows->items);
 }
 
 /* Linkers leave the rows of code that they discard, moved to address 0 or
@@ -132,15 +149,18 @@ is_linked (const struct image *image, const struct sequence *sequence)
 }
 
 static void
-end_sequence (struct machine *machine, uint64_t address)
+end_sequence (struct machine *machine)
 {
   line_row_list *rows = machine->rows;
-  emit_row (machine, (struct registers){ .address = address });
+  tidy_rows (machine);
   struct sequence sequence
       = { rows->items[machine->first_row].address, VECTOR_LAST (rows)->address,
           machine->first_row, rows->count - machine->first_row };
   if (!machine->is_disordered && is_linked (machine->file->image, &sequence))
     {
+      machine->is_unsorted
+          |= machine->sequences->count
+             && sequence.start < VECTOR_LAST (machine->sequences)->end;
       VECTOR_PUSH (machine->sequences, sequence);
       machine->first_row = rows->count;
     }
@@ -148,9 +168,20 @@ end_sequence (struct machine *machine, uint64_t address)
   machine->is_disordered = false;
 }
 
+/* Of several rows at one address, the last counts.  The rows have room.  */
 static inline void
-run_extended (struct machine *machine, struct cursor *in,
-              struct registers *now)
+add_row (struct machine *machine, struct line_row row)
+{
+  line_row_list *rows = machine->rows;
+  size_t count = rows->count;
+  if (count > machine->first_row)
+    count -= row.address == rows->items[count - 1].address;
+  rows->items[count] = row;
+  rows->count = count + 1;
+}
+
+static inline void
+run_extended (struct machine *machine, struct cursor *in, struct line_row *now)
 {
   uint64_t size = cursor_uleb128 (in);
   struct cursor operands = *in;
@@ -159,8 +190,9 @@ run_extended (struct machine *machine, struct cursor *in,
   unsigned opcode = cursor_u8 (&operands);
   if (opcode == DW_LNE_end_sequence)
     {
-      end_sequence (machine, now->address);
-      *now = (struct registers){ 0, 1, 1 };
+      add_row (machine, (struct line_row){ .address = now->address });
+      end_sequence (machine);
+      *now = (struct line_row){ 0, 1, 1 };
     }
   else if (opcode == DW_LNE_set_address && size > 1 && size <= 9)
     now->address = cursor_uint (&operands, (unsigned)size - 1);
@@ -168,103 +200,99 @@ run_extended (struct machine *machine, struct cursor *in,
 
 static inline void
 run_standard (struct machine *machine, unsigned opcode, struct cursor *in,
-              struct registers *now)
+              struct line_row *now)
 {
   const struct line_program *program = machine->program;
-  switch (opcode)
-    {
-    case 0:
-      run_extended (machine, in, now);
-      break;
-    case DW_LNS_copy:
-      emit_row (machine, *now);
-      break;
-    case DW_LNS_advance_pc:
-      now->address += cursor_uleb128 (in) * program->instruction_size;
-      break;
-    case DW_LNS_advance_line:
-      now->line += cursor_leb128 (in, true);
-      break;
-    case DW_LNS_set_file:
-      now->file = cursor_uleb128 (in);
-      break;
-    case DW_LNS_const_add_pc:
-      now->address
-          += (uint64_t)program->instruction_size
-             * ((UINT8_MAX - program->opcode_base) / program->line_range);
-      break;
-    case DW_LNS_fixed_advance_pc:
-      now->address += cursor_u16 (in);
-      break;
-    default:
-      for (unsigned i = 0; i < program->operand_counts[opcode - 1]; i++)
-        cursor_uleb128 (in);
-    }
+  if (opcode == DW_LNS_advance_line)
+    now->line += (uint32_t)cursor_leb128 (in, true);
+  else if (opcode == 0)
+    run_extended (machine, in, now);
+  else if (opcode == DW_LNS_const_add_pc)
+    now->address += machine->steps[UINT8_MAX].advance;
+  else if (opcode == DW_LNS_set_file)
+    now->file = (uint32_t)cursor_uleb128 (in);
+  else if (opcode == DW_LNS_advance_pc)
+    now->address += cursor_uleb128 (in) * program->instruction_size;
+  else if (opcode == DW_LNS_fixed_advance_pc)
+    now->address += cursor_u16 (in);
+  else
+    for (unsigned i = 0; i < program->operand_counts[opcode - 1]; i++)
+      cursor_uleb128 (in);
+}
+
+/* Half of all opcodes set the column or mark a statement, which is of no use
+   here.  They come in no order that a processor could predict, so they are
+   passed without a branch.  */
+static inline void
+skip_column_and_statement (struct cursor *in)
+{
+  if (cursor_left (in) < 4)
+    return;
+  const unsigned char *next = in->data + in->offset;
+  size_t size
+      = 2 * (size_t)((next[0] == DW_LNS_set_column) & (next[1] < 0x80));
+  in->offset += size + (next[size] == DW_LNS_negate_stmt);
 }
 
 static bool
 run_opcodes (struct machine *machine)
 {
-  const struct line_program *program = machine->program;
-  struct cursor in = program->opcodes;
-  struct registers now = { 0, 1, 1 };
+  struct cursor in = machine->program->opcodes;
+  struct line_row now = { 0, 1, 1 };
   while (cursor_left (&in))
     {
+      skip_column_and_statement (&in);
       unsigned opcode = cursor_u8 (&in);
-      if (opcode < program->opcode_base)
-        {
-          run_standard (machine, opcode, &in, &now);
-          continue;
-        }
-      opcode -= program->opcode_base;
-      now.address += (uint64_t)program->instruction_size
-                     * (opcode / program->line_range);
-      now.line += (uint64_t)(program->line_base
-                             + (int)(opcode % program->line_range));
-      emit_row (machine, now);
+      struct step step = machine->steps[opcode];
+      now.address += step.advance;
+      now.line += (uint32_t)step.lines;
+      if (step.adds_row)
+        add_row (machine, now);
+      else
+        run_standard (machine, opcode, &in, &now);
     }
   return !in.overrun && machine->rows->count == machine->first_row;
 }
 
-/* Append the rows of SEQUENCE that change the line.  ROWS has room.  */
+/* Of sequences that overlap, the first counts.  */
 static void
-append_sequence (const line_row_list *all, const struct sequence *sequence,
-                 line_row_list *rows)
+sort_rows (line_row_list *rows, sequence_list *sequences)
 {
-  const struct line_row *row = all->items + sequence->first_row;
-  size_t count = rows->count;
-  if (count && VECTOR_LAST (rows)->address == row->address)
-    count--;
-  rows->items[count++] = *row;
-  for (const struct line_row *end = row++ + sequence->row_count; row < end;
-       row++)
-    {
-      rows->items[count] = *row;
-      count += (row->line != row[-1].line) | (row->file != row[-1].file);
-    }
-  rows->count = count;
+  line_row_list sorted = { 0 };
+  uint64_t end = 0;
+  VECTOR_SORT (sequences, start);
+  VECTOR_RESERVE (&sorted, rows->count);
+  VECTOR_FOR_EACH (sequence, sequences)
+    if (sequence->start >= end)
+      {
+        memcpy (sorted.items + sorted.count, rows->items + sequence->first_row,
+                sequence->row_count * sizeof *rows->items);
+        sorted.count += sequence->row_count;
+        end = sequence->end;
+      }
+  free (rows->items);
+  *rows = sorted;
 }
 
 bool
-line_program_run (struct line_program *program, const struct dwarf_file *file,
-                  line_row_list *scratch, line_row_list *rows)
+line_program_run (const struct line_program *program,
+                  const struct dwarf_file *file, line_row_list *rows)
 {
+  if (!cursor_left (&program->opcodes))
+    return true;
   AUTO_VECTOR sequence_list sequences = { 0 };
-  struct machine machine = { program, file, scratch, &sequences, 0, false };
-  scratch->count = 0;
-  if (!run_opcodes (&machine))
-    return false;
-
-  uint64_t end = 0;
-  VECTOR_SORT (&sequences, start);
-  VECTOR_RESERVE (rows, scratch->count);
-  VECTOR_FOR_EACH (sequence, &sequences)
-    if (sequence->start >= end)
-      {
-        append_sequence (scratch, sequence, rows);
-        end = sequence->end;
-      }
+  struct machine machine = {
+    .program = program, .file = file, .rows = rows, .sequences = &sequences
+  };
+  list_steps (&machine);
+  /* Each row takes at least a byte.  */
+  VECTOR_RESERVE (rows, cursor_left (&program->opcodes));
+  bool is_sound = run_opcodes (&machine);
+  if (!is_sound)
+    rows->count = 0;
+  else if (machine.is_unsorted)
+    sort_rows (rows, &sequences);
   rows->capacity = rows->count;
   rows->items = xrealloc (rows->items, rows->count * sizeof *rows->items);
-  return true;
+  return is_sound;
 }

@@ -26,10 +26,10 @@ bool line_program_init (struct line_program *program, struct dwarf_file *file,
 void line_program_deinit (struct line_program *program);
 
 /* Fill the empty ROWS, in order of address, for the code that is in FILE's
-   image.  A row without a line ends each stretch of code.  If the program is
-   damaged, leave ROWS empty and fail.  SCRATCH is room to work in.  */
-bool line_program_run (struct line_program *program,
-                       const struct dwarf_file *file, line_row_list *scratch,
-                       line_row_list *rows);
+   image.  A row without a line ends each stretch of code.  Their files are
+   the unit's own, and unchecked.  If the program is damaged, fail.  Threads
+   may run different programs at once.  */
+bool line_program_run (const struct line_program *program,
+                       const struct dwarf_file *file, line_row_list *rows);
 
 #endif

@@ -46,13 +46,42 @@ number_of (struct source_files *sources, const char *path)
   return (*slot)->number;
 }
 
+/* Open Watcom's linker gives the offset as a reference, which libdw refuses.
+ */
+bool
+unit_line_table (Dwarf_Die *unit, Dwarf_Off *offset)
+{
+  Dwarf_Attribute attribute;
+  if (!dwarf_attr (unit, DW_AT_stmt_list, &attribute))
+    return false;
+  if (attribute.form == DW_FORM_ref_addr)
+    attribute.form = DW_FORM_data4;
+  return dwarf_formudata (&attribute, offset) == 0;
+}
+
+static bool
+read_table (struct unit_files *files, Dwarf_Die *unit)
+{
+  Dwarf_Off offset, next;
+  Dwarf_CU *found = NULL;
+  Dwarf_Attribute attribute;
+  if (!dwarf_hasform (dwarf_attr (unit, DW_AT_stmt_list, &attribute),
+                      DW_FORM_ref_addr))
+    return dwarf_getsrcfiles (unit, &files->table, &files->count) == 0;
+  return (unit_line_table (unit, &offset)
+          && dwarf_next_lines (dwarf_cu_getdwarf (unit->cu), offset, &next,
+                               &found, &files->table, &files->count, NULL,
+                               NULL)
+                 == 0);
+}
+
 bool
 unit_files_init (struct unit_files *files, struct source_files *sources,
                  Dwarf_Die *unit)
 {
   Dwarf_Attribute folder;
   *files = (struct unit_files){ .sources = sources };
-  if (dwarf_getsrcfiles (unit, &files->table, &files->count) != 0)
+  if (!read_table (files, unit))
     files->count = 0;
   files->folder
       = dwarf_formstring (dwarf_attr (unit, DW_AT_comp_dir, &folder));

@@ -27,6 +27,9 @@ struct unit_files
   uint32_t *numbers; /* In SOURCES, plus 1; 0 until it is asked for.  */
 };
 
+/* Set *OFFSET to that of UNIT's line table.  Fail if it has none.  */
+bool unit_line_table (Dwarf_Die *unit, Dwarf_Off *offset);
+
 /* Fill FILES for UNIT.  It has no files if the result is false.  */
 bool unit_files_init (struct unit_files *files, struct source_files *sources,
                       Dwarf_Die *unit);

@@ -90,7 +90,7 @@ class OddCode(SymbolsCase):
         )
         return exe, programs.symbols(exe)
 
-    def check_labels(self, prepare):
+    def test_labels_and_gaps(self):
         exe, symbols = self.build()
         at = symbols.address
         gaps = at["f.isra.0"] + 64, at["after_gap"] + 64
@@ -104,15 +104,8 @@ class OddCode(SymbolsCase):
         profile = symbols.empty_profile()
         for name, address in places.items():
             profile.sample(address + 32, wanted[name])
-        options = prepare(exe)
         self.write("gmon.out", profile.encode())
-        self.assert_times(self.convert(*options, exe), wanted)
-
-    def test_labels_and_gaps_beside_an_archived_program(self):
-        self.check_labels(lambda exe: [])
-
-    def test_labels_and_gaps_in_a_stand_in(self):
-        self.check_labels(lambda exe: ["--symbols", shutil.copy(exe, f"{exe}.full")])
+        self.assert_times(self.convert(exe), wanted)
 
     def check_plt(self, *flags):
         exe, symbols = self.build(*flags)
@@ -181,6 +174,16 @@ class Firmware(SymbolsCase):
         experiment = self.convert("--symbols", "listing", "gmon.out")
         self.assert_times(experiment, {"reset": 3, "in_ram": 4})
 
+    def test_thumb_listing_with_bins_at_odd_addresses(self):
+        exe, at = programs.firmware(self.dir)
+        self.write("listing", tool("nm", "-S", exe))
+        samples = {at["idle"]: 60, at["work"] + 2: 30, at["_start"]: 10}
+        run = layouts.Run(min(samples) - 1, max(samples) + 3, samples, word=4)
+        record = layouts.histogram_record(run, run.plain_bins())
+        self.write("gmon.out", layouts.tagged(run, record))
+        experiment = self.convert("--symbols", "listing", "gmon.out")
+        self.assert_times(experiment, {"idle": 60, "work": 30, "_start": 10})
+
 
 class DebugFiles(SymbolsCase):
     def split(self, exe, debug, *options, strip="--strip-all", link=True):
@@ -228,7 +231,6 @@ class DebugFiles(SymbolsCase):
         self.check("-gdwarf-5", "-gdwarf64", "-gno-as-loc-support")
 
     def test_a_program_as_its_own_debug_file(self):
-        """No viewer finds these lines in the program itself."""
         exe, profile = programs.example("-gdwarf-5", compiler="clang")
         self.assert_has_lines(self.convert("--symbols", exe, exe, profile))
 

@@ -3,6 +3,7 @@
 #ifndef GP_GMON_TESTSUITE_FUZZ_IMAGE_H
 #define GP_GMON_TESTSUITE_FUZZ_IMAGE_H
 
+#include "convert/profile_lines.h"
 #include "experiment/standin.h"
 #include "fuzz.h"
 
@@ -27,30 +28,60 @@ check_code (const struct image *image)
 }
 
 static void
-check_lines (const struct line_table *table)
+check_lines (const struct image *image, size_t function)
 {
-  VECTOR_FOR_EACH (row, &table->rows)
+  const struct line_table *table = &image->lines;
+  struct line_walk walk = image_walk_lines (image, function);
+  while (line_walk_next (&walk))
     {
-      REQUIRE (row == table->rows.items || row->address > row[-1].address);
-      REQUIRE (!row->line || row->file < table->files.count);
+      const struct line_row *row
+          = line_chain_shown (table, walk.lines, walk.chain);
+      REQUIRE (walk.next > walk.address && walk.next <= walk.end);
+      REQUIRE (row == image_line_at (image, walk.address));
+      REQUIRE (!row || (row->line && row->file < table->files.count));
     }
-  REQUIRE (!table->rows.count || !VECTOR_LAST (&table->rows)->line);
 }
 
-/* Check the promises of model/image.h, and write each kind of stand-in.  */
+/* Check the promises of model/image.h, and write a stand-in.  */
 static void
-check_image (const struct image *image)
+check_module (const struct image *image)
 {
-  static const unsigned kinds[] = { ALL_KINDS, KIND_SET (FUNCTION_INFERRED),
-                                    KIND_SET (FUNCTION_STUB), UNNAMED_CODE };
+  CLEANUP (standin_deinit) struct standin standin = { 0 };
   check_code (image);
-  check_lines (&image->lines);
-  for (size_t i = 0; i < ARRAY_SIZE (kinds); i++)
-    {
-      CLEANUP (bytebuf_deinit) struct bytebuf out = { 0 };
-      AUTO_VECTOR placement_list places = { 0 };
-      error_free (standin_build (image, kinds[i], &out, &places));
-    }
+  for (size_t i = 0; image->lines.functions && i < image->functions.count; i++)
+    check_lines (image, i);
+  error_free (standin_init (&standin, image, true));
+}
+
+/* Check IMAGE with its lines, and its inlined functions.  */
+static void
+check_with_detail (struct image *image, enum line_detail detail)
+{
+  CLEANUP (line_cache_deinit)
+  struct line_cache cache = { .lock = PTHREAD_MUTEX_INITIALIZER };
+  CLEANUP (profile_lines_deinit) struct profile_lines lines = { 0 };
+  CLEANUP (profile_deinit) struct profile profile = { 0 };
+  VECTOR_PUSH (&profile.modules, image);
+  VECTOR_FOR_EACH (function, &image->functions)
+    VECTOR_PUSH (
+        &profile.samples,
+        (struct sample){ .value = 1,
+                         .address = function->start / 2 + function->end / 2 });
+  error_free (
+      profile_lines_add (&lines, &cache, detail, &profile, &profile.notes));
+  VECTOR_FOR_EACH (module, &profile.modules)
+    check_module (*module);
+  VECTOR_FOR_EACH (sample, &profile.samples)
+    REQUIRE (!sample->module
+             || image_function_at (profile.modules.items[sample->module],
+                                   sample->address));
+}
+
+static void
+check_image (struct image *image)
+{
+  check_with_detail (image, DETAIL_LINES);
+  check_with_detail (image, DETAIL_FRAMES);
 }
 
 #endif

@@ -1,8 +1,11 @@
-/* The input is the sections of enum dwarf_section, with a marker between each
-   and the next.  */
+/* The input is the sections of DWARF that are named below, with a marker
+   between each and the next.  They are put into a program with a few
+   functions.  */
+
+#include <sys/mman.h>
 
 #include "image.h"
-#include "symbols/dwarf_lines.h"
+#include "symbols/symbols.h"
 
 #define MARKER "<next>"
 
@@ -13,35 +16,52 @@ enum
 };
 
 static void
-add_code (struct image *image)
+add_code (struct elf_writer *elf)
 {
-  VECTOR_PUSH (&image->sections,
-               (struct section){ 0, CODE_END, NO_ADDRESS, 1 });
+  elf_add_header (elf, ".text",
+                  (struct section_header){ SHT_NOBITS,
+                                           .flags = SHF_ALLOC | SHF_EXECINSTR,
+                                           .size = CODE_END });
   for (uint64_t start = 0; start < CODE_END; start += FUNCTION_SPACING)
-    VECTOR_PUSH (&image->functions,
-                 (struct function){ start, start + FUNCTION_SPACING - 8, "f",
-                                    FUNCTION_INFERRED, 0 });
+    elf_add_function (elf, "f", 1, start, 0);
+}
+
+static void
+add_dwarf (struct elf_writer *elf, const uint8_t *data, size_t size)
+{
+  static const char *const names[]
+      = { ".debug_line", ".debug_line_str", ".debug_str", ".debug_info",
+          ".debug_abbrev" };
+  for (size_t i = 0; i < ARRAY_SIZE (names) && size; i++)
+    {
+      const uint8_t *marker = memmem (data, size, MARKER, strlen (MARKER));
+      size_t length = marker ? (size_t)(marker - data) : size;
+      struct bytebuf content = { 0 };
+      bytebuf_bytes (&content, data, length);
+      elf_add_section (elf, names[i],
+                       (struct section_header){ .type = SHT_PROGBITS },
+                       &content);
+      length += marker ? strlen (MARKER) : 0;
+      data += length;
+      size -= length;
+    }
 }
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
-  CLEANUP (text_list_deinit) text_list copies = { 0 };
-  struct dwarf dwarf = { 0 };
-  for (size_t i = 0; i < DEBUG_SECTION_COUNT && size; i++)
-    {
-      const uint8_t *marker = memmem (data, size, MARKER, strlen (MARKER));
-      size_t length = marker ? (size_t)(marker - data) : size;
-      void *copy = VECTOR_PUSH (&copies, xmemdup (data, length, length));
-      dwarf.sections[i] = (struct cursor){ copy, length, .word_size = 8 };
-      length += marker ? strlen (MARKER) : 0;
-      data += length;
-      size -= length;
-    }
+  CLEANUP (elf_writer_deinit) struct elf_writer elf;
+  elf_writer_init (&elf, EM_X86_64, 8, false);
+  add_code (&elf);
+  add_dwarf (&elf, data, size);
+  elf_finish (&elf, CODE_END);
 
+  AUTO_CLOSE int fd = memfd_create ("program", 0);
+  AUTO_FREE char *path = xasprintf ("/proc/self/fd/%d", fd);
+  VECTOR_FOR_EACH (part, &elf.parts)
+    REQUIRE (write (fd, part->data, part->size) == (ssize_t)part->size);
   CLEANUP (image_deinit) struct image image = { 0 };
-  add_code (&image);
-  dwarf_read_lines (&dwarf, &image);
+  REQUIRE (!symbols_load (path, NULL, &image));
   check_image (&image);
   return 0;
 }

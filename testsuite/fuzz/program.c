@@ -14,7 +14,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 
   CLEANUP (image_deinit) struct image image = { 0 };
   struct error *err = symbols_load (path, NULL, &image);
-  if (!err && !(err = symbols_load_lines (&image)))
+  if (!err)
     check_image (&image);
   REQUIRE (!err || has_prefix (err->message, path));
   error_free (err);

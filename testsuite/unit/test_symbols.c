@@ -1,9 +1,11 @@
 #include <sys/mman.h>
 
-#include "base/dwarf.h"
+#include "base/leb128.h"
+#include "base/sort.h"
 #include "check.h"
 #include "experiment/standin.h"
 #include "symbols/labels.h"
+#include "symbols/line_cache.h"
 #include "symbols/pe_symbols.h"
 #include "symbols/symbols.h"
 
@@ -141,28 +143,49 @@ make_random_image (uint64_t seed, struct image *image)
                                 size % 2 ? LABEL_DECLARED : LABEL_FUNCTION });
     }
   labels_to_functions (&labels, image);
-
-  for (int i = 0; i < 4; i++)
-    text_list_add (&image->lines.files, "/src/%d.c", i);
-  for (uint64_t at = CODE_START; at < CODE_END;
-       at += 1 + random_below (&seed, 30))
-    {
-      uint32_t file = (uint32_t)random_below (&seed, 4);
-      VECTOR_PUSH (&image->lines.rows,
-                   (struct line_row){
-                       at, file, 1 + (uint32_t)random_below (&seed, 100000) });
-    }
-  VECTOR_PUSH (&image->lines.rows, (struct line_row){ .address = CODE_END });
 }
 
+/* All functions share the ROWS.  Some of the code has no line.  */
 static void
-load_bytes (const struct bytebuf *content, struct image *image)
+add_random_lines (uint64_t seed, struct image *image, struct line_row *rows)
 {
+  static char *const files[] = { "/0.c", "/1.c", "/src/2.c", "3.c" };
+  uint32_t count = 0;
+  for (size_t i = 0; i < ARRAY_SIZE (files); i++)
+    VECTOR_PUSH (&image->lines.files, files[i]);
+  for (uint64_t at = CODE_START; at < CODE_END;
+       at += 1 + random_below (&seed, 40))
+    {
+      uint32_t file = (uint32_t)random_below (&seed, ARRAY_SIZE (files));
+      uint32_t line = (uint32_t)random_below (&seed, count % 8 ? 16 : 100000);
+      rows[count] = (struct line_row){ at, file, count ? line : 1 };
+      count++;
+    }
+  image->lines.functions
+      = XCNEWVEC (struct function_lines, image->functions.count);
+  for (size_t i = 0; i < image->functions.count; i++)
+    {
+      size_t rank = rank_by_key (rows, count, sizeof *rows, 0,
+                                 image->functions.items[i].end - 1);
+      image->lines.functions[i]
+          = (struct function_lines){ .rows = rows,
+                                     .row_count = (uint32_t)rank,
+                                     .file = i % ARRAY_SIZE (files) };
+    }
+}
+
+/* Read IMAGE's stand-in as COPY, with this brand of system.  */
+static void
+read_back (const struct image *image, unsigned char brand, struct image *copy)
+{
+  CLEANUP (standin_deinit) struct standin standin = { 0 };
   AUTO_CLOSE int fd = memfd_create ("standin", 0);
   AUTO_FREE char *path = xasprintf ("/proc/self/fd/%d", fd);
-  CHECK_EQUAL (write (fd, content->data, content->size), content->size);
-  CHECK_OK (symbols_load (path, NULL, image));
-  CHECK_OK (symbols_load_lines (image));
+  CHECK_OK (standin_init (&standin, image, true));
+  standin.elf.parts.items[0].data[EI_OSABI] = brand;
+  VECTOR_FOR_EACH (part, &standin.elf.parts)
+    CHECK_EQUAL (write (fd, part->data, part->size), part->size);
+  CHECK_OK (symbols_load (path, NULL, copy));
 }
 
 static void
@@ -176,60 +199,44 @@ check_same_function (const struct image *a, const struct image *b,
   CHECK (found && found_line && strcmp (found->name, wanted->name) == 0);
   CHECK_EQUAL (found->start, wanted->start);
   CHECK_EQUAL (found->end, wanted->end);
-  CHECK_EQUAL (found_line->line, line->line);
+  CHECK_EQUAL (found_line->line, line ? line->line : 1);
   CHECK (strcmp (b->lines.files.items[found_line->file],
-                 a->lines.files.items[line->file])
+                 line ? a->lines.files.items[line->file] : "<no line>")
          == 0);
+}
+
+static void
+check_random_standin (uint64_t seed)
+{
+  struct line_row rows[CODE_END - CODE_START];
+  CLEANUP (image_deinit) struct image image = { 0 };
+  CLEANUP (image_deinit) struct image copy = { 0 };
+  CLEANUP (line_cache_deinit)
+  struct line_cache cache = { .lock = PTHREAD_MUTEX_INITIALIZER };
+  CLEANUP (module_lines_deinit) struct module_lines lines = { 0 };
+  CLEANUP (profile_deinit) struct profile profile = { 0 };
+  make_random_image (seed, &image);
+  add_random_lines (seed, &image, rows);
+  read_back (&image, ELFOSABI_NONE, &copy);
+  VECTOR_PUSH (&profile.modules, &copy);
+  CHECK_OK (line_cache_get (&cache, &profile, 0, DETAIL_LINES, &lines,
+                            &profile.notes));
+  CHECK_EQUAL (profile.notes.count, 0);
+  for (uint64_t address = CODE_START; address < CODE_END; address++)
+    {
+      CHECK_EQUAL (!image_section_at (&copy, address),
+                   !image_section_at (&image, address));
+      if (image_function_at (&image, address))
+        check_same_function (&image, &lines.image, address);
+    }
+  line_table_deinit (&image.lines);
 }
 
 static void
 test_a_standin_reads_back_as_its_image (void)
 {
   for (uint64_t seed = 0; seed < ROUNDS; seed++)
-    {
-      CLEANUP (image_deinit) struct image image = { 0 };
-      CLEANUP (image_deinit) struct image copy = { 0 };
-      CLEANUP (bytebuf_deinit) struct bytebuf out = { 0 };
-      AUTO_VECTOR placement_list places = { 0 };
-      unsigned kinds = seed % 3 ? ALL_KINDS : KIND_SET (FUNCTION_INFERRED);
-      make_random_image (seed, &image);
-      CHECK_OK (standin_build (&image, kinds, &out, &places));
-      load_bytes (&out, &copy);
-      for (uint64_t address = CODE_START; address < CODE_END; address++)
-        {
-          struct span span = image_span_at (&image, address);
-          bool chosen = image_section_at (&image, address)
-                        && kinds & span_kind (&span);
-          CHECK_EQUAL (image_section_at (&copy, address) != NULL, chosen);
-          if (chosen && span.function)
-            check_same_function (&image, &copy, address);
-        }
-    }
-}
-
-/* An ELF file cannot number a section for each of so many runs.  */
-static void
-test_a_standin_of_very_many_pieces (void)
-{
-  enum
-  {
-    PIECES = 70000
-  };
-  CLEANUP (image_deinit) struct image image = { 0 };
-  CLEANUP (image_deinit) struct image copy = { 0 };
-  CLEANUP (bytebuf_deinit) struct bytebuf out = { 0 };
-  AUTO_VECTOR placement_list places = { 0 };
-  VECTOR_PUSH (&image.sections,
-               (struct section){ 8, 8 + 2 * PIECES, NO_ADDRESS, 1 });
-  for (uint64_t at = 8; at < 8 + 2 * PIECES; at += 2)
-    VECTOR_PUSH (&image.functions,
-                 (struct function){ at, at + 1, "f", FUNCTION_DECLARED, 0 });
-  CHECK_OK (standin_build (&image, UNNAMED_CODE, &out, &places));
-  load_bytes (&out, &copy);
-  CHECK_EQUAL (places.count, PIECES);
-  CHECK_EQUAL (places.items[1].file_offset - places.items[0].file_offset, 2);
-  CHECK_EQUAL (copy.functions.count, PIECES);
-  CHECK (strcmp (copy.functions.items[1].name, "<static>@0xb") == 0);
+    check_random_standin (seed);
 }
 
 static void
@@ -237,12 +244,8 @@ test_freebsd_is_known_by_its_brand (void)
 {
   CLEANUP (image_deinit) struct image image = { 0 };
   CLEANUP (image_deinit) struct image copy = { 0 };
-  CLEANUP (bytebuf_deinit) struct bytebuf out = { 0 };
-  AUTO_VECTOR placement_list places = { 0 };
   make_random_image (0, &image);
-  CHECK_OK (standin_build (&image, ALL_KINDS, &out, &places));
-  out.data[EI_OSABI] = ELFOSABI_FREEBSD;
-  load_bytes (&out, &copy);
+  read_back (&image, ELFOSABI_FREEBSD, &copy);
   CHECK_EQUAL (copy.target.system, SYSTEM_FREEBSD);
 }
 
@@ -254,7 +257,6 @@ main (void)
   RUN (test_windows_decoration);
   RUN (test_leb128);
   RUN (test_a_standin_reads_back_as_its_image);
-  RUN (test_a_standin_of_very_many_pieces);
   RUN (test_freebsd_is_known_by_its_brand);
   return 0;
 }

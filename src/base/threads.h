@@ -1,7 +1,7 @@
 /* A list of tasks, shared among threads.  */
 
-#ifndef GP_GMON_BATCH_THREADS_H
-#define GP_GMON_BATCH_THREADS_H
+#ifndef GP_GMON_BASE_THREADS_H
+#define GP_GMON_BASE_THREADS_H
 
 #include <stdatomic.h>
 #include <stddef.h>
