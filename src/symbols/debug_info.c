@@ -31,6 +31,7 @@ take_rows (struct debug_function *described, const struct line_row *first,
   described->lines = (struct function_lines){
     .rows = first, .row_count = (uint32_t)(row - first), .file = file
   };
+  described->first_file = file;
   return file != NO_FILE;
 }
 

@@ -26,8 +26,9 @@ struct debug_unit
 /* A function that has lines.  */
 struct debug_function
 {
-  uint64_t index;              /* Among the image's functions.  */
-  struct function_lines lines; /* Its file is that of its first line.  */
+  uint64_t index; /* Among the image's functions.  */
+  struct function_lines lines;
+  uint32_t first_file; /* That of its first line.  */
   struct debug_unit *unit;
   Dwarf_Die die; /* Zeroed until it is found.  */
   bool may_mix_files, has_read_calls;

@@ -6,6 +6,7 @@
 
 #include "base/elf_writer.h"
 #include "base/file.h"
+#include "symbols/die_walk.h"
 #include "symbols/object.h"
 
 /* libdw reads neither PE files nor, in older versions, sections compressed
@@ -203,23 +204,14 @@ dwarf_file_visit_functions (Dwarf_Die *root, bool is_thorough,
                             void (*visit) (void *state, Dwarf_Die *die),
                             void *state)
 {
-  Dwarf_Die path[DIE_DEPTH_LIMIT];
-  for (size_t depth = dwarf_child (root, path) == 0; depth;)
+  struct die_walk walk = { *root, 0 };
+  for (bool enter = true; die_walk_next (&walk, enter);)
     {
-      Dwarf_Die *die = &path[depth - 1];
-      int tag = dwarf_tag (die);
-      if (tag == DW_TAG_subprogram || (tag == DW_TAG_label && depth == 1))
-        visit (state, die);
-      bool may_hold_functions
-          = tag == DW_TAG_namespace || tag == DW_TAG_module
-            || (is_thorough && tag != DW_TAG_inlined_subroutine);
-      if (may_hold_functions && depth < DIE_DEPTH_LIMIT
-          && dwarf_child (die, die + 1) == 0)
-        depth++;
-      else
-        while (depth
-               && dwarf_siblingof (&path[depth - 1], &path[depth - 1]) != 0)
-          depth--;
+      int tag = dwarf_tag (&walk.die);
+      if (tag == DW_TAG_subprogram || (tag == DW_TAG_label && walk.depth == 1))
+        visit (state, &walk.die);
+      enter = tag == DW_TAG_namespace || tag == DW_TAG_module
+              || (is_thorough && tag != DW_TAG_inlined_subroutine);
     }
 }
 

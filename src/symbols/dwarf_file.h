@@ -12,12 +12,6 @@
 #include "base/cursor.h"
 #include "model/image.h"
 
-/* Entries nested deeper than this are taken for damage.  */
-enum
-{
-  DIE_DEPTH_LIMIT = 256
-};
-
 struct dwarf_file
 {
   const struct image *image;

@@ -1,6 +1,7 @@
 #include "symbols/inlined_calls.h"
 
 #include "base/sort.h"
+#include "symbols/die_walk.h"
 
 #define obstack_chunk_alloc xmalloc
 #define obstack_chunk_free free
@@ -83,7 +84,6 @@ struct marking
   struct unit_files *files;
   const struct function *function;
   const struct function_lines *lines;
-  bool wants_all; /* Also the calls that hold only lines of LINES' file.  */
   VECTOR (const struct inlined_call *) calls; /* The first is NULL.  */
   uint32_t *marks; /* For each byte, an index into CALLS.  */
   uint64_t budget; /* Damaged ranges could each cover the function.  */
@@ -97,14 +97,14 @@ number_in (Dwarf_Attribute *attribute)
 }
 
 /* After link-time optimisation or dwz, the attribute may be in another unit
-   than the call at HOME, and then it counts that unit's files.  */
+   than HOME, and then it counts that unit's files.  */
 static struct line_row
-definition_of (const struct marking *marking, Dwarf_Die *callee,
+definition_of (const struct marking *marking, Dwarf_Die *function,
                const Dwarf_CU *home)
 {
   Dwarf_Attribute file, line;
   Dwarf_Die unit;
-  if (!dwarf_attr_integrate (callee, DW_AT_decl_file, &file))
+  if (!dwarf_attr_integrate (function, DW_AT_decl_file, &file))
     return (struct line_row){ 0 };
   CLEANUP (unit_files_deinit) struct unit_files others = { 0 };
   if (file.cu != home
@@ -112,7 +112,7 @@ definition_of (const struct marking *marking, Dwarf_Die *callee,
     unit_files_init (&others, marking->files->sources, &unit);
   return unit_files_row (
       file.cu == home ? marking->files : &others, number_in (&file),
-      number_in (dwarf_attr_integrate (callee, DW_AT_decl_line, &line)));
+      number_in (dwarf_attr_integrate (function, DW_AT_decl_line, &line)));
 }
 
 static const struct inlined_function *
@@ -183,7 +183,7 @@ mark_ranges (struct marking *marking, Dwarf_Die *die, uint32_t mark)
   const struct dwarf_file *file = marking->reader->file;
   uint32_t *marks = marking->marks;
   Dwarf_Addr base, low, high;
-  bool is_wanted = marking->wants_all;
+  bool is_wanted = false;
   for (ptrdiff_t next = 0;
        marking->budget
        && (next = dwarf_ranges (die, next, &base, &low, &high)) > 0;)
@@ -192,7 +192,9 @@ mark_ranges (struct marking *marking, Dwarf_Die *die, uint32_t mark)
       high = min_u64 (dwarf_file_address (file, high), function->end);
       marking->budget
           -= min_u64 (marking->budget, low < high ? high - low : 1);
-      is_wanted = is_wanted || has_other_file (marking->lines, low, high);
+      if (!is_wanted && low < high)
+        is_wanted = marking->reader->reads_names
+                    || has_other_file (marking->lines, low, high);
       for (; low < high; low++)
         marks[low - function->start] = mark;
     }
@@ -218,44 +220,41 @@ add_call (struct marking *marking, Dwarf_Die *die,
 static void
 mark_calls (struct marking *marking, Dwarf_Die *function)
 {
-  struct
-  {
-    Dwarf_Die die;
-    const struct inlined_call *outer;
-  } path[DIE_DEPTH_LIMIT];
-  path[0].outer = NULL;
-  for (size_t depth = dwarf_child (function, &path[0].die) == 0; depth;)
+  const struct inlined_call *call_at_depth[DIE_DEPTH_LIMIT + 1];
+  struct die_walk walk = { *function, 0 };
+  call_at_depth[0] = NULL;
+  for (bool enter = true; die_walk_next (&walk, enter);)
     {
-      Dwarf_Die *die = &path[depth - 1].die;
-      const struct inlined_call *call = path[depth - 1].outer;
-      int tag = dwarf_tag (die);
-      bool may_hold_calls = tag == DW_TAG_lexical_block
-                            || tag == DW_TAG_try_block
-                            || tag == DW_TAG_catch_block;
+      const struct inlined_call *call = call_at_depth[walk.depth - 1];
+      int tag = dwarf_tag (&walk.die);
+      enter = tag == DW_TAG_lexical_block || tag == DW_TAG_try_block
+              || tag == DW_TAG_catch_block;
       if (tag == DW_TAG_inlined_subroutine)
         {
-          may_hold_calls
-              = mark_ranges (marking, die, (uint32_t)marking->calls.count);
-          call = add_call (marking, die, call);
+          enter = mark_ranges (marking, &walk.die,
+                               (uint32_t)marking->calls.count);
+          call = add_call (marking, &walk.die, call);
         }
-      if (may_hold_calls && depth < DIE_DEPTH_LIMIT
-          && dwarf_child (die, &path[depth].die) == 0)
-        path[depth++].outer = call;
-      else
-        while (depth
-               && dwarf_siblingof (&path[depth - 1].die, &path[depth - 1].die)
-                      != 0)
-          depth--;
+      call_at_depth[walk.depth] = call;
     }
 }
 
-/* If so, the file of the function's first line may not be its own.  */
-static bool
-starts_in_call (const struct marking *marking)
+/* Return the file that has some of the function's own lines: that of its
+   definition, or else that of the first.  */
+static uint32_t
+own_file (const struct function *function, const struct function_lines *lines)
 {
-  const struct line_row *first = marking->lines->rows;
-  uint64_t start = marking->function->start;
-  return marking->marks[max_u64 (first->address, start) - start] != 0;
+  struct line_walk walk
+      = { .lines = lines, .next = function->start, .end = function->end };
+  const struct line_row *first = NULL;
+  while (line_walk_next (&walk))
+    {
+      const struct line_row *row = line_chain_outermost (walk.chain);
+      if (row && row->file == lines->file)
+        return lines->file;
+      first = first ? first : row;
+    }
+  return first ? first->file : lines->file;
 }
 
 void
@@ -270,16 +269,13 @@ call_reader_read (struct call_reader *reader, struct unit_files *files,
                              files,
                              function,
                              lines,
-                             reader->reads_names,
                              .marks = XCNEWVEC (uint32_t, size),
                              .budget = (size + 1024) * DIE_DEPTH_LIMIT };
   VECTOR_PUSH (&marking.calls, NULL);
+  struct line_row definition = definition_of (&marking, die, die->cu);
+  if (definition.line)
+    lines->file = definition.file;
   mark_calls (&marking, die);
-  if (!marking.wants_all && starts_in_call (&marking))
-    {
-      marking.wants_all = true;
-      mark_calls (&marking, die);
-    }
 
   uint32_t last = 0;
   for (uint64_t i = 0; marking.calls.count > 1 && i < size; i++)
@@ -292,6 +288,7 @@ call_reader_read (struct call_reader *reader, struct unit_files *files,
         lines->call_count++;
       }
   lines->calls = obstack_finish (&reader->memory);
+  lines->file = own_file (function, lines);
   free (marking.marks);
   free (marking.calls.items);
 }

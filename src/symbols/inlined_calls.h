@@ -20,9 +20,9 @@ void call_reader_init (struct call_reader *reader,
                        const struct dwarf_file *file, bool reads_names);
 void call_reader_deinit (struct call_reader *reader);
 
-/* Give LINES the calls in FUNCTION, which the entry DIE describes.  FILES are
-   those of its unit.  The first row of LINES must have a line.  Without names,
-   calls that cannot change the line shown may be left out.  */
+/* Give LINES the calls in FUNCTION, which the entry DIE describes, and its own
+   file.  FILES are those of its unit.  Without names, calls that cannot change
+   the line shown are left out.  */
 void call_reader_read (struct call_reader *reader, struct unit_files *files,
                        Dwarf_Die *die, const struct function *function,
                        struct function_lines *lines);

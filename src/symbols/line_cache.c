@@ -74,18 +74,6 @@ is_whole (const struct entry *entry)
   return entry->info.size <= WHOLE_PROGRAM_LIMIT;
 }
 
-/* A function may start with inlined code, but not outside its own file.  */
-static uint32_t
-own_file (const struct function *function, const struct function_lines *lines)
-{
-  struct line_walk walk
-      = { .lines = lines, .next = function->start, .end = function->end };
-  while (line_walk_next (&walk))
-    if (line_chain_outermost (walk.chain))
-      return line_chain_outermost (walk.chain)->file;
-  return lines->file;
-}
-
 /* Add FUNCTION to TABLE.  The result must not depend on which calls were read
    for other profiles.  Return false if wanted calls are in a missing file.  */
 static bool
@@ -101,13 +89,10 @@ add_function (struct entry *entry, struct debug_function *function,
   struct function_lines *lines = &table->functions[function->index];
   *lines = function->lines;
   lines->call_count = wants_calls ? lines->call_count : 0;
+  lines->file = shows_calls ? lines->file : function->first_file;
   if (shows_calls)
-    {
-      lines->file
-          = own_file (&entry->image->functions.items[function->index], lines);
-      table->variant = hash_bytes (table->variant, &function->index,
-                                   sizeof function->index);
-    }
+    table->variant = hash_bytes (table->variant, &function->index,
+                                 sizeof function->index);
   return !wants_calls || function->unit->state != UNIT_MISSING;
 }
 

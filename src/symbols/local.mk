@@ -3,6 +3,8 @@ libgpgmon_a_SOURCES += \
   src/symbols/debug_file.h \
   src/symbols/debug_info.c \
   src/symbols/debug_info.h \
+  src/symbols/die_walk.c \
+  src/symbols/die_walk.h \
   src/symbols/dwarf_file.c \
   src/symbols/dwarf_file.h \
   src/symbols/dwarf_labels.c \
