@@ -35,7 +35,8 @@ archived_name (const struct image *image, const struct standin *standin)
 static uint64_t
 key_of (const struct image *image)
 {
-  const uint64_t facts[] = { image->identity, image->lines.variant };
+  const uint64_t facts[]
+      = { image->identity, image->lines.variant, image->name_style };
   const char *name = lbasename (image->path);
   return hash_bytes (hash_bytes (0, facts, sizeof facts), name, strlen (name));
 }

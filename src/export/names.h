@@ -17,7 +17,8 @@ struct name
 };
 
 /* IMAGE, which may be NULL, gives the style.  */
-struct name name_of_symbol (const struct image *image, const char *symbol, uint64_t start);
+struct name name_of_symbol (const struct image *image, const char *symbol,
+                            uint64_t start);
 void name_deinit (struct name *name);
 
 /* Set PROFILE and zero the rest.  */

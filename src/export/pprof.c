@@ -157,7 +157,9 @@ inlined_function_id (struct encoder *encoder, uint32_t module,
   stack_uid uid;
   if (!is_new_function (encoder, module, true, callee->number, row, &uid))
     return uid;
-  CLEANUP (name_deinit) struct name name = name_of_symbol (encoder->profile->modules.items[module], callee->name, 0);
+  CLEANUP (name_deinit)
+  struct name name = name_of_symbol (encoder->profile->modules.items[module],
+                                     callee->name, 0);
   add_function (encoder, uid, module, &name,
                 line_or_null (&callee->definition), row);
   return uid;

@@ -80,12 +80,12 @@ struct image
 
   struct target target;
   bool is_elf;
-  bool has_code;     /* False for a listing or a debug file on its own.  */
-  bool is_inlined;   /* Its functions were inlined into another image.  */
-  bool stripped;     /* No symbol table or DWARF: at most exported names.  */
-  uint64_t identity; /* Equal for equal builds with equal symbols.  */
+  bool has_code;       /* False for a listing or a debug file on its own.  */
+  bool is_inlined;     /* Its functions were inlined into another image.  */
+  bool stripped;       /* No symbol table or DWARF: at most exported names.  */
+  uint64_t identity;   /* Equal for equal builds with equal symbols.  */
   unsigned name_style; /* For demangle.  */
-  char *build_id;    /* In lower-case hexadecimal, or NULL.  */
+  char *build_id;      /* In lower-case hexadecimal, or NULL.  */
   struct landmarks landmarks;
   struct linkage linkage;
   VECTOR (struct section) sections;

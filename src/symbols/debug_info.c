@@ -172,7 +172,7 @@ struct unit_search
 };
 
 /* The entries of discarded functions start at 0, as a real one may.  */
-static void
+static struct debug_function *
 note_range (const struct unit_search *search, Dwarf_Die *die, uint64_t start,
             uint64_t end)
 {
@@ -180,14 +180,16 @@ note_range (const struct unit_search *search, Dwarf_Die *die, uint64_t start,
   const struct function *function = image_function_at (info->image, start);
   if (!function || function->start != start
       || (!start && end != function->end))
-    return;
+    return NULL;
   uint64_t index = (uint64_t)(function - info->image->functions.items);
   size_t rank = VECTOR_RANK (&info->functions, index, index);
   struct debug_function *found
       = rank ? &info->functions.items[rank - 1] : NULL;
-  if (found && found->index == index && found->unit == search->unit
-      && !found->die.addr)
-    found->die = *die;
+  if (!found || found->index != index || found->unit != search->unit
+      || found->die.addr)
+    return NULL;
+  found->die = *die;
+  return found;
 }
 
 static void
@@ -195,11 +197,22 @@ note_entry (void *state, Dwarf_Die *die)
 {
   const struct unit_search *search = state;
   const struct dwarf_file *file = &search->info->file;
+  struct debug_function *single = NULL;
   Dwarf_Addr base, low, high;
   for (ptrdiff_t next = 0;
        (next = dwarf_ranges (die, next, &base, &low, &high)) > 0;)
-    note_range (search, die, dwarf_file_address (file, low),
-                dwarf_file_address (file, high));
+    {
+      struct debug_function *found
+          = note_range (search, die, dwarf_file_address (file, low),
+                        dwarf_file_address (file, high));
+      if (found && single)
+        {
+          found->other_part = single;
+          single->other_part = found;
+        }
+      if (found)
+        single = single ? NULL : found;
+    }
 }
 
 static void
@@ -227,8 +240,16 @@ debug_info_read_calls (struct debug_info *info,
   function->has_read_calls = true;
   while (!function->die.addr && unit->state < UNIT_SEARCHED_THOROUGHLY)
     search_further (info, unit);
-  if (function->die.addr)
-    call_reader_read (&info->calls, &unit->program.files, &function->die,
-                      &info->image->functions.items[function->index],
-                      &function->lines);
+  if (!function->die.addr)
+    return;
+  const struct function *all = info->image->functions.items;
+  struct debug_function *other = function->other_part;
+  struct function_part parts[PART_LIMIT]
+      = { { all + function->index, &function->lines } };
+  if (other)
+    {
+      parts[1] = (struct function_part){ all + other->index, &other->lines };
+      other->has_read_calls = true;
+    }
+  call_reader_read (&info->calls, &unit->program.files, &function->die, parts);
 }

@@ -30,7 +30,8 @@ struct debug_function
   struct function_lines lines;
   uint32_t first_file; /* That of its first line.  */
   struct debug_unit *unit;
-  Dwarf_Die die; /* Zeroed until it is found.  */
+  Dwarf_Die die;                     /* Zeroed until it is found.  */
+  struct debug_function *other_part; /* It has the same entry; or NULL.  */
   bool may_mix_files, has_read_calls;
 };
 

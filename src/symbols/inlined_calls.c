@@ -82,10 +82,10 @@ struct marking
 {
   struct call_reader *reader;
   struct unit_files *files;
-  const struct function *function;
-  const struct function_lines *lines;
+  const struct function_part *parts;
+  size_t part_count;
   VECTOR (const struct inlined_call *) calls; /* The first is NULL.  */
-  uint32_t *marks; /* For each byte, an index into CALLS.  */
+  uint32_t *marks[PART_LIMIT]; /* For each byte, an index into CALLS.  */
   uint64_t budget; /* Damaged ranges could each cover the function.  */
 };
 
@@ -175,29 +175,37 @@ has_other_file (const struct function_lines *lines, uint64_t low,
   return false;
 }
 
-/* Return whether the calls inside this one are wanted.  */
+/* Mark what PART has from LOW up to HIGH.  Return whether the calls inside
+   that are wanted.  */
 static bool
-mark_ranges (struct marking *marking, Dwarf_Die *die, uint32_t mark)
+mark_range (struct marking *marking, size_t part, uint64_t low, uint64_t high)
 {
-  const struct function *function = marking->function;
+  const struct function *function = marking->parts[part].function;
+  uint32_t *marks = marking->marks[part],
+           mark = (uint32_t)marking->calls.count;
+  low = max_u64 (low, function->start);
+  high = min_u64 (high, function->end);
+  marking->budget -= min_u64 (marking->budget, low < high ? high - low : 1);
+  for (uint64_t at = low; at < high; at++)
+    marks[at - function->start] = mark;
+  return low < high
+         && (marking->reader->reads_names
+             || has_other_file (marking->parts[part].lines, low, high));
+}
+
+/* Mark the code of DIE as that of the call that is added next.  */
+static bool
+mark_ranges (struct marking *marking, Dwarf_Die *die)
+{
   const struct dwarf_file *file = marking->reader->file;
-  uint32_t *marks = marking->marks;
   Dwarf_Addr base, low, high;
   bool is_wanted = false;
   for (ptrdiff_t next = 0;
        marking->budget
        && (next = dwarf_ranges (die, next, &base, &low, &high)) > 0;)
-    {
-      low = max_u64 (dwarf_file_address (file, low), function->start);
-      high = min_u64 (dwarf_file_address (file, high), function->end);
-      marking->budget
-          -= min_u64 (marking->budget, low < high ? high - low : 1);
-      if (!is_wanted && low < high)
-        is_wanted = marking->reader->reads_names
-                    || has_other_file (marking->lines, low, high);
-      for (; low < high; low++)
-        marks[low - function->start] = mark;
-    }
+    for (size_t part = 0; part < marking->part_count; part++)
+      is_wanted |= mark_range (marking, part, dwarf_file_address (file, low),
+                               dwarf_file_address (file, high));
   return is_wanted;
 }
 
@@ -231,8 +239,7 @@ mark_calls (struct marking *marking, Dwarf_Die *function)
               || tag == DW_TAG_catch_block;
       if (tag == DW_TAG_inlined_subroutine)
         {
-          enter = mark_ranges (marking, &walk.die,
-                               (uint32_t)marking->calls.count);
+          enter = mark_ranges (marking, &walk.die);
           call = add_call (marking, &walk.die, call);
         }
       call_at_depth[walk.depth] = call;
@@ -257,38 +264,50 @@ own_file (const struct function *function, const struct function_lines *lines)
   return first ? first->file : lines->file;
 }
 
-void
-call_reader_read (struct call_reader *reader, struct unit_files *files,
-                  Dwarf_Die *die, const struct function *function,
-                  struct function_lines *lines)
+static void
+list_calls (const struct marking *marking, size_t part)
 {
-  uint64_t size = function->end - function->start;
-  if (size > FUNCTION_SIZE_LIMIT)
-    return;
-  struct marking marking = { reader,
-                             files,
-                             function,
-                             lines,
-                             .marks = XCNEWVEC (uint32_t, size),
-                             .budget = (size + 1024) * DIE_DEPTH_LIMIT };
-  VECTOR_PUSH (&marking.calls, NULL);
-  struct line_row definition = definition_of (&marking, die, die->cu);
-  if (definition.line)
-    lines->file = definition.file;
-  mark_calls (&marking, die);
-
+  const struct function *function = marking->parts[part].function;
+  struct function_lines *lines = marking->parts[part].lines;
+  struct obstack *memory = &marking->reader->memory;
+  const uint32_t *marks = marking->marks[part];
   uint32_t last = 0;
-  for (uint64_t i = 0; marking.calls.count > 1 && i < size; i++)
-    if (marking.marks[i] != last)
+  for (uint64_t i = 0; i < function->end - function->start; i++)
+    if (marks[i] != last)
       {
-        last = marking.marks[i];
+        last = marks[i];
         struct call_row row
-            = { function->start + i, marking.calls.items[last] };
-        obstack_grow (&reader->memory, &row, sizeof row);
+            = { function->start + i, marking->calls.items[last] };
+        obstack_grow (memory, &row, sizeof row);
         lines->call_count++;
       }
-  lines->calls = obstack_finish (&reader->memory);
+  lines->calls = obstack_finish (memory);
   lines->file = own_file (function, lines);
-  free (marking.marks);
+}
+
+void
+call_reader_read (struct call_reader *reader, struct unit_files *files,
+                  Dwarf_Die *die, const struct function_part parts[PART_LIMIT])
+{
+  struct marking marking
+      = { .reader = reader, .files = files, .parts = parts };
+  struct line_row definition = definition_of (&marking, die, die->cu);
+  for (size_t i = 0; i < PART_LIMIT && parts[i].function; i++)
+    {
+      uint64_t size = parts[i].function->end - parts[i].function->start;
+      if (size > FUNCTION_SIZE_LIMIT)
+        break;
+      marking.marks[marking.part_count++] = XCNEWVEC (uint32_t, size);
+      marking.budget += (size + 1024) * DIE_DEPTH_LIMIT;
+      if (definition.line)
+        parts[i].lines->file = definition.file;
+    }
+  VECTOR_PUSH (&marking.calls, NULL);
+  mark_calls (&marking, die);
+  for (size_t i = 0; i < marking.part_count; i++)
+    {
+      list_calls (&marking, i);
+      free (marking.marks[i]);
+    }
   free (marking.calls.items);
 }

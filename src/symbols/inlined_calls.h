@@ -20,11 +20,23 @@ void call_reader_init (struct call_reader *reader,
                        const struct dwarf_file *file, bool reads_names);
 void call_reader_deinit (struct call_reader *reader);
 
-/* Give LINES the calls in FUNCTION, which the entry DIE describes, and its own
-   file.  FILES are those of its unit.  Without names, calls that cannot change
-   the line shown are left out.  */
+/* A function's code may be in two places, of which one rarely runs.  */
+enum
+{
+  PART_LIMIT = 2
+};
+
+struct function_part
+{
+  const struct function *function; /* NULL if there is no such part.  */
+  struct function_lines *lines;
+};
+
+/* Give the lines of PARTS, which the entry DIE describes, their calls and
+   their own file.  FILES are those of the unit.  Without names, calls that
+   cannot change the line shown are left out.  */
 void call_reader_read (struct call_reader *reader, struct unit_files *files,
-                       Dwarf_Die *die, const struct function *function,
-                       struct function_lines *lines);
+                       Dwarf_Die *die,
+                       const struct function_part parts[PART_LIMIT]);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <libiberty/safe-ctype.h>
 
+#include "base/demangle.h"
 #include "base/sort.h"
 #include "symbols/identity.h"
 #include "symbols/labels.h"
@@ -163,25 +164,35 @@ is_same_name (const void *a, const void *b)
   return letter_at (a, i) == letter_at (b, i);
 }
 
+/* Short names make more functions look alike.  The caller frees the result. */
+static char *
+name_to_compare (const struct function *function, unsigned style)
+{
+  char *name = style ? demangle (function->name, style) : NULL;
+  return name ? name : xstrdup (function->name);
+}
+
 /* A function may be inlined in one place and called in another.  The two get
    different names, or the real one would seem to have more time.  */
 static void
 mark_namesakes (struct image *image, const struct image *program)
 {
-  htab_t names = htab_create (2 * image->functions.count, hash_name,
-                              is_same_name, NULL);
-  htab_t shared = htab_create (1, hash_name, is_same_name, NULL);
-  VECTOR_FOR_EACH (function, &image->functions)
-    *htab_find_slot (names, function->name, INSERT) = (void *)function->name;
+  htab_t real = htab_create (2 * program->functions.count, hash_name,
+                             is_same_name, free);
   VECTOR_FOR_EACH (function, &program->functions)
-    if (htab_find (names, function->name))
-      *htab_find_slot (shared, function->name, INSERT)
-          = (void *)function->name;
+    {
+      char *name = name_to_compare (function, program->name_style);
+      void **slot = htab_find_slot (real, name, INSERT);
+      free (*slot);
+      *slot = name;
+    }
   VECTOR_FOR_EACH (function, &image->functions)
-    if (htab_find (shared, function->name))
-      function->name = names_join (image, function->name, "@inlined");
-  htab_delete (names);
-  htab_delete (shared);
+    {
+      AUTO_FREE char *name = name_to_compare (function, program->name_style);
+      if (htab_find (real, name))
+        function->name = names_join (image, function->name, "@inlined");
+    }
+  htab_delete (real);
 }
 
 /* The copy may be read by those who may read what it was made from.  */
@@ -196,6 +207,7 @@ describe_image (struct image *image, const struct image *program)
     .symbols_status = program->symbols_status,
     .target = program->target,
     .is_inlined = true,
+    .name_style = program->name_style,
     .identity = program->identity,
   };
   VECTOR_APPEND (&image->lines.files, &program->lines.files);
