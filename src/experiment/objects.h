@@ -37,10 +37,6 @@ struct object_cache
 
 void object_cache_deinit (struct object_cache *cache);
 
-/* Make IMAGE's object before any experiment asks for it.  */
-void object_cache_prepare (struct object_cache *cache,
-                           const struct image *image);
-
 struct mapping
 {
   const struct image *image;

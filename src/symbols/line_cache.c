@@ -139,7 +139,6 @@ fill_lines (struct entry *entry, const struct profile *profile,
   AUTO_FREE bool *used
       = is_shared ? NULL : profile_used_functions (profile, module);
   fill_table (entry, used, &lines->image.lines, warnings);
-  lines->depends_on_profile = !is_whole (entry);
   if (is_shared)
     debug_info_close (&entry->info);
   if (entry->detail != DETAIL_FRAMES)

@@ -32,8 +32,7 @@ void line_cache_deinit (struct line_cache *cache);
 
 struct module_lines
 {
-  struct image image; /* Has the lines, and borrows the rest.  */
-  bool depends_on_profile;
+  struct image image;            /* Has the lines, and borrows the rest.  */
   struct inlined_image *inlined; /* NULL if there is none.  */
   struct inlined_image own;      /* Unless the cache has it.  */
 };
