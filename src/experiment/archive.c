@@ -152,14 +152,11 @@ add_file (int dir, const struct archived_file *file, int store)
   return NULL;
 }
 
-/* A stand-in tells what both of its sources hold.  An image that was made in
-   memory may have none.  */
+/* A stand-in tells what both of its sources hold.  */
 static struct stat
 most_private_source (const struct image *image)
 {
   struct stat status = image->status;
-  if (!status.st_mode)
-    status.st_mode = DEFFILEMODE;
   if (image->symbols_path)
     {
       status.st_mode &= image->symbols_status.st_mode | S_IRWXU;

@@ -108,12 +108,12 @@ renumber_files (struct debug_unit *unit)
 static void
 read_lines (struct debug_info *info)
 {
+  static const atomic_int never;
   AUTO_FREE bool *taken = XCNEWVEC (bool, info->image->functions.count);
   read_headers (info);
   uint64_t threads = 1 + info->file.line_tables.size / BYTES_PER_THREAD;
   threads_run (
-      (struct thread_work){ run_program, info, info->units.count,
-                            &(atomic_int){ 0 } },
+      (struct thread_work){ run_program, info, info->units.count, &never },
       threads > 1 ? (unsigned)min_u64 (threads, (uint64_t)get_nprocs ()) : 1);
   VECTOR_FOR_EACH (unit, &info->units)
     {
@@ -134,6 +134,7 @@ debug_info_init (struct debug_info *info, const struct image *image,
   struct error *err = dwarf_file_open (&info->file, image);
   if (err)
     return err;
+  info->lacks_supplement = info->file.lacks_supplement;
   info->damaged_units = info->file.damaged_units;
   /* With split DWARF, the entries are in other files.  */
   info->size = max_u64 (info->file.entries_size,

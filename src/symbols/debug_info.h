@@ -44,6 +44,7 @@ struct debug_info
   VECTOR (struct debug_unit) units;
   VECTOR (struct debug_function) functions; /* Sorted.  */
   size_t damaged_units;
+  bool lacks_supplement;
   uint64_t size; /* Roughly, of the entries that describe its units.  */
 };
 

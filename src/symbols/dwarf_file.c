@@ -91,17 +91,19 @@ section_content (Elf *elf, const char *name)
   return (struct cursor){ 0 };
 }
 
-/* libdw takes any file that has the name which dwz recorded.  */
+/* libdw takes any file that has the name which dwz recorded.  Fail if that is
+   the wrong one.  */
 static bool
-has_wrong_supplement (Dwarf *dwarf)
+check_supplement (struct dwarf_file *file)
 {
   const char *name;
   const void *wanted, *found;
-  ssize_t size = dwelf_dwarf_gnu_debugaltlink (dwarf, &name, &wanted);
-  Dwarf *supplement = size > 0 ? dwarf_getalt (dwarf) : NULL;
-  return supplement
-         && (dwelf_elf_gnu_build_id (dwarf_getelf (supplement), &found) != size
-             || memcmp (wanted, found, (size_t)size) != 0);
+  ssize_t size = dwelf_dwarf_gnu_debugaltlink (file->dwarf, &name, &wanted);
+  Dwarf *supplement = size > 0 ? dwarf_getalt (file->dwarf) : NULL;
+  file->lacks_supplement = size > 0 && !supplement;
+  return !supplement
+         || (dwelf_elf_gnu_build_id (dwarf_getelf (supplement), &found) == size
+             && memcmp (wanted, found, (size_t)size) == 0);
 }
 
 /* Unlike dwarf_get_units, this goes on after a unit that is damaged.  */
@@ -152,7 +154,7 @@ open_descriptor (struct dwarf_file *file, const char *path, int fd,
   file->dwarf = dwarf_begin_elf (file->elf, DWARF_C_READ, NULL);
   if (!file->dwarf && !err && errno == ENOMEM)
     err = error_errno ("%s: cannot read its debug information", path);
-  if (!file->dwarf || has_wrong_supplement (file->dwarf))
+  if (!file->dwarf || !check_supplement (file))
     file->damaged_units = 1;
   else
     {

@@ -22,6 +22,7 @@ struct dwarf_file
   uint64_t entries_size;     /* Of .debug_info.  */
   uint64_t bias;             /* Added to its addresses.  */
   VECTOR (Dwarf_Die) units;  /* Those that may describe code.  */
+  bool lacks_supplement;     /* The file to which dwz moved what is common.  */
   size_t damaged_units;      /* Left out of UNITS.  */
 };
 

@@ -3,9 +3,6 @@
 #include "base/sort.h"
 #include "symbols/die_walk.h"
 
-#define obstack_chunk_alloc xmalloc
-#define obstack_chunk_free free
-
 enum
 {
   FUNCTION_SIZE_LIMIT = 1 << 24,
@@ -65,7 +62,6 @@ call_reader_init (struct call_reader *reader, const struct dwarf_file *file,
     .callees = htab_create (1, hash_callee, is_same_callee, NULL),
     .callees_by_entry = htab_create (1, hash_entry, is_same_entry, NULL),
   };
-  obstack_init (&reader->memory);
 }
 
 void
@@ -73,7 +69,16 @@ call_reader_deinit (struct call_reader *reader)
 {
   htab_delete (reader->callees);
   htab_delete (reader->callees_by_entry);
-  obstack_free (&reader->memory, NULL);
+  VECTOR_FOR_EACH (block, &reader->blocks)
+    free (*block);
+  free (reader->blocks.items);
+}
+
+/* Return a copy of BYTES that lives as long as READER.  */
+static void *
+keep (struct call_reader *reader, const void *bytes, size_t size)
+{
+  return VECTOR_PUSH (&reader->blocks, xmemdup (bytes, size, size));
 }
 
 /* The calls are found from the outside in, and each marks its bytes of the
@@ -135,9 +140,8 @@ read_callee (const struct marking *marking, Dwarf_Die *die,
   if (!*slot)
     {
       name = callee.function.name;
-      callee.function.name
-          = obstack_copy0 (&reader->memory, name, strlen (name));
-      *slot = obstack_copy (&reader->memory, &callee, sizeof callee);
+      callee.function.name = keep (reader, name, strlen (name) + 1);
+      *slot = keep (reader, &callee, sizeof callee);
     }
   return *slot;
 }
@@ -156,7 +160,7 @@ callee_of (const struct marking *marking, Dwarf_Die *call)
   if (!*slot)
     {
       known.callee = read_callee (marking, &origin, call->cu);
-      *slot = obstack_copy (&reader->memory, &known, sizeof known);
+      *slot = keep (reader, &known, sizeof known);
     }
   return ((const struct known_entry *)*slot)->callee;
 }
@@ -215,14 +219,13 @@ add_call (struct marking *marking, Dwarf_Die *die,
 {
   struct call_reader *reader = marking->reader;
   Dwarf_Attribute file, line;
-  struct inlined_call *call = obstack_alloc (&reader->memory, sizeof *call);
-  *call = (struct inlined_call){
+  struct inlined_call call = {
     reader->reads_names ? callee_of (marking, die) : NULL, outer,
     unit_files_row (marking->files,
                     number_in (dwarf_attr (die, DW_AT_call_file, &file)),
                     number_in (dwarf_attr (die, DW_AT_call_line, &line)))
   };
-  return VECTOR_PUSH (&marking->calls, call);
+  return VECTOR_PUSH (&marking->calls, keep (reader, &call, sizeof call));
 }
 
 static void
@@ -269,19 +272,20 @@ list_calls (const struct marking *marking, size_t part)
 {
   const struct function *function = marking->parts[part].function;
   struct function_lines *lines = marking->parts[part].lines;
-  struct obstack *memory = &marking->reader->memory;
+  AUTO_VECTOR VECTOR (struct call_row) rows = { 0 };
   const uint32_t *marks = marking->marks[part];
   uint32_t last = 0;
   for (uint64_t i = 0; i < function->end - function->start; i++)
     if (marks[i] != last)
       {
         last = marks[i];
-        struct call_row row
-            = { function->start + i, marking->calls.items[last] };
-        obstack_grow (memory, &row, sizeof row);
-        lines->call_count++;
+        VECTOR_PUSH (&rows, (struct call_row){ function->start + i,
+                                               marking->calls.items[last] });
       }
-  lines->calls = obstack_finish (memory);
+  lines->call_count = (uint32_t)rows.count;
+  if (rows.count)
+    lines->calls
+        = keep (marking->reader, rows.items, rows.count * sizeof *rows.items);
   lines->file = own_file (function, lines);
 }
 

@@ -3,8 +3,6 @@
 #ifndef GP_GMON_SYMBOLS_INLINED_CALLS_H
 #define GP_GMON_SYMBOLS_INLINED_CALLS_H
 
-#include <obstack.h>
-
 #include "symbols/source_files.h"
 
 /* It owns the calls of all of a program's functions, and their callees.  */
@@ -12,7 +10,7 @@ struct call_reader
 {
   const struct dwarf_file *file;
   bool reads_names;
-  struct obstack memory;
+  VECTOR (void *) blocks;
   htab_t callees, callees_by_entry;
 };
 

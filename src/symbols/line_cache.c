@@ -96,9 +96,9 @@ add_function (struct entry *entry, struct debug_function *function,
   return !wants_calls || function->unit->state != UNIT_MISSING;
 }
 
-static void
-fill_table (struct entry *entry, const bool *used, struct line_table *table,
-            text_list *warnings)
+/* Return false as add_function does.  */
+static bool
+fill_table (struct entry *entry, const bool *used, struct line_table *table)
 {
   const struct image *image = entry->image;
   bool is_complete = true;
@@ -108,15 +108,29 @@ fill_table (struct entry *entry, const bool *used, struct line_table *table,
     is_complete &= add_function (entry, function,
                                  used && used[function->index], table);
   VECTOR_APPEND (&table->files, &entry->info.sources.paths);
-  table->variant = hash_bytes (table->variant, &is_complete, 1);
+  const bool gaps[] = { !is_complete, entry->info.lacks_supplement };
+  table->variant = hash_bytes (table->variant, gaps, sizeof gaps);
+  return is_complete;
+}
 
+static void
+warn_of_gaps (const struct entry *entry, bool has_split_units,
+              text_list *warnings)
+{
+  const struct image *image = entry->image;
   size_t damaged = entry->info.damaged_units;
+  if (entry->info.lacks_supplement)
+    text_list_add (warnings,
+                   "The file that dwz split from the debug information of %s "
+                   "is missing, so "
+                   "some source folders and inlined functions are unknown.",
+                   image->path);
   if (damaged)
     text_list_add (warnings,
                    "Some debug information of %s is damaged or cannot be read "
                    "(%zu unit%s); that code has no lines.",
                    image->path, damaged, plural (damaged));
-  if (!is_complete)
+  if (!has_split_units)
     text_list_add (warnings,
                    "Some .dwo files of %s are missing or of another build, so "
                    "it is not known what was inlined there.",
@@ -138,7 +152,8 @@ fill_lines (struct entry *entry, const struct profile *profile,
   bool is_shared = is_whole (entry) && entry->detail != DETAIL_CALLEES;
   AUTO_FREE bool *used
       = is_shared ? NULL : profile_used_functions (profile, module);
-  fill_table (entry, used, &lines->image.lines, warnings);
+  warn_of_gaps (entry, fill_table (entry, used, &lines->image.lines),
+                warnings);
   if (is_shared)
     debug_info_close (&entry->info);
   if (entry->detail != DETAIL_FRAMES)

@@ -87,7 +87,7 @@ typedef VECTOR (struct sequence) sequence_list;
 struct step
 {
   uint32_t advance;
-  int16_t lines;
+  uint32_t lines; /* Added modulo 2^32.  */
   bool adds_row;
 };
 
@@ -110,7 +110,7 @@ list_steps (struct machine *machine)
   for (unsigned i = 0; program->opcode_base + i <= UINT8_MAX; i++)
     machine->steps[program->opcode_base + i] = (struct step){
       program->instruction_size * (i / program->line_range),
-      (int16_t)(program->line_base + (int)(i % program->line_range)), true
+      (uint32_t)(program->line_base + (int)(i % program->line_range)), true
     };
 }
 
@@ -245,7 +245,7 @@ run_opcodes (struct machine *machine)
       unsigned opcode = cursor_u8 (&in);
       struct step step = machine->steps[opcode];
       now.address += step.advance;
-      now.line += (uint32_t)step.lines;
+      now.line += step.lines;
       if (step.adds_row)
         add_row (machine, now);
       else

@@ -49,14 +49,14 @@ class LinesCase(Case):
         tool(compiler, "-g", "-pg", *flags, "-o", "exe", *sources, cwd=self.dir)
         return self.dir / "exe"
 
-    def sample_all(self, exe, name="gmon.out", only=None):
+    def sample_all(self, exe, name="gmon.out", only=None, count=1):
         """Write a profile with a sample in every bin of the functions."""
         symbols = programs.symbols(exe)
         profile = symbols.empty_profile()
         for start, end, function in symbols.functions:
             if only is None or function in only:
                 for address in range(start, end, 4):
-                    profile.sample(address)
+                    profile.sample(address, count)
         return self.write(name, profile.encode())
 
     def sampled_places(self, viewer, experiments):
@@ -79,16 +79,9 @@ class LinesCase(Case):
 
     def wanted_places(self, exe, addresses):
         """The innermost line of each chain that is in the function's own file."""
-        symbols = programs.symbols(exe)
-        chains = symbolizer.chains(exe, sorted(addresses))
-        starts = {}
-        for start, end, _ in symbols.functions:
-            starts.update(dict.fromkeys(range(start, end), start))
-        own_files, places = {}, {}
+        chains, places = symbolizer.chains(exe, sorted(addresses)), {}
         for address, chain in chains.items():
-            if chain[-1].line:
-                own_files.setdefault(starts.get(address), chain[-1].path)
-            own = own_files.get(starts.get(address))
+            own = chain[-1].definition
             lined = [frame for frame in chain if frame.line]
             shown = [frame for frame in lined if frame.path == own] or lined[-1:]
             places[address] = place_of(shown[0]) if chain[0].line else NO_LINE
@@ -97,7 +90,8 @@ class LinesCase(Case):
     def check(self, exe, oracle=None):
         """Check lines and inlined frames; return the chains that were seen."""
         oracle = oracle or exe
-        profile = self.sample_all(oracle)
+        # Functions that share a bin of 12 samples each get whole ones.
+        profile = self.sample_all(oracle, count=12)
         done = self.gp_gmon("-O", "run.er", exe, profile)
         self.assertNotRegex(done.stderr, "debug information|dwo")
         wanted = None
@@ -153,11 +147,8 @@ class LinesCase(Case):
                 self.assertEqual(numbers, [frame.line for frame in chain], address)
 
     def assert_close(self, found, wanted):
-        """The viewer rounds each part of a bin that functions share."""
         for key in found.keys() | wanted.keys():
-            self.assertAlmostEqual(
-                found[key], wanted[key], delta=0.3 + wanted[key] / 500, msg=key
-            )
+            self.assertAlmostEqual(found[key], wanted[key], delta=0.5, msg=key)
 
     def assert_inlines(self, chains):
         self.assertGreater(max(map(len, chains.values())), 2)
@@ -220,9 +211,9 @@ class Compilers(LinesCase):
 
 
 class KindsOfDwarf(LinesCase):
-    def check_changed(self, change, *flags):
+    def check_changed(self, change, *flags, **options):
         """The original is the oracle for a copy that CHANGE rewrites."""
-        exe = self.build("-O2", *flags)
+        exe = self.build("-O2", *flags, **options)
         original = shutil.copy(exe, self.dir / "original")
         subprocess.run(change, shell=True, cwd=self.dir, check=True)
         self.assert_inlines(self.check(exe, original))
@@ -246,10 +237,18 @@ class KindsOfDwarf(LinesCase):
         )
 
     def test_dwz(self):
-        self.check_changed("cp exe other; dwz -m common exe other", "-gdwarf-4")
+        """It moves the compiler's folder into the common file."""
+        (self.dir / "src").symlink_to(programs.SOURCES)
+        self.check_changed(
+            "cp exe other; dwz -m common exe other",
+            "-gdwarf-4",
+            sources=[f"src/{source.name}" for source in SOURCES],
+        )
         for viewer in self.viewers():
             listing = viewer.text(self.dir / "run.er", "-source", "main")
-            self.assertIn(f"Source file: {SOURCES[0]}", listing)
+            self.assertRegex(listing, f"Source file: .*{self.dir.name}/src/inlined.cc")
+        (self.dir / "common").unlink()
+        self.assertRegex(self.gp_gmon("exe").stderr, "dwz split from .* is missing")
 
     def check_split(self, *flags, compiler):
         """The code is the same when it is built in one piece."""

@@ -63,7 +63,9 @@ class Wlink(Case):
         headers = self.tool("objdump", "-h", target.exe)
         first = int(re.search(r" 0 \S+ +\w+ +(\w+)", headers)[1], 16)
         profile, symbols = target.profile, target.symbols
-        hot = symbols.name_at(profile.bin_start(profile.bins.most_common(1)[0][0]))
+        hot = symbols.name_at(
+            profile.bin_start(max(profile.bins, key=profile.bins.get))
+        )
         debug = with_trailer(self.debug_image(symbols.functions, first, hot))
         self.tool("strip", "-o", "stripped", target.exe)
         program = (self.dir / "stripped").read_bytes()

@@ -5,7 +5,14 @@ import json
 import os
 import subprocess
 
-Frame = collections.namedtuple("Frame", "name path line")
+Frame = collections.namedtuple("Frame", "name path line definition")
+
+
+def frame_of(answer):
+    path = os.path.normpath(answer["FileName"])
+    # Version 14 misses a file that is given in the entry's abbreviation.
+    own = os.path.normpath(answer["StartFileName"] or path)
+    return Frame(answer["FunctionName"], path, answer["Line"], own)
 
 
 def chains(exe, addresses):
@@ -19,9 +26,6 @@ def chains(exe, addresses):
     )
     answers = [json.loads(line)["Symbol"] for line in done.stdout.splitlines()]
     return {
-        address: [
-            Frame(f["FunctionName"], os.path.normpath(f["FileName"]), f["Line"])
-            for f in answer
-        ]
+        address: [frame_of(each) for each in answer]
         for address, answer in zip(addresses, answers, strict=True)
     }
