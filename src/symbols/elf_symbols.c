@@ -1,20 +1,15 @@
 #include "symbols/elf_symbols.h"
 
+#include <errno.h>
+#include <limits.h>
+
 #include "base/file.h"
 #include "symbols/identity.h"
 
-struct elf_section
-{
-  uint32_t type, link;
-  uint64_t flags, offset, size;
-};
-
-typedef VECTOR (struct elf_section) elf_section_list;
-
 struct symbol_table
 {
-  elf_section_list sections;
-  struct cursor symbols;
+  VECTOR (GElf_Shdr) sections;
+  Elf_Data *symbols;   /* NULL if there are none.  */
   const char *strings; /* Followed by a NUL, and owned by the image.  */
   uint64_t strings_size;
   struct cursor descriptors; /* The .opd section of PPC64 ELFv1.  */
@@ -25,91 +20,49 @@ static void
 symbol_table_deinit (struct symbol_table *table)
 {
   free (table->sections.items);
-  contents_deinit (&table->symbols);
   contents_deinit (&table->descriptors);
 }
 
-struct elf_symbol
-elf_symbol_read (struct cursor *table)
-{
-  struct elf_symbol symbol = { .name = cursor_u32 (table) };
-  if (table->word_size == 4)
-    {
-      symbol.value = cursor_u32 (table);
-      symbol.size = cursor_u32 (table);
-    }
-  symbol.info = cursor_u8 (table);
-  cursor_u8 (table);
-  symbol.section = cursor_u16 (table);
-  if (table->word_size == 8)
-    {
-      symbol.value = cursor_u64 (table);
-      symbol.size = cursor_u64 (table);
-    }
-  return symbol;
-}
-
-/* Append COUNT section headers to SECTIONS.  */
 static struct error *
-read_section_headers (const struct object *object, uint64_t count,
-                      elf_section_list *sections)
+read_sections (const struct object *object, struct symbol_table *table)
 {
-  const struct header_table *table = &object->header.sections;
-  CLEANUP (contents_deinit) struct cursor in = { 0 };
-  struct error *err = object_read (
-      object, table->offset, min_u64 (count, UINT32_MAX) * table->entry_size,
-      "section headers", &in);
-  while (!err && cursor_left (&in))
+  size_t count;
+  errno = 0;
+  if (elf_getshdrnum (object->elf, &count) != 0)
+    return object_elf_error (object, "section headers");
+  for (size_t i = 0; i < count; i++)
     {
-      struct elf_section section;
-      cursor_u32 (&in); /* Name.  */
-      section.type = cursor_u32 (&in);
-      section.flags = cursor_word (&in);
-      cursor_word (&in); /* Address.  */
-      section.offset = cursor_word (&in);
-      section.size = cursor_word (&in);
-      section.link = cursor_u32 (&in);
-      cursor_bytes (&in, 4 + 2 * in.word_size);
-      if (section.type != SHT_NULL && section.type != SHT_NOBITS
-          && !object_holds (object, section.offset, section.size))
+      GElf_Shdr section;
+      if (!gelf_getshdr (elf_getscn (object->elf, i), &section))
+        return object_elf_error (object, "section headers");
+      if (section.sh_type != SHT_NULL && section.sh_type != SHT_NOBITS
+          && !object_holds (object, section.sh_offset, section.sh_size))
         return error_new (
             "%s: file is cut short before the end of its section %zu",
-            object->path, sections->count);
-      VECTOR_PUSH (sections, section);
+            object->path, i);
+      VECTOR_PUSH (&table->sections, section);
     }
-  return err;
-}
-
-static struct error *
-read_sections (const struct object *object, elf_section_list *sections)
-{
-  uint64_t count = object->header.sections.count;
-  struct error *err
-      = read_section_headers (object, max_u64 (count, 1), sections);
-  if (err || count || !sections->count)
-    return err;
-  /* A count too large for the file's header is in the first section's.  */
-  sections->count = 0;
-  return read_section_headers (object, sections->items[0].size, sections);
+  return NULL;
 }
 
 static struct error *
 read_strings (const struct object *object, uint32_t index, struct image *image,
               struct symbol_table *table)
 {
-  const struct elf_section *section
+  const GElf_Shdr *section
       = index < table->sections.count ? &table->sections.items[index] : NULL;
-  if (!section || section->type != SHT_STRTAB)
+  if (!section || section->sh_type != SHT_STRTAB)
     return error_new ("%s: the names of its symbols are damaged",
                       object->path);
-  char *strings = names_alloc (image, section->size + 1);
-  if (!file_read_at (object->fd, section->offset, strings, section->size))
+  char *strings = names_alloc (image, section->sh_size + 1);
+  if (!file_read_at (object->fd, section->sh_offset, strings,
+                     section->sh_size))
     return error_errno ("%s: cannot read the names of its symbols",
                         object->path);
-  strings[section->size] = '\0';
+  strings[section->sh_size] = '\0';
   table->strings = strings;
-  table->strings_size = section->size;
-  identity_add (image, strings, section->size);
+  table->strings_size = section->sh_size;
+  identity_add (image, strings, section->sh_size);
   return NULL;
 }
 
@@ -118,17 +71,18 @@ static struct error *
 read_table (const struct object *object, unsigned type, struct image *image,
             struct symbol_table *table)
 {
-  struct error *err = read_sections (object, &table->sections);
+  struct error *err = read_sections (object, table);
   if (err)
     return err;
   VECTOR_FOR_EACH (section, &table->sections)
-    if (section->type == type)
+    if (section->sh_type == type)
       {
-        if ((err = object_read (object, section->offset, section->size,
-                                "symbol table", &table->symbols)))
-          return err;
-        identity_add (image, table->symbols.data, table->symbols.size);
-        return read_strings (object, section->link, image, table);
+        size_t index = (size_t)(section - table->sections.items);
+        table->symbols = elf_getdata (elf_getscn (object->elf, index), NULL);
+        if (!table->symbols)
+          return object_elf_error (object, "symbol table");
+        identity_add (image, table->symbols->d_buf, table->symbols->d_size);
+        return read_strings (object, section->sh_link, image, table);
       }
   return NULL;
 }
@@ -156,36 +110,36 @@ follow_descriptor (const struct symbol_table *table, uint64_t *address)
 }
 
 static bool
-is_in_code (const struct symbol_table *table, const struct elf_symbol *symbol)
+is_in_code (const struct symbol_table *table, const GElf_Sym *symbol)
 {
   /* Addresses decide for a section whose index does not fit the symbol.  */
-  if (symbol->section == SHN_XINDEX)
+  if (symbol->st_shndx == SHN_XINDEX)
     return true;
-  return symbol->section < min_u64 (table->sections.count, SHN_LORESERVE)
-         && table->sections.items[symbol->section].flags & SHF_EXECINSTR;
+  return symbol->st_shndx < min_u64 (table->sections.count, SHN_LORESERVE)
+         && table->sections.items[symbol->st_shndx].sh_flags & SHF_EXECINSTR;
 }
 
 static enum label_rank
-rank_of (const struct elf_symbol *symbol)
+rank_of (const GElf_Sym *symbol)
 {
-  unsigned type = ELF64_ST_TYPE (symbol->info);
-  if (type == STT_FUNC && symbol->size)
+  unsigned type = ELF64_ST_TYPE (symbol->st_info);
+  if (type == STT_FUNC && symbol->st_size)
     return LABEL_DECLARED;
   if (type != STT_NOTYPE)
     return LABEL_FUNCTION;
-  return ELF64_ST_BIND (symbol->info) == STB_LOCAL ? LABEL_LOCAL
-                                                   : LABEL_GLOBAL;
+  return ELF64_ST_BIND (symbol->st_info) == STB_LOCAL ? LABEL_LOCAL
+                                                      : LABEL_GLOBAL;
 }
 
 static void
-add_symbol (const struct symbol_table *table, const struct elf_symbol *symbol,
+add_symbol (const struct symbol_table *table, const GElf_Sym *symbol,
             uint32_t unit, struct image *image, label_list *labels)
 {
-  unsigned type = ELF64_ST_TYPE (symbol->info);
+  unsigned type = ELF64_ST_TYPE (symbol->st_info);
   bool is_function = type == STT_FUNC || type == STT_GNU_IFUNC;
   struct label label
-      = { symbol->value, symbol->size, table->strings + symbol->name,
-          ELF64_ST_BIND (symbol->info) == STB_LOCAL ? unit : 0,
+      = { symbol->st_value, symbol->st_size, table->strings + symbol->st_name,
+          ELF64_ST_BIND (symbol->st_info) == STB_LOCAL ? unit : 0,
           rank_of (symbol) };
   label_note_landmark (&label, image);
   if (!is_function && type != STT_NOTYPE)
@@ -212,22 +166,20 @@ elf_read_labels (const struct object *source, const struct object *program,
 
   uint32_t files = 0, unit = 0;
   uint64_t name_bytes = 0;
-  size_t count = table.symbols.size / elf_symbol_size (&table.symbols);
-  VECTOR_RESERVE (labels, count);
-  for (size_t i = 0; i < count; i++)
+  GElf_Sym symbol;
+  for (int i = 0; i < INT_MAX && gelf_getsym (table.symbols, i, &symbol); i++)
     {
-      struct elf_symbol symbol = elf_symbol_read (&table.symbols);
-      if (symbol.name > table.strings_size
-          || !object_count_name (source, table.strings + symbol.name,
+      if (symbol.st_name > table.strings_size
+          || !object_count_name (source, table.strings + symbol.st_name,
                                  &name_bytes))
-        return error_new ("%s: symbol %zu is damaged", source->path, i);
+        return error_new ("%s: symbol %d is damaged", source->path, i);
       /* ld puts hidden symbols after a file symbol that has no name.  */
-      if (ELF64_ST_TYPE (symbol.info) == STT_FILE)
-        unit = table.strings[symbol.name] ? ++files : 0;
-      else if (symbol.section == SHN_UNDEF)
-        VECTOR_PUSH (&image->imports, table.strings + symbol.name);
+      if (ELF64_ST_TYPE (symbol.st_info) == STT_FILE)
+        unit = table.strings[symbol.st_name] ? ++files : 0;
+      else if (symbol.st_shndx == SHN_UNDEF)
+        VECTOR_PUSH (&image->imports, table.strings + symbol.st_name);
       /* An exported label without a size would take in hidden functions.  */
-      else if (symbol.size || type == SHT_SYMTAB)
+      else if (symbol.st_size || type == SHT_SYMTAB)
         add_symbol (&table, &symbol, unit, image, labels);
     }
   return NULL;
@@ -236,19 +188,18 @@ elf_read_labels (const struct object *source, const struct object *program,
 struct error *
 elf_read_base (const struct object *program, struct image *image)
 {
-  const struct header_table *table = &program->header.segments;
-  CLEANUP (contents_deinit) struct cursor in = { 0 };
-  struct error *err = object_read (program, table->offset,
-                                   (uint64_t)table->count * table->entry_size,
-                                   "program headers", &in);
-  for (uint64_t at = 0; !err && at < in.size; at += table->entry_size)
+  size_t count;
+  errno = 0;
+  if (elf_getphdrnum (program->elf, &count) != 0)
+    return object_elf_error (program, "program headers");
+  for (int i = 0; (size_t)i < min_u64 (count, INT_MAX); i++)
     {
-      cursor_seek (&in, at);
-      uint32_t type = cursor_u32 (&in);
-      cursor_seek (&in, at + 2 * in.word_size);
-      uint64_t address = cursor_word (&in);
-      if (type == PT_LOAD)
-        image->landmarks.base = min_u64 (image->landmarks.base, address);
+      GElf_Phdr segment;
+      if (!gelf_getphdr (program->elf, i, &segment))
+        return object_elf_error (program, "program headers");
+      if (segment.p_type == PT_LOAD)
+        image->landmarks.base
+            = min_u64 (image->landmarks.base, segment.p_vaddr);
     }
-  return err;
+  return NULL;
 }

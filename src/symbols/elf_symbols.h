@@ -7,22 +7,6 @@
 #include "symbols/labels.h"
 #include "symbols/object.h"
 
-struct elf_symbol
-{
-  uint32_t name; /* An offset into the table's strings.  */
-  uint8_t info;
-  uint16_t section;
-  uint64_t value, size;
-};
-
-static inline size_t
-elf_symbol_size (const struct cursor *table)
-{
-  return table->word_size == 8 ? sizeof (Elf64_Sym) : sizeof (Elf32_Sym);
-}
-
-struct elf_symbol elf_symbol_read (struct cursor *table);
-
 /* Add the labels of SOURCE's table of the given TYPE, SHT_SYMTAB or
    SHT_DYNSYM, and mix that table into IMAGE's identity.  PROGRAM is SOURCE, or
    the file that SOURCE was split from.  */

@@ -62,12 +62,9 @@ read_elf (struct cursor *in, struct header *header)
 
   unsigned type = cursor_u16 (in);
   header->target.machine = cursor_u16 (in);
-  cursor_bytes (in, 4 + in->word_size); /* Version and entry point.  */
-  header->segments.offset = cursor_word (in);
+  cursor_bytes (in, 4 + 2 * in->word_size); /* Up to the segments' offset.  */
   header->sections.offset = cursor_word (in);
-  cursor_bytes (in, 4 + 2); /* Flags and the header's size.  */
-  header->segments.entry_size = cursor_u16 (in);
-  header->segments.count = cursor_u16 (in);
+  cursor_bytes (in, 4 + 3 * 2); /* From the flags to the segments' count.  */
   header->sections.entry_size = cursor_u16 (in);
   header->sections.count = cursor_u16 (in);
   if (in->overrun)

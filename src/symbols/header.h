@@ -7,7 +7,7 @@
 #include "base/cursor.h"
 #include "model/image.h"
 
-/* Where one of an ELF file's tables of headers lies.  */
+/* Where an ELF file's table of section headers lies.  */
 struct header_table
 {
   uint64_t offset;
@@ -19,8 +19,8 @@ struct header
   bool is_elf;
   struct target target;
   const char *bfd_target;
-  uint64_t image_base;                    /* PE only.  */
-  struct header_table segments, sections; /* ELF only.  */
+  uint64_t image_base;          /* PE only.  */
+  struct header_table sections; /* ELF only.  */
 };
 
 /* Whether the file FD starts with the magic number of ELF or PE.  */

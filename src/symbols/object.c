@@ -131,7 +131,20 @@ object_borrow (struct object *object, const char *path, int fd,
   if (!recognize (object->bfd))
     return error_new ("%s: file is damaged or cut short (%s)", path,
                       bfd_errmsg (bfd_get_error ()));
+  elf_version (EV_CURRENT);
+  errno = 0;
+  if (object->header.is_elf
+      && !(object->elf = elf_begin (fd, ELF_C_READ, NULL)))
+    return object_elf_error (object, "headers");
   return NULL;
+}
+
+struct error *
+object_elf_error (const struct object *object, const char *what)
+{
+  return errno ? error_errno ("%s: cannot read its %s", object->path, what)
+               : error_new ("%s: file is damaged or cut short in its %s (%s)",
+                            object->path, what, elf_errmsg (-1));
 }
 
 struct error *
@@ -152,6 +165,7 @@ object_deinit (struct object *object)
 {
   if (object->bfd)
     bfd_close (object->bfd);
+  elf_end (object->elf);
   if (object->owns_fd)
     close (object->fd);
   free (object->path);
@@ -164,20 +178,6 @@ object_cursor (const struct object *object, const unsigned char *data,
   return (struct cursor){ data, size,
                           .big_endian = object->header.target.big_endian,
                           .word_size = object->header.target.word_size };
-}
-
-struct error *
-object_read (const struct object *object, uint64_t offset, uint64_t size,
-             const char *what, struct cursor *content)
-{
-  if (!object_holds (object, offset, size))
-    return error_new ("%s: file is cut short before the end of its %s",
-                      object->path, what);
-  unsigned char *data = xmalloc (size);
-  *content = object_cursor (object, data, size);
-  if (!file_read_at (object->fd, offset, data, size))
-    return error_errno ("%s: cannot read its %s", object->path, what);
-  return NULL;
 }
 
 struct error *

@@ -5,6 +5,7 @@
 #define GP_GMON_SYMBOLS_OBJECT_H
 
 #include <bfd.h>
+#include <gelf.h>
 
 #include "symbols/header.h"
 
@@ -17,6 +18,7 @@ struct object
   uint64_t size;
   struct header header;
   bfd *bfd;
+  Elf *elf; /* NULL for PE.  */
 };
 
 /* libbfd is not thread-safe, so objects are used only under this lock.  A
@@ -54,14 +56,11 @@ object_count_name (const struct object *object, const char *name,
   return *total / 8 <= object->size;
 }
 
-/* Set *CONTENT to the SIZE bytes at OFFSET, which the caller releases with
-   contents_deinit.  WHAT names them in an error.  */
-struct error *object_read (const struct object *object, uint64_t offset,
-                           uint64_t size, const char *what,
-                           struct cursor *content);
+/* Describe libelf's failure to read WHAT.  errno was 0 before it.  */
+struct error *object_elf_error (const struct object *object, const char *what);
 
-/* Likewise for the section called NAME, decompressed.  One that is absent is
-   empty.  */
+/* Set *CONTENT to the section called NAME, decompressed, which the caller
+   releases with contents_deinit.  One that is absent is empty.  */
 struct error *object_read_section (const struct object *object,
                                    const char *name, struct cursor *content);
 

@@ -1,7 +1,6 @@
 #include "symbols/plt.h"
 
 #include "base/sort.h"
-#include "symbols/elf_symbols.h"
 
 /* Not "@plt": gprofng drops a function of that name from its stacks.  */
 #define UNNAMED "<plt>"
@@ -85,8 +84,10 @@ target_of (const struct stub_reader *reader, const struct slot *slot)
                  : "";
     }
   struct cursor symbols = reader->symbols, strings = reader->strings;
-  cursor_seek (&symbols, slot->symbol * elf_symbol_size (&symbols));
-  cursor_seek (&strings, elf_symbol_read (&symbols).name);
+  /* A symbol starts with the offset of its name.  */
+  cursor_seek (&symbols, gelf_fsize (reader->program->elf, ELF_T_SYM,
+                                     slot->symbol, EV_CURRENT));
+  cursor_seek (&strings, cursor_u32 (&symbols));
   strings.size = min_u64 (strings.size, strings.offset + NAME_LIMIT);
   return cursor_string (&strings);
 }
