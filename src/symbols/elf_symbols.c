@@ -167,7 +167,9 @@ elf_read_labels (const struct object *source, const struct object *program,
   uint32_t files = 0, unit = 0;
   uint64_t name_bytes = 0;
   GElf_Sym symbol;
-  for (int i = 0; i < INT_MAX && gelf_getsym (table.symbols, i, &symbol); i++)
+  for (int i = 0;
+       table.strings && i < INT_MAX && gelf_getsym (table.symbols, i, &symbol);
+       i++)
     {
       if (symbol.st_name > table.strings_size
           || !object_count_name (source, table.strings + symbol.st_name,
