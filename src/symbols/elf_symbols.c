@@ -167,6 +167,8 @@ elf_read_labels (const struct object *source, const struct object *program,
   uint32_t files = 0, unit = 0;
   uint64_t name_bytes = 0;
   GElf_Sym symbol;
+  if (table.symbols)
+    VECTOR_RESERVE (labels, table.symbols->d_size / sizeof symbol);
   for (int i = 0;
        table.strings && i < INT_MAX && gelf_getsym (table.symbols, i, &symbol);
        i++)
