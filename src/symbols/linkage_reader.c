@@ -127,19 +127,6 @@ global_pointer (const struct linkage_reader *reader)
   return table ? table->vma + reader->processor->pointer_offset : 0;
 }
 
-static struct error *
-read_flags (const struct object *program, uint32_t *flags)
-{
-  CLEANUP (contents_deinit) struct cursor in = { 0 };
-  struct error *err = object_read (program,
-                                   program->header.target.word_size == 8
-                                       ? offsetof (Elf64_Ehdr, e_flags)
-                                       : offsetof (Elf32_Ehdr, e_flags),
-                                   sizeof *flags, "header", &in);
-  *flags = cursor_u32 (&in);
-  return err;
-}
-
 struct error *
 linkage_read (const struct object *program, struct linkage *linkage)
 {
@@ -150,6 +137,8 @@ linkage_read (const struct object *program, struct linkage *linkage)
   if (!reader.processor)
     return NULL;
   linkage->global_pointer = global_pointer (&reader);
-  struct error *err = read_flags (program, &linkage->processor_flags);
-  return err ? err : read_tables (&reader);
+  GElf_Ehdr header;
+  if (gelf_getehdr (program->elf, &header))
+    linkage->processor_flags = header.e_flags;
+  return read_tables (&reader);
 }
