@@ -33,10 +33,21 @@ def place_in(name):
     return (match[2], int(match[1])) if match else NO_LINE
 
 
+def hash_of(symbol):
+    """How a name that is too long ends."""
+    value = 0
+    for byte in symbol.encode():
+        value = (67 * value + byte - 113) % 2**32
+    return f"[#{value:08x}]"
+
+
 def demangled(names):
     names = list(names)
     plain = tool("c++filt", "-i", input="\n".join(names) + "\n").splitlines()
-    return dict(zip(names, plain))
+    return {
+        name: text if len(text) <= 1024 else hash_of(name)
+        for name, text in zip(names, plain)
+    }
 
 
 def line_with(text, source=SOURCES[0]):
@@ -126,6 +137,7 @@ class LinesCase(Case):
         found = collections.Counter()
         folded = clients.folded_stacks((self.dir / "folded").read_text())
         for stack, value in folded.items():
+            stack = [re.sub(r".* (?=\[#)", "", name) for name in stack]
             last = max(i for i, n in enumerate(stack) if n in real or n[0] == "<")
             names = stack[last + 1 :]
             if names:
