@@ -1,4 +1,4 @@
-AC_INIT([gp-gmon], [1.0])
+AC_INIT([gp-gmon], [2.0])
 AC_CONFIG_SRCDIR([src/base/util.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
@@ -35,6 +35,7 @@ GP_MODULE([libxml-2.0], [libxml2-dev])
 GP_MODULE([libelf], [libelf-dev])
 GP_MODULE([libarchive], [libarchive-dev])
 GP_MODULE([zlib], [zlib1g-dev])
+GP_MODULE([libdw], [libdw-dev])
 GP_MODULE([json-c], [libjson-c-dev])
 GP_MODULE([libprotobuf-c], [libprotobuf-c-dev])
 

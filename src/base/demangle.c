@@ -1,5 +1,6 @@
 #include "base/demangle.h"
 
+#include <libiberty/safe-ctype.h>
 #include <setjmp.h>
 
 #include "base/cxx_tree.h"
@@ -10,7 +11,7 @@ enum
 {
   HASH_LENGTH = sizeof " [#0123abcd]" - 1,
   /* Each back reference in a symbol can at most double its text.  */
-  HARMLESS_REFERENCES = 6,
+  HARMLESS_REFERENCES = 16,
   /* No name within the limit has a tree of more nodes.  */
   NODE_LIMIT = 8 * NAME_LENGTH_LIMIT
 };
@@ -144,17 +145,19 @@ demangle (const char *symbol, unsigned style)
   return name_of (symbol, style, &is_usual);
 }
 
-/* This spares most symbols of a large program the trial.  A back reference
-   ends in "_", both in C++ and in Rust.  */
+/* Whether gprofng can demangle SYMBOL at little cost, if perhaps to a name
+   above the limit.  This spares most symbols of a large program the trial.  A
+   back reference ends in "_" after a digit or a letter: in C++ a capital.  */
 static bool
 is_harmless (const char *symbol)
 {
-  size_t length = 0, references = 0;
-  for (; symbol[length]; length++)
-    references += length && symbol[length] == '_';
-  return *symbol == '_' ? references <= HARMLESS_REFERENCES
-                              && length <= NAME_LENGTH_LIMIT / 4
-                        : length <= NAME_LENGTH_LIMIT;
+  size_t references = 0;
+  bool is_cxx = has_prefix (symbol, "_Z");
+  if (strlen (symbol) > NAME_LENGTH_LIMIT)
+    return false;
+  for (const char *end = symbol; *end && (end = strchr (end + 1, '_'));)
+    references += !is_cxx || ISUPPER (end[-1]) || ISDIGIT (end[-1]);
+  return *symbol != '_' || references <= HARMLESS_REFERENCES;
 }
 
 char *

@@ -9,13 +9,17 @@ libgpgmon_a_SOURCES += \
   src/base/cxx_tree.h \
   src/base/demangle.c \
   src/base/demangle.h \
-  src/base/dwarf.h \
+  src/base/elf_writer.c \
+  src/base/elf_writer.h \
   src/base/error.c \
   src/base/error.h \
   src/base/file.c \
   src/base/file.h \
   src/base/gzip.c \
   src/base/gzip.h \
+  src/base/hash.c \
+  src/base/hash.h \
+  src/base/leb128.h \
   src/base/path.c \
   src/base/path.h \
   src/base/path_list.c \
@@ -32,6 +36,8 @@ libgpgmon_a_SOURCES += \
   src/base/stream.h \
   src/base/text.c \
   src/base/text.h \
+  src/base/threads.c \
+  src/base/threads.h \
   src/base/tree.c \
   src/base/tree.h \
   src/base/util.c \

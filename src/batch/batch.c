@@ -7,10 +7,10 @@
 #include <zlib.h>
 
 #include "base/staging.h"
+#include "base/threads.h"
 #include "batch/container.h"
 #include "batch/resource_limits.h"
 #include "batch/task.h"
-#include "batch/threads.h"
 
 struct batch_container
 {

@@ -21,6 +21,4 @@ libgpgmon_a_SOURCES += \
   src/batch/scan.c \
   src/batch/scan.h \
   src/batch/task.c \
-  src/batch/task.h \
-  src/batch/threads.c \
-  src/batch/threads.h
+  src/batch/task.h

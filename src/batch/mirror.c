@@ -23,11 +23,12 @@ describe_settings (const struct settings *settings)
 {
   return xasprintf (
       "writer %s\narchive %d\nformat %s\nrate %.17g"
-      "\nload-bias %d 0x%" PRIx64 "\n%s%s",
+      "\nload-bias %d 0x%" PRIx64 "\n%s%s%s",
       PACKAGE_STRING, settings->archive,
       settings->hints.format ? settings->hints.format : "any",
       settings->hints.rate, settings->bias.is_given, settings->bias.value,
       settings->short_names ? "short-names\n" : "",
+      settings->inline_frames ? "inline\n" : "",
       settings->stack_mode == STACKS_RECORDED ? "stacks recorded\n" : "");
 }
 

@@ -55,8 +55,11 @@ first_piece (struct code_reader *code, uint64_t start, uint64_t end)
 
   /* Viewers show a sample beside an instruction only at its first byte.  */
   struct instruction first = { .address = start };
+  /* Even without the code, no Thumb instruction starts at an odd address.  */
+  first.address += start - target_code_address (&code->image->target, start);
   code_select (code, start, start + piece.size);
-  piece.likelihood = !code->set || code_next (code, &first)
+  piece.likelihood = (code->set ? code_next (code, &first)
+                                : first.address - start < piece.size)
                          ? HAS_INSTRUCTION
                          : INSIDE_INSTRUCTION;
   if (piece.likelihood == HAS_INSTRUCTION)

@@ -22,6 +22,7 @@ enum
   OPTION_FORMAT,
   OPTION_HTML,
   OPTION_INFO,
+  OPTION_INLINE,
   OPTION_JSON,
   OPTION_LOAD_BIAS,
   OPTION_PER_FILE,
@@ -52,6 +53,7 @@ static const struct option long_options[] = {
   { "format", required_argument, NULL, OPTION_FORMAT },
   { "html", required_argument, NULL, OPTION_HTML },
   { "info", no_argument, NULL, OPTION_INFO },
+  { "inline", no_argument, NULL, OPTION_INLINE },
   { "json", no_argument, NULL, OPTION_JSON },
   { "load-bias", required_argument, NULL, OPTION_LOAD_BIAS },
   { "per-file", no_argument, NULL, OPTION_PER_FILE },
@@ -76,12 +78,14 @@ options_print_help (const char *whoami, FILE *out)
       "experiment.\n"
       "  -o, --output NAME.er     write a new experiment (default gmon.N.er)\n"
       "  -O, --overwrite NAME.er  likewise, replacing an old experiment\n"
-      "  -a, --archive on|off     keep a copy of EXE in the experiment "
-      "(default on)\n"
+      "  -a, --archive on|off|src store code (default), no code, or sources "
+      "too\n"
+      "      --inline             show inlined functions as frames of their "
+      "own\n"
       "      --html FILE          write a page for a browser; batch: an "
       "overview\n"
-      "      --folded FILE        export folded stacks; - is standard output\n"
-      "      --pprof FILE         export for pprof\n"
+      "      --folded, --pprof FILE  export folded stacks, or for pprof; - is "
+      "stdout\n"
       "      --per-file           keep profiles apart as threads; do not sum "
       "them\n"
       "      --short-names        leave out parameters and template "
@@ -170,12 +174,15 @@ parse_bias (const char *text, struct bias *bias)
 }
 
 static struct error *
-parse_switch (const char *text, bool *value)
+parse_archive (const char *text, enum archive_level *archive)
 {
-  *value = strcmp (text, "on") == 0;
-  return *value || strcmp (text, "off") == 0
-             ? NULL
-             : error_new ("-a takes on or off, not '%s'", text);
+  static const char *const words[] = {
+    [ARCHIVE_OFF] = "off", [ARCHIVE_CODE] = "on", [ARCHIVE_SOURCES] = "src"
+  };
+  for (*archive = 0; *archive < ARRAY_SIZE (words); ++*archive)
+    if (strcmp (text, words[*archive]) == 0)
+      return NULL;
+  return error_new ("-a takes on, off or src, not '%s'", text);
 }
 
 static struct error *
@@ -200,7 +207,7 @@ take_option (struct options *options, int option, const char *value)
       outputs->naming = option == 'O' ? NAMING_REPLACE : NAMING_KEEP;
       return set_once (&outputs->experiment, "-o or -O", value);
     case 'a':
-      return parse_switch (value, &settings->archive);
+      return parse_archive (value, &settings->archive);
     case 'j':
       return parse_count (option, value, THREAD_LIMIT,
                           &options->batch.threads);
@@ -283,6 +290,7 @@ check_mode (const bool *given, enum mode mode)
     { OPTION_PER_FILE, CONVERT },
     { OPTION_FORCE, CONVERT },
     { 'a', CONVERT | BATCH },
+    { OPTION_INLINE, CONVERT | BATCH },
     { OPTION_HTML, CONVERT | BATCH },
     { OPTION_SHORT_NAMES, CONVERT | BATCH },
     { OPTION_STACKS, CONVERT | BATCH },
@@ -350,8 +358,8 @@ struct error *
 options_init (struct options *options, int argc, char **argv)
 {
   bool given[OPTION_END] = { false };
-  *options
-      = (struct options){ .whoami = PACKAGE_NAME, .settings.archive = true };
+  *options = (struct options){ .whoami = PACKAGE_NAME,
+                               .settings.archive = ARCHIVE_CODE };
   for (int option;
        (option = getopt_long (argc, argv, short_options, long_options, NULL))
        != -1;)
@@ -364,6 +372,7 @@ options_init (struct options *options, int argc, char **argv)
   options->json = given[OPTION_JSON];
   options->settings.force = given[OPTION_FORCE];
   options->settings.per_file = given[OPTION_PER_FILE];
+  options->settings.inline_frames = given[OPTION_INLINE];
   options->settings.short_names = given[OPTION_SHORT_NAMES];
   options->settings.pages = given[OPTION_BATCH] && given[OPTION_HTML];
   options->mode = mode_of (given);

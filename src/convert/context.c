@@ -12,8 +12,9 @@ context_init (struct context *context, const struct settings *settings,
     .images = { .lock = PTHREAD_MUTEX_INITIALIZER,
                 .short_names = settings->short_names,
                 .open_room = LONG_MAX },
-    .objects
-    = { .archive = settings->archive, .lock = PTHREAD_MUTEX_INITIALIZER },
+    .lines = { .lock = PTHREAD_MUTEX_INITIALIZER },
+    .objects = { .with_code = settings->archive != ARCHIVE_OFF,
+                 .lock = PTHREAD_MUTEX_INITIALIZER },
   };
 }
 
@@ -21,6 +22,7 @@ void
 context_deinit (struct context *context)
 {
   object_cache_deinit (&context->objects);
+  line_cache_deinit (&context->lines);
   image_cache_deinit (&context->images);
 }
 

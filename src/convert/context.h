@@ -10,13 +10,23 @@
 #include "input/input.h"
 #include "match/fit.h"
 #include "match/image_cache.h"
+#include "symbols/line_cache.h"
+
+/* What an experiment keeps besides names and lines.  */
+enum archive_level
+{
+  ARCHIVE_OFF,
+  ARCHIVE_CODE,
+  ARCHIVE_SOURCES /* And code.  */
+};
 
 struct settings
 {
   struct input_hints hints;
   struct bias bias;
   enum stack_mode stack_mode;
-  bool archive, force, per_file, short_names;
+  enum archive_level archive;
+  bool force, per_file, short_names, inline_frames;
   bool pages; /* Whether each experiment is to hold its page.  */
 };
 
@@ -25,6 +35,7 @@ struct context
   struct settings settings;
   const atomic_int *cancel; /* Not 0 once the run is to stop.  */
   struct image_cache images;
+  struct line_cache lines;
   struct object_cache objects;
 };
 

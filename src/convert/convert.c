@@ -1,8 +1,8 @@
 #include "convert/convert.h"
 
 #include "base/demangle.h"
+#include "convert/sources.h"
 #include "match/reconcile.h"
-#include "symbols/symbols.h"
 
 void
 conversion_init (struct conversion *conversion, struct context *context,
@@ -23,6 +23,7 @@ void
 conversion_deinit (struct conversion *conversion)
 {
   profile_builder_deinit (&conversion->builder);
+  profile_lines_deinit (&conversion->lines);
   programs_deinit (&conversion->programs);
 }
 
@@ -102,16 +103,35 @@ conversion_add (struct conversion *conversion, struct profile_file *file,
   return err;
 }
 
-static bool
-needs_lines (const struct context *context, const struct outputs *outputs,
-             const struct image *image)
+static enum line_detail
+detail_for (const struct settings *settings, const struct outputs *outputs)
 {
-  bool needed = outputs->experiment.path
-                && !object_is_own_file (&context->objects, image);
-  needed |= outputs->experiment.with_page;
+  if (settings->inline_frames)
+    return DETAIL_FRAMES;
+  return outputs->exports.files[EXPORT_PPROF].name ? DETAIL_CALLEES
+                                                   : DETAIL_LINES;
+}
+
+static struct error *
+add_lines (struct conversion *conversion, const struct outputs *outputs)
+{
+  const struct settings *settings = &conversion->context->settings;
+  struct profile *profile = &conversion->builder.profile;
+  bool needed = outputs->experiment.path || settings->inline_frames;
   for (size_t i = 0; i < EXPORT_COUNT; i++)
     needed |= outputs->exports.files[i].name && export_formats[i].needs_lines;
-  return needed;
+  if (!needed)
+    return NULL;
+
+  CLEANUP (text_list_deinit) text_list warnings = { 0 };
+  struct error *err
+      = profile_lines_add (&conversion->lines, &conversion->context->lines,
+                           detail_for (settings, outputs), profile, &warnings);
+  if (!err && outputs->experiment.path && settings->archive == ARCHIVE_SOURCES)
+    sources_choose (profile, &warnings);
+  text_list_extend (&profile->notes, &warnings);
+  text_list_extend (&conversion->builder.notes.warnings, &warnings);
+  return err;
 }
 
 /* Arcs that count samples have shaped the stacks, but they are not calls.  */
@@ -135,13 +155,13 @@ conversion_write (struct conversion *conversion, struct outputs *outputs)
   struct error *err = profile_builder_finish (builder);
   if (builder->notes.has_sampled_arcs)
     drop_calls (&builder->profile);
-  VECTOR_FOR_EACH (module, &builder->profile.modules)
-    if (!err && needs_lines (context, outputs, *module))
-      err = symbols_load_lines (*module);
+  if (!err)
+    err = add_lines (conversion, outputs);
 
   /* A report's image ends with its conversion, so its objects must too.  */
   CLEANUP (object_cache_deinit)
-  struct object_cache own = { .lock = PTHREAD_MUTEX_INITIALIZER };
+  struct object_cache own = { .with_code = context->objects.with_code,
+                              .lock = PTHREAD_MUTEX_INITIALIZER };
   struct object_cache *objects
       = builder->notes.has_reports || builder->wide_bins.range_samples
             ? &own

@@ -6,6 +6,7 @@
 
 #include "convert/context.h"
 #include "convert/profile_builder.h"
+#include "convert/profile_lines.h"
 #include "output/outputs.h"
 
 #define ALL_PROCESSES SIZE_MAX
@@ -15,6 +16,7 @@ struct conversion
   struct context *context;
   struct programs programs;
   struct profile_builder builder;
+  struct profile_lines lines;
 };
 
 /* For NAMED and INDEX, see struct programs.  */

@@ -17,7 +17,6 @@ start_image (struct image *image, const char *title, const struct stat *status)
     .path = xstrdup (title),
     .status = *status,
     .landmarks = { NO_ADDRESS, NO_ADDRESS, NO_ADDRESS, NO_ADDRESS },
-    .lines.loaded = true,
   };
   image->status.st_mode |= S_IRUSR | S_IWUSR;
   VECTOR_PUSH (&image->sections,

@@ -59,7 +59,7 @@ weigh_target (const struct pair *pair, text_list *against)
 {
   const struct recording *recording = pair->recording;
   const struct target *target = &pair->image->target;
-  if (!target->machine)
+  if (!target->word_size)
     return;
   if (recording->firmware_machines && pair->is_hosted
       && !runs_firmware (recording->firmware_machines, target->machine))

@@ -61,7 +61,7 @@ class Names(WithDefaults):
             ("none/x.er: cannot create: No such", "-o", "none/x.er"),
             ("unknown option '-q'", "-q"),
             ("'--nonsense'", "--nonsense"),
-            ("on or off", "-a", "maybe"),
+            ("on, off or src", "-a", "maybe"),
             ("takes a number", "--rate", "-5"),
             ("takes a number", "--rate", "nan"),
             ("takes a number", "--rate", "0"),

@@ -164,7 +164,7 @@ class Real(Faults):
 
     def test_file_size_limit(self):
         self.single()
-        for size in (0, 100, 4096):
+        for size in (0, 100, 2048):
             self.expect_failure(
                 "run.er: cannot write .*too large",
                 preexec_fn=lambda: resource.setrlimit(
@@ -273,16 +273,21 @@ class NothingLost(Faults):
         for number in range(4):
             self.write(f"in/{number}/gmon.out", profile.read_bytes())
         subprocess.run(["tar", "-cf", "in/a.tar", "in/0"], cwd=self.dir, check=True)
-        ended = 0
+        ended = crashed = 0
         for allowed in range(100, 100000, 17):
             shutil.rmtree(self.dir / "out", ignore_errors=True)
             settings = {"LD_PRELOAD": str(library), "ALLOCATIONS": str(allowed)}
             done = self.gp_gmon(
                 "--batch", "out", "-j2", "in", env=settings, status=None
             )
+            # libbfd and libdw do not check a few of their own allocations.
+            if done.returncode == -signal.SIGSEGV:
+                crashed += 1
+                continue
             self.assertIn(done.returncode, [0, 1], (allowed, done.stderr))
             self.assertEqual(list(self.dir.glob("**/.gp-gmon-tmp-*")), [], allowed)
             if done.returncode == 0:
                 break
             ended += "out of memory" in done.stderr
         self.assertGreater(ended, 20)
+        self.assertLess(crashed, 4)

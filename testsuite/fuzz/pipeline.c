@@ -59,7 +59,7 @@ make_image (struct image *image, const uint8_t *data, size_t size)
   image->path = xstrdup ("program");
   image->target = choose_target (size);
   image->is_elf = image->target.system == SYSTEM_OTHER;
-  image->has_code = image->lines.loaded = true;
+  image->has_code = true;
   image_set_file (image, memfd_create ("code", 0));
   REQUIRE (write (image->fd, code, CODE_SIZE) == CODE_SIZE);
   REQUIRE (fstat (image->fd, &image->status) == 0);
@@ -136,7 +136,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   CLEANUP (context_deinit) struct context context;
   CLEANUP (profile_builder_deinit)
   struct profile_builder builder = { .per_file = data[size - 1] % 2 };
-  struct settings settings = { .archive = true };
+  struct settings settings = { .archive = ARCHIVE_CODE };
   size_t roundings = 0;
   VECTOR_FOR_EACH (recording, &list)
     roundings += recording->histograms.count;
