@@ -20,6 +20,7 @@ static const struct
   { "BZh", archive_read_support_filter_bzip2 },
   { "\xfd\x37zXZ", archive_read_support_filter_xz },
   { "\x28\xb5\x2f\xfd", archive_read_support_filter_zstd },
+  { "\x50\x2a\x4d\x18", archive_read_support_filter_zstd }, /* By pzstd.  */
   { "\x04\x22\x4d\x18", archive_read_support_filter_lz4 },
   { "LZIP", archive_read_support_filter_lzip },
   { "\x1f\x9d", archive_read_support_filter_compress },
@@ -87,8 +88,10 @@ stream_error (const struct stream *stream)
     return error_new ("%s: the gzip data is %s at offset %lld", stream->path,
                       code == Z_BUF_ERROR ? "cut short" : "damaged",
                       (long long)gzoffset (stream->gzip));
-  text = archive_error_string (stream->archive);
-  return error_new ("%s: cannot be read: it is damaged or cut short (%s)",
+  text = archive_error_string (stream->plain);
+  text = text ? text : archive_error_string (stream->archive);
+  return error_new ("%s: cannot be read: it is damaged, cut short or of "
+                    "another kind (%s)",
                     stream->path, text ? text : "no cause is given");
 }
 
@@ -98,36 +101,59 @@ enable_filters (const struct stream *stream)
 {
   for (size_t i = 0; i < ARRAY_SIZE (compressions); i++)
     if (compressions[i].enable
-        && compressions[i].enable (stream->archive) != ARCHIVE_OK)
+        && compressions[i].enable (stream->plain) != ARCHIVE_OK)
       return error_new ("%s: libarchive was built without a library that it "
                         "needs: %s",
-                        stream->path, archive_error_string (stream->archive));
+                        stream->path, archive_error_string (stream->plain));
   return NULL;
-}
-
-/* A zip file has its table of contents at its end, so libarchive must seek. */
-static bool
-open_container (struct stream *stream)
-{
-  archive_read_support_format_tar (stream->archive);
-  archive_read_support_format_zip (stream->archive);
-  if (!gzdirect (stream->gzip))
-    return archive_read_open (stream->archive, stream, NULL, read_block, NULL)
-           == ARCHIVE_OK;
-  return lseek (stream->fd, 0, SEEK_SET) == 0
-         && archive_read_open_fd (stream->archive, stream->fd, BLOCK_SIZE)
-                == ARCHIVE_OK;
 }
 
 static bool
 open_plain (struct stream *stream)
 {
   struct archive_entry *entry;
-  archive_read_support_format_raw (stream->archive);
-  archive_read_support_format_empty (stream->archive);
-  return archive_read_open (stream->archive, stream, NULL, read_block, NULL)
+  archive_read_support_format_raw (stream->plain);
+  archive_read_support_format_empty (stream->plain);
+  return archive_read_open (stream->plain, stream, NULL, read_block, NULL)
              == ARCHIVE_OK
-         && archive_read_next_header (stream->archive, &entry) >= ARCHIVE_OK;
+         && archive_read_next_header (stream->plain, &entry) >= ARCHIVE_OK;
+}
+
+static la_ssize_t
+read_plain_block (struct archive *archive, void *data, const void **block)
+{
+  const struct stream *stream = data;
+  size_t size = 0;
+  la_int64_t offset;
+  (void)archive;
+  return archive_read_data_block (stream->plain, block, &size, &offset) < 0
+             ? ARCHIVE_FATAL
+             : (la_ssize_t)size;
+}
+
+static bool
+is_decompressing (const struct stream *stream)
+{
+  return !gzdirect (stream->gzip)
+         || archive_filter_code (stream->plain, 0) != ARCHIVE_FILTER_NONE;
+}
+
+/* A reader of tar stops before the checksum of the compressed data, so the
+   decompression has a reader of its own.  Otherwise libarchive gets the file
+   itself, since a zip file has its table of contents at its end.  */
+static bool
+open_container (struct stream *stream)
+{
+  stream->archive = new_reader ();
+  archive_read_support_format_tar (stream->archive);
+  archive_read_support_format_zip (stream->archive);
+  if (is_decompressing (stream))
+    return archive_read_open (stream->archive, stream, NULL, read_plain_block,
+                              NULL)
+           == ARCHIVE_OK;
+  return lseek (stream->fd, 0, SEEK_SET) == 0
+         && archive_read_open_fd (stream->archive, stream->fd, BLOCK_SIZE)
+                == ARCHIVE_OK;
 }
 
 struct error *
@@ -135,14 +161,20 @@ stream_open (struct stream *stream, int fd, const char *path,
              enum stream_kind kind)
 {
   int copy = dup (fd);
-  *stream = (struct stream){ path, new_reader (),
+  struct archive *plain = new_reader ();
+  *stream = (struct stream){ path,
+                             plain,
+                             plain,
                              copy < 0 ? NULL : gzdopen (copy, "rb"),
-                             xmalloc (BLOCK_SIZE), fd };
+                             xmalloc (BLOCK_SIZE),
+                             fd };
   struct error *err
       = stream->gzip ? enable_filters (stream) : error_errno ("%s", path);
   if (!stream->gzip)
     cleanup_close (&copy);
-  if (err || (kind == STREAM_PLAIN ? open_plain : open_container) (stream))
+  if (err
+      || (open_plain (stream)
+          && (kind == STREAM_PLAIN || open_container (stream))))
     return err;
   return stream_error (stream);
 }
@@ -150,7 +182,9 @@ stream_open (struct stream *stream, int fd, const char *path,
 void
 stream_deinit (struct stream *stream)
 {
-  archive_read_free (stream->archive);
+  if (stream->archive != stream->plain)
+    archive_read_free (stream->archive);
+  archive_read_free (stream->plain);
   if (stream->gzip)
     gzclose (stream->gzip);
   free (stream->block);
@@ -178,8 +212,18 @@ struct error *
 stream_finish (struct stream *stream)
 {
   const void *block;
-  la_ssize_t size = !gzdirect (stream->gzip);
-  for (size_t done = 0; size > 0 && done < TRAILER_LIMIT; done += BLOCK_SIZE)
-    size = read_block (stream->archive, stream, &block);
+  la_ssize_t size = is_decompressing (stream);
+  for (size_t done = 0; size > 0 && done < TRAILER_LIMIT; done += (size_t)size)
+    size = read_plain_block (stream->archive, stream, &block);
   return size < 0 ? stream_error (stream) : NULL;
+}
+
+bool
+stream_lacks_end_mark (const struct stream *stream)
+{
+  struct archive *archive = stream->archive;
+  return (archive_format (archive) & ARCHIVE_FORMAT_BASE_MASK)
+             == ARCHIVE_FORMAT_TAR
+         && archive_filter_bytes (archive, 0)
+                == archive_read_header_position (archive);
 }

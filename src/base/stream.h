@@ -19,7 +19,8 @@ enum stream_kind
 struct stream
 {
   const char *path;
-  struct archive *archive;
+  struct archive *archive; /* PLAIN, or the reader of a container.  */
+  struct archive *plain;   /* Gives the decompressed bytes.  */
   gzFile gzip; /* libarchive does not check gzip's checksum, so zlib reads.  */
   unsigned char *block;
   int fd;
@@ -36,8 +37,11 @@ void stream_deinit (struct stream *stream);
 struct error *stream_read (struct stream *stream, size_t size,
                            struct bytebuf *out);
 
-/* Read what follows a container's last member, to reach the checksum.  */
+/* After a container's last member: read on, to reach the checksum.  */
 struct error *stream_finish (struct stream *stream);
+
+/* After the last member: whether a tar file stops without its end mark.  */
+bool stream_lacks_end_mark (const struct stream *stream);
 
 /* Describe the failure of the latest call into libarchive.  */
 struct error *stream_error (const struct stream *stream);

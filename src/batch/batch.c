@@ -1,6 +1,7 @@
 /* A batch has two rounds.  The first has the programs on the disk, and the
    likely ones from containers that must be read for their profiles.  Only if a
-   profile is left over are containers read for the rest of their programs.  */
+   profile is left over, because a better program may turn up, are containers
+   read for the rest of their programs.  */
 
 #include "batch/batch.h"
 
@@ -17,7 +18,7 @@ struct batch_container
   struct container container;
   struct scan members, further_programs;
   struct member_log log;
-  bool was_read; /* For its profiles, and without a failure.  */
+  bool gave_profiles; /* In this run, so that the log is new.  */
 };
 
 struct batch
@@ -90,13 +91,14 @@ static void
 repeat_outcome (struct batch *batch, const struct member_outcome *outcome)
 {
   AUTO_FREE char *experiment
-      = mirror_place (&batch->shared.mirror, outcome->path, outcome->process);
+      = mirror_place (&batch->shared.mirror, &outcome->member);
   if (*outcome->failure)
-    report_failure (batch, outcome->path, &(struct error){ outcome->failure });
+    report_failure (batch, outcome->member.path,
+                    &(struct error){ outcome->failure });
   else
     task_report (&batch->shared,
                  &(struct batch_result){ .status = BATCH_CURRENT,
-                                         .profile = outcome->path,
+                                         .profile = outcome->member.path,
                                          .experiment = experiment });
 }
 
@@ -109,7 +111,7 @@ unpack_profiles (void *data, size_t index)
     return;
   if (!container_record_load (&each->log.record, &batch->shared.mirror,
                               each->container.source, batch->programs_hash))
-    each->was_read
+    each->gave_profiles
         = unpack (batch, &each->container,
                   TAKE_PROFILES | TAKE_LIKELY_PROGRAMS, &each->members);
   VECTOR_FOR_EACH (outcome, &each->log.record)
@@ -152,6 +154,16 @@ add_found (struct batch *batch, const struct scan *found,
   batch->shared.file_count = batch->tasks.count;
 }
 
+static enum unread_programs
+unread_in (const struct container *container)
+{
+  if (!container->has_more_programs)
+    return UNREAD_NONE;
+  if (container->was_read)
+    return UNREAD_UNLIKELY;
+  return container->source->want_profiles ? UNREAD_OF_OTHER_RUNS : UNREAD_ANY;
+}
+
 static void
 convert_all (struct batch *batch)
 {
@@ -160,7 +172,8 @@ convert_all (struct batch *batch)
   VECTOR_FOR_EACH (each, &batch->containers)
     {
       add_found (batch, &each->members, &each->log);
-      shared->has_more_programs |= each->container.has_more_programs;
+      if (unread_in (&each->container) > shared->unread)
+        shared->unread = unread_in (&each->container);
     }
   run_on_threads (batch, run_task, batch->tasks.count);
   if (shared->files_done == shared->file_count)
@@ -169,7 +182,7 @@ convert_all (struct batch *batch)
   run_on_threads (batch, unpack_programs, batch->containers.count);
   VECTOR_FOR_EACH (each, &batch->containers)
     add_found (batch, &each->further_programs, &each->log);
-  shared->has_more_programs = false;
+  shared->unread = UNREAD_NONE;
   run_on_threads (batch, run_task, batch->tasks.count);
 }
 
@@ -202,8 +215,9 @@ prepare_containers (struct batch *batch)
   for (size_t i = 0; i < batch->scan.containers.count; i++)
     VECTOR_PUSH (&batch->containers,
                  (struct batch_container){
+                     .log.path = batch->scan.containers.items[i].path,
                      .container = { &batch->scan.containers.items[i],
-                                    &batch->copies, i, true } });
+                                    &batch->copies, i, true, false } });
   batch->programs_hash = hash_files (&batch->scan.containers,
                                      hash_files (&batch->scan.programs, 0));
   return NULL;
@@ -247,7 +261,8 @@ batch_run (struct context *context, const struct batch_job *job,
   add_found (&batch, &batch.scan, NULL);
   convert_all (&batch);
   VECTOR_FOR_EACH (each, &batch.containers)
-    if (each->was_read && !each->log.has_passing_failure && !*context->cancel)
+    if (each->gave_profiles && !each->log.has_passing_failure
+        && !*context->cancel)
       container_record_save (&each->log.record, &batch.shared.mirror,
                              each->container.source, batch.programs_hash);
   return NULL;

@@ -157,18 +157,35 @@ create_copy (const struct unpacking *state, const char *name, mode_t mode)
   if (!make_room_for (state, copy))
     return -1;
   return openat (state->container->copies->fd, copy,
-                 O_WRONLY | O_CREAT | O_TRUNC, mode | S_IRUSR | S_IWUSR);
+                 O_WRONLY | O_CREAT | O_EXCL, mode | S_IRUSR | S_IWUSR);
+}
+
+/* What it costs to pass over a member.  Holes cost nothing.  */
+static uint64_t
+stored_size (struct archive_entry *entry)
+{
+  return archive_entry_sparse_count (entry)
+             ? 0
+             : (uint64_t)archive_entry_size (entry);
 }
 
 /* The member's head has been read.  A zip file need not state sizes.  */
 static struct error *
 copy_member (struct unpacking *state, struct archive_entry *entry,
-             const char *name)
+             const char *member)
 {
-  uint64_t size = 0, stated = (uint64_t)archive_entry_size (entry);
+  uint64_t size = 0, stated = stored_size (entry);
+  AUTO_FREE char *name = xstrdup (member);
   struct timespec date
       = { archive_entry_mtime (entry), archive_entry_mtime_nsec (entry) };
   AUTO_CLOSE int fd = create_copy (state, name, archive_entry_perm (entry));
+  if (fd < 0 && errno == EEXIST)
+    {
+      /* Appending to a tar file keeps the earlier member of that name.  */
+      free (name);
+      name = xasprintf ("%s~%" PRIu64, member, state->members);
+      fd = create_copy (state, name, archive_entry_perm (entry));
+    }
   bool written = fd >= 0;
   while (written && state->piece.size
          && (written = write_piece (fd, &state->piece, size)))
@@ -188,10 +205,29 @@ copy_member (struct unpacking *state, struct archive_entry *entry,
   return NULL;
 }
 
+/* Report ERR for a part of the container, and go on with the rest.  A second
+   reading meets the same faults.  */
+static void
+add_failure (struct unpacking *state, const char *path, struct error *err)
+{
+  if (err && !state->container->was_read)
+    scan_add_failure (state->found, path, err);
+  else
+    error_free (err);
+}
+
+static void
+refuse_encrypted (struct unpacking *state, const char *name)
+{
+  AUTO_FREE char *shown = concat (state->path, "/", name, NULL);
+  add_failure (state, shown,
+               error_new ("%s: it is encrypted; unpack it first", shown));
+}
+
 static struct error *
 take_member (struct unpacking *state, struct archive_entry *entry)
 {
-  uint64_t size = (uint64_t)archive_entry_size (entry);
+  uint64_t size = stored_size (entry);
   struct error *err = count_bytes (state, size, size);
   if (!err && ++state->members > MEMBER_LIMIT)
     err = error_new ("%s: more than the limit of %d members", state->path,
@@ -210,7 +246,9 @@ take_member (struct unpacking *state, struct archive_entry *entry)
     return NULL;
 
   unsigned kind = 0;
-  if ((err = read_head (state, name, &kind)))
+  if (archive_entry_is_data_encrypted (entry))
+    refuse_encrypted (state, name);
+  else if ((err = read_head (state, name, &kind)))
     return err;
   if (kind & state->wanted)
     return copy_member (state, entry, name);
@@ -257,6 +295,11 @@ take_members (struct unpacking *state, const char *file)
               : stream_error (stream);
   if (!err && !(err = stream_finish (stream)))
     err = file_check_unchanged (fd, state->path, &status);
+  if (!err && stream_lacks_end_mark (stream))
+    add_failure (state, state->path,
+                 error_new ("%s: tar's end mark is missing, so it may be cut "
+                            "short; the members before the cut are used",
+                            state->path));
   stream_deinit (stream);
   take_links (state);
   return err;
@@ -303,16 +346,19 @@ container_unpack (struct container *container, unsigned wanted,
   /* Each round reads the containers that the round before has found.  */
   for (size_t depth = 2, next = 0; !err && next < found->containers.count;
        depth++)
-    for (size_t end = found->containers.count; !err && next < end; next++)
+    for (size_t end = found->containers.count; next < end; next++)
       {
         const struct found_file inner = found->containers.items[next];
-        err = depth > NESTING_LIMIT
-                  ? error_new ("%s: containers are nested deeper than the "
-                               "limit of %d",
-                               inner.path, NESTING_LIMIT)
-                  : unpack_one (&state, inner.path, inner.file, next + 1);
+        add_failure (
+            &state, inner.path,
+            depth > NESTING_LIMIT
+                ? error_new ("%s: containers are nested deeper than "
+                             "the limit of %d",
+                             inner.path, NESTING_LIMIT)
+                : unpack_one (&state, inner.path, inner.file, next + 1));
         unlink (inner.file);
       }
   container->has_more_programs = !err && state.passed_over & TAKE_PROGRAMS;
+  container->was_read = !err;
   return err;
 }

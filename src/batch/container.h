@@ -28,6 +28,7 @@ struct container
   const struct copies_folder *copies;
   size_t number; /* Different for each container that shares that folder.  */
   bool has_more_programs; /* Than have been taken out, perhaps.  */
+  bool was_read;          /* In this run, and without a failure.  */
 };
 
 /* Read CONTAINER and those inside it once, and add to FOUND the members that

@@ -18,7 +18,7 @@ container_record_deinit (container_record *record)
 {
   VECTOR_FOR_EACH (outcome, record)
     {
-      free (outcome->path);
+      free (outcome->member.path);
       free (outcome->failure);
     }
   free (record->items);
@@ -26,13 +26,13 @@ container_record_deinit (container_record *record)
 }
 
 void
-container_record_add (container_record *record,
-                      const struct found_file *member, size_t process,
+container_record_add (container_record *record, struct profile_facts member,
                       const struct error *failure)
 {
-  VECTOR_PUSH (record, (struct member_outcome){
-                           xstrdup (member->path), member->status, process,
-                           xstrdup (failure ? failure->message : "") });
+  member.path = xstrdup (member.path);
+  VECTOR_PUSH (record,
+               (struct member_outcome){
+                   member, xstrdup (failure ? failure->message : "") });
 }
 
 static char *
@@ -47,7 +47,7 @@ record_path (const struct mirror *mirror, const struct found_file *container)
 static int
 compare_outcomes (const void *left, const void *right)
 {
-  const struct member_outcome *a = left, *b = right;
+  const struct profile_facts *a = left, *b = right;
   int order = strcmp (a->path, b->path);
   return order ? order : (a->process > b->process) - (a->process < b->process);
 }
@@ -56,25 +56,36 @@ static void
 encode_outcome (const struct member_outcome *outcome, size_t prefix,
                 struct bytebuf *out)
 {
-  bytebuf_string (out, outcome->path + prefix);
-  bytebuf_uint (out, (uint64_t)outcome->status.st_size, 8);
-  bytebuf_uint (out, (uint64_t)outcome->status.st_mtim.tv_sec, 8);
-  bytebuf_uint (out, (uint64_t)outcome->status.st_mtim.tv_nsec, 4);
-  bytebuf_uint (out, outcome->process, 4);
+  const struct profile_facts *member = &outcome->member;
+  bytebuf_string (out, member->path + prefix);
+  bytebuf_uint (out, (uint64_t)member->size, 8);
+  bytebuf_uint (out, (uint64_t)member->modified.tv_sec, 8);
+  bytebuf_uint (out, (uint64_t)member->modified.tv_nsec, 4);
+  bytebuf_uint (out, member->content, 8);
+  bytebuf_uint (out, member->process, 4);
   bytebuf_string (out, outcome->failure);
 }
 
 static struct member_outcome
 decode_outcome (struct cursor *in, const char *prefix)
 {
-  struct member_outcome outcome
+  struct profile_facts member
       = { .path = concat (prefix, cursor_string (in), NULL) };
-  outcome.status.st_size = (off_t)cursor_u64 (in);
-  outcome.status.st_mtim.tv_sec = (time_t)cursor_u64 (in);
-  outcome.status.st_mtim.tv_nsec = cursor_u32 (in);
-  outcome.process = cursor_u32 (in);
-  outcome.failure = xstrdup (cursor_string (in));
-  return outcome;
+  member.size = (off_t)cursor_u64 (in);
+  member.modified.tv_sec = (time_t)cursor_u64 (in);
+  member.modified.tv_nsec = cursor_u32 (in);
+  member.content = cursor_u64 (in);
+  member.process = cursor_u32 (in);
+  return (struct member_outcome){ member, xstrdup (cursor_string (in)) };
+}
+
+static char *
+origin_of (const struct mirror *mirror, const struct found_file *container)
+{
+  return mirror_origin (mirror, &(struct profile_facts){
+                                    .path = container->path,
+                                    .size = container->status.st_size,
+                                    .modified = container->status.st_mtim });
 }
 
 /* The names of the members are as private as their container.  */
@@ -83,8 +94,7 @@ container_record_save (container_record *record, const struct mirror *mirror,
                        const struct found_file *container, uint64_t programs)
 {
   CLEANUP (bytebuf_deinit) struct bytebuf out = { 0 };
-  AUTO_FREE char *origin
-      = mirror_origin (mirror, container->path, &container->status);
+  AUTO_FREE char *origin = origin_of (mirror, container);
   bytebuf_string (&out, origin);
   bytebuf_uint (&out, programs, 8);
   if (record->count)
@@ -120,8 +130,7 @@ static bool
 is_current (const struct mirror *mirror, const struct member_outcome *outcome)
 {
   CLEANUP (mirror_entry_deinit) struct mirror_entry entry;
-  error_free (mirror_entry_init (&entry, mirror, outcome->path,
-                                 &outcome->status, outcome->process));
+  error_free (mirror_entry_init (&entry, mirror, &outcome->member));
   return entry.state == ENTRY_CURRENT;
 }
 
@@ -131,8 +140,7 @@ container_record_load (container_record *record, const struct mirror *mirror,
 {
   CLEANUP (bytebuf_deinit) struct bytebuf content = { 0 };
   AUTO_FREE char *path = record_path (mirror, container);
-  AUTO_FREE char *origin
-      = mirror_origin (mirror, container->path, &container->status);
+  AUTO_FREE char *origin = origin_of (mirror, container);
   struct stat status;
   error_free (content_read (path, path, &content, &status));
   if (!content.data || !has_checksum (&content))

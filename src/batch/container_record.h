@@ -10,10 +10,8 @@
 
 struct member_outcome
 {
-  char *path;
-  struct stat status; /* Its size and date.  */
-  size_t process;     /* As for mirror_entry_init.  */
-  char *failure;      /* Empty if it has an experiment.  */
+  struct profile_facts member;
+  char *failure; /* Empty if it has an experiment.  */
 };
 
 typedef VECTOR (struct member_outcome) container_record;
@@ -22,7 +20,7 @@ void container_record_deinit (container_record *record);
 
 /* FAILURE may be NULL.  */
 void container_record_add (container_record *record,
-                           const struct found_file *member, size_t process,
+                           struct profile_facts member,
                            const struct error *failure);
 
 /* PROGRAMS is a hash of the programs that the batch can choose from.  A

@@ -83,9 +83,9 @@ mirror_source (const struct mirror *mirror, const char *path)
 }
 
 char *
-mirror_place (const struct mirror *mirror, const char *profile, size_t process)
+mirror_place (const struct mirror *mirror, const struct profile_facts *profile)
 {
-  const char *source = mirror_source (mirror, profile);
+  const char *source = mirror_source (mirror, profile->path);
   struct bytebuf path = { 0 };
   bytebuf_text (&path, mirror->name);
   bytebuf_text (&path, has_suffix (mirror->name, "/") ? "" : "/");
@@ -97,8 +97,8 @@ mirror_place (const struct mirror *mirror, const char *profile, size_t process)
   char number[sizeof ".process18446744073709551615"] = "";
   if (strlen (source) > NAME_ROOM)
     snprintf (hash, sizeof hash, "~%08x", htab_hash_string (source));
-  if (process)
-    snprintf (number, sizeof number, ".process%zu", process);
+  if (profile->process)
+    snprintf (number, sizeof number, ".process%zu", profile->process);
   bytebuf_bytes (&path, source, min_u64 (strlen (source), NAME_ROOM));
   bytebuf_text (&path, hash);
   bytebuf_text (&path, number);
@@ -107,24 +107,28 @@ mirror_place (const struct mirror *mirror, const char *profile, size_t process)
 }
 
 char *
-mirror_origin (const struct mirror *mirror, const char *path,
-               const struct stat *status)
+mirror_origin (const struct mirror *mirror,
+               const struct profile_facts *profile)
 {
-  AUTO_FREE char *printable = text_printable (mirror_source (mirror, path));
-  return xasprintf ("source %s\nsize %jd\nmodified %jd.%09ld\n%s", printable,
-                    (intmax_t)status->st_size,
-                    (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec,
-                    mirror->settings);
+  AUTO_FREE char *source
+      = text_printable (mirror_source (mirror, profile->path));
+  AUTO_FREE char *content
+      = profile->content
+            ? xasprintf ("content %016" PRIx64 "\n", profile->content)
+            : NULL;
+  return xasprintf (
+      "source %s\nsize %jd\nmodified %jd.%09ld\n%s%s", source,
+      (intmax_t)profile->size, (intmax_t)profile->modified.tv_sec,
+      profile->modified.tv_nsec, content ? content : "", mirror->settings);
 }
 
 struct error *
 mirror_entry_init (struct mirror_entry *entry, const struct mirror *mirror,
-                   const char *profile, const struct stat *status,
-                   size_t process)
+                   const struct profile_facts *profile)
 {
-  entry->path = mirror_place (mirror, profile, process);
+  entry->path = mirror_place (mirror, profile);
   entry->needs_page = mirror->needs_pages;
-  entry->origin = mirror_origin (mirror, profile, status);
+  entry->origin = mirror_origin (mirror, profile);
   return mirror_entry_inspect (entry);
 }
 

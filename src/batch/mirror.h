@@ -28,14 +28,27 @@ void mirror_deinit (struct mirror *mirror);
 /* PATH, which is absolute, as the tree knows it.  */
 const char *mirror_source (const struct mirror *mirror, const char *path);
 
-/* Where PROFILE's experiment goes; for PROCESS, see mirror_entry_init.  The
-   caller frees the result, and that of the next function.  */
-char *mirror_place (const struct mirror *mirror, const char *profile,
-                    size_t process);
+/* What tells one input from another.  */
+struct profile_facts
+{
+  char *path;
+  off_t size;
+  struct timespec modified;
 
-/* Describe the input PATH and the settings, as text.  */
-char *mirror_origin (const struct mirror *mirror, const char *path,
-                     const struct stat *status);
+  /* A hash for a container's member, and otherwise 0.  Runs of a program give
+     profiles of one size, and a container may give every member one date.  */
+  uint64_t content;
+  size_t process; /* 0 for a file's only recording; otherwise from 1.  */
+};
+
+/* Where the experiment goes.  The caller frees the result, and that of the
+   next function.  */
+char *mirror_place (const struct mirror *mirror,
+                    const struct profile_facts *profile);
+
+/* Describe the input and the settings, as text.  */
+char *mirror_origin (const struct mirror *mirror,
+                     const struct profile_facts *profile);
 
 /* The place for one recording's experiment, and what is there now.  */
 struct mirror_entry
@@ -52,12 +65,10 @@ struct mirror_entry
   } state;
 };
 
-/* Find the place, and inspect it.  PROCESS is 0 for a file's only recording,
-   and otherwise counts from 1.  */
+/* Find the place, and inspect it.  */
 struct error *mirror_entry_init (struct mirror_entry *entry,
                                  const struct mirror *mirror,
-                                 const char *profile,
-                                 const struct stat *status, size_t process);
+                                 const struct profile_facts *profile);
 void mirror_entry_deinit (struct mirror_entry *entry);
 
 /* Set the state.  Fail if the place is taken by anything but an experiment

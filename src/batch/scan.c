@@ -44,25 +44,29 @@ scan_deinit (struct scan *scan)
   *scan = (struct scan){ 0 };
 }
 
-static bool
-add_failure (struct scan *scan, const char *path, struct error *err)
+void
+scan_add_failure (struct scan *scan, const char *path, struct error *err)
 {
   VECTOR_PUSH (&scan->failures, (struct scan_failure){ xstrdup (path), err });
-  return true;
 }
 
 static bool
 add_unreadable (struct scan *scan, const char *path)
 {
-  return add_failure (scan, path, error_errno ("%s", path));
+  scan_add_failure (scan, path, error_errno ("%s", path));
+  return true;
 }
 
 bool
 scan_starts_like_program (const struct bytebuf *head)
 {
-  return head->size >= SELFMAG
-         && (memcmp (head->data, ELFMAG, SELFMAG) == 0
-             || memcmp (head->data, "MZ", 2) == 0);
+  if (head->size < sizeof (Elf32_Ehdr))
+    return false;
+  /* One of the two bytes is 0, whatever their order.  */
+  unsigned type = head->data[EI_NIDENT] | head->data[EI_NIDENT + 1];
+  return memcmp (head->data, ELFMAG, SELFMAG) == 0
+             ? type == ET_EXEC || type == ET_DYN
+             : memcmp (head->data, "MZ", 2) == 0;
 }
 
 static bool
@@ -77,14 +81,23 @@ has_name_like (const char *path, const char *const *patterns)
 static const char *const profile_names[] = { "gmon.out*", "*.gmon", NULL };
 static const char *const container_names[]
     = { "*.tar",     "*.t[gx]z", "*.tbz2",    "*.zip",     "*.tar.[gxl]z",
-        "*.tar.bz2", "*.tar.Z",  "*.tar.lz4", "*.tar.zst", NULL };
+        "*.tar.bz2", "*.tar.Z",  "*.tar.lz4", "*.tar.zst", "*.tar.lzma",
+        "*.7z",      "*.rar",    NULL };
+
+/* What a crash or a full disk leaves of a file.  */
+static bool
+is_blank (const struct bytebuf *head)
+{
+  return head->size < sizeof (uint64_t)
+         || (head->data[0] == 0
+             && memcmp (head->data, head->data + 1, head->size - 1) == 0);
+}
 
 bool
 scan_may_be_profile (const char *name, const struct bytebuf *head)
 {
   return input_has_signature (head)
-         || (head->size < sizeof (uint64_t)
-             && has_name_like (name, profile_names));
+         || (is_blank (head) && has_name_like (name, profile_names));
 }
 
 static found_list *
@@ -186,7 +199,7 @@ scan_path (struct scan *scan, const struct context *context, const char *path,
     scan_folder (scan, context, real, want_profiles);
   else if (!scan_file (scan, real, real, want_profiles)
            && role == SCAN_OPERAND)
-    add_failure (
+    scan_add_failure (
         scan, path,
         error_new ("%s: %s", path,
                    S_ISREG (status.st_mode)

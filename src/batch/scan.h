@@ -40,6 +40,9 @@ struct scan
 
 void scan_deinit (struct scan *scan);
 
+/* SCAN takes over ERR.  */
+void scan_add_failure (struct scan *scan, const char *path, struct error *err);
+
 enum scan_role
 {
   SCAN_FOR_PROGRAMS,

@@ -1,11 +1,13 @@
 #include "batch/task.h"
 
+#include "base/hash.h"
 #include "convert/convert.h"
+#include "match/nearness.h"
 
 /* One process of the profile.  */
 struct step
 {
-  size_t process; /* As for mirror_entry_init.  */
+  size_t process; /* See struct profile_facts.  */
   struct mirror_entry entry;
   struct conversion conversion;
 };
@@ -17,14 +19,22 @@ step_deinit (struct step *step)
   mirror_entry_deinit (&step->entry);
 }
 
+static struct profile_facts
+facts_of (const struct task *task, size_t process)
+{
+  const struct stat *status = &task->profile->status;
+  return (struct profile_facts){ task->profile->path, status->st_size,
+                                 status->st_mtim, task->content, process };
+}
+
 static struct error *
 step_init (struct step *step, const struct task *task,
            struct task_context *shared, size_t process)
 {
   step->process = process;
   conversion_init (&step->conversion, shared->context, NULL, &shared->index);
-  return mirror_entry_init (&step->entry, &shared->mirror, task->profile->path,
-                            &task->profile->status, process);
+  struct profile_facts facts = facts_of (task, process);
+  return mirror_entry_init (&step->entry, &shared->mirror, &facts);
 }
 
 static struct name_key
@@ -92,7 +102,7 @@ finish (struct task *task, struct task_context *shared,
   task->is_done = true;
   if (task->log)
     {
-      container_record_add (&task->log->record, task->profile, step->process,
+      container_record_add (&task->log->record, facts_of (task, step->process),
                             err);
       task->log->has_passing_failure |= err && !is_lasting;
     }
@@ -128,6 +138,28 @@ store (const struct task_context *shared, struct step *step)
   return NULL;
 }
 
+/* Whether a program that is still in a container could beat the one that
+   CONVERSION has found.  None is nearer than one in the profile's own folder
+   or container, but a build that was named for the purpose may have lines.  */
+static bool
+may_find_better (const struct task *task, const struct task_context *shared,
+                 const struct conversion *conversion)
+{
+  const struct profile *profile = &conversion->builder.profile;
+  if (shared->unread == UNREAD_UNLIKELY || profile->modules.count == 0)
+    return false;
+  const struct image *program = profile->modules.items[0];
+  AUTO_FREE char *inside
+      = task->log ? concat (task->log->path, "/", NULL) : NULL;
+  bool is_beside
+      = inside ? has_prefix (program->path, inside)
+               : nearness_between (task->profile->path, program->path).distance
+                     == 0;
+  return !is_beside
+         || (shared->unread == UNREAD_ANY
+             && program->line_source == LINES_NONE);
+}
+
 static void
 convert_process (struct task *task, struct task_context *shared,
                  struct profile_file *file, struct step *step)
@@ -135,7 +167,8 @@ convert_process (struct task *task, struct task_context *shared,
   const struct notes *notes = &step->conversion.builder.notes;
   struct error *err = conversion_add (&step->conversion, file,
                                       step->process ? step->process - 1 : 0);
-  if (err && shared->has_more_programs)
+  if (shared->unread && !task->profile->is_report
+      && (err || may_find_better (task, shared, &step->conversion)))
     error_free (err);
   else if (err && step->entry.state == ENTRY_OF_OLD_VERSION)
     {
@@ -182,21 +215,34 @@ needs_all_programs (const recording_list *recordings)
          || recordings->items->range_rule != RANGE_TO_ETEXT;
 }
 
+static struct error *
+read_profile (const struct task *task, const struct task_context *shared,
+              struct profile_file *file)
+{
+  return profile_file_read (file, task->profile->file, task->profile->path,
+                            &shared->context->settings.hints);
+}
+
+/* A file on the disk is read only if its experiment is out of date.  */
 void
 task_run (struct task *task, struct task_context *shared)
 {
   CLEANUP (profile_file_deinit) struct profile_file file = { 0 };
-  CLEANUP (step_deinit) struct step step;
+  CLEANUP (step_deinit) struct step step = { 0 };
   recording_list *recordings = NULL;
-  struct error *err = step_init (&step, task, shared, 0);
-  if (err || step.entry.state == ENTRY_CURRENT)
+  struct error *err = task->log ? read_profile (task, shared, &file) : NULL;
+  if (task->log && !err)
+    task->content = hash_bytes (0, file.bytes.data, file.bytes.size);
+  if (err)
+    finish (task, shared, &step, err, true);
+  else if ((err = step_init (&step, task, shared, 0))
+           || step.entry.state == ENTRY_CURRENT)
     finish (task, shared, &step, err, false);
-  else if ((err = profile_file_read (&file, task->profile->file,
-                                     task->profile->path,
-                                     &shared->context->settings.hints))
+  else if ((!task->log && (err = read_profile (task, shared, &file)))
            || (err = profile_file_parse (&file, NULL, &recordings)))
     finish (task, shared, &step, err, true);
-  else if (shared->has_more_programs && needs_all_programs (recordings))
+  else if (shared->unread && !task->profile->is_report
+           && needs_all_programs (recordings))
     return;
   else if (recordings->count == 1)
     convert_process (task, shared, &file, &step);

@@ -7,13 +7,22 @@
 #include "batch/result.h"
 #include "match/program_index.h"
 
+/* The programs that are still in containers, and not in the index.  */
+enum unread_programs
+{
+  UNREAD_NONE,
+  UNREAD_UNLIKELY,      /* Those that no C library's profile can be of.  */
+  UNREAD_OF_OTHER_RUNS, /* Also those of containers that are up to date.  */
+  UNREAD_ANY            /* Also those that were given only as programs.  */
+};
+
 /* What the tasks of one batch share.  */
 struct task_context
 {
   struct context *context;
   struct mirror mirror;
   struct program_index index;
-  bool has_more_programs; /* In containers, and not in the index yet.  */
+  enum unread_programs unread;
 
   pthread_mutex_t lock; /* For the rest, and for the containers' records.  */
   batch_reporter *report;
@@ -24,6 +33,7 @@ struct task_context
 /* The outcomes of one container's members.  */
 struct member_log
 {
+  const char *path; /* The container's.  */
   container_record record;
   bool has_passing_failure; /* One that a further run might not meet.  */
 };
@@ -33,6 +43,7 @@ struct task
   const struct found_file *profile;
   const char *report;     /* One that lies beside it, or NULL.  */
   struct member_log *log; /* NULL unless it is in a container.  */
+  uint64_t content;       /* See struct profile_facts.  */
   bool is_done;
 };
 

@@ -5,6 +5,19 @@
 #include "input/report.h"
 #include "symbols/symbols.h"
 
+/* A killed process leaves an empty file, which says nothing of its kind.  */
+static bool
+are_reports (char *const *paths, size_t count)
+{
+  struct stat status;
+  size_t i = 0;
+  while (i < count && stat (paths[i], &status) == 0 && S_ISREG (status.st_mode)
+         && status.st_size == 0)
+    i++;
+  return i < count && stat (paths[i], &status) == 0 && S_ISREG (status.st_mode)
+         && report_is_file (paths[i]);
+}
+
 /* Only a regular file can be looked into without using it up.  */
 static bool
 is_profile (const char *path, bool by_default)
@@ -33,13 +46,13 @@ operands_init (struct operands *operands, char *const *words, size_t count,
     return error_new ("%s: the list names no profile", lists->items[0]);
 
   size_t first = 0;
-  if (count == 0 && listed.count && report_is_file (listed.items[0]))
+  if (count == 0 && are_reports (listed.items, listed.count))
     operands->program = NULL;
   else if (count == 0)
     operands->program = has_symbols && access (DEFAULT_PROGRAM, F_OK) != 0
                             ? NULL
                             : DEFAULT_PROGRAM;
-  else if (!is_profile (words[0], has_symbols))
+  else if (!is_profile (words[0], has_symbols) && !are_reports (words, count))
     operands->program = words[first++];
   else if (count > 1 && symbols_is_program (words[count - 1]))
     return error_new ("the operands are swapped: %s is the executable, and "

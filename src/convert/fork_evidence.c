@@ -117,7 +117,7 @@ weigh_after_fork (const struct process_profile *child,
   struct arc_overlap overlap
       = compare_arcs (&child->recording, &parent->recording);
   if (overlap.has_own_arc && bits >= BITS_WITH_OWN_ARC)
-    return KINSHIP_SHOWN;
+    return child->samples >= FEW_SAMPLES ? KINSHIP_SHOWN : KINSHIP_LIKELY;
   if (overlap.has_own_arc)
     return child->samples >= FEW_SAMPLES
                    || child->calls > parent->calls + MANY_CALLS

@@ -1,5 +1,7 @@
 #include "input/foreign.h"
 
+#include "base/stream.h"
+
 bool
 foreign_is_apple_profile (struct cursor file)
 {
@@ -20,6 +22,10 @@ foreign_explain (struct cursor file)
   if (foreign_is_apple_profile (file))
     return error_new ("this profile is in Apple's gmon format, which is not "
                       "supported");
+  if (stream_is_container (&(struct bytebuf){
+          .data = (unsigned char *)file.data, .size = file.size }))
+    return error_new (
+        "this is a tar or zip file; --batch converts the profiles in it");
   return error_new ("not a profile in any known format; give the gmon.out "
                     "that a program built with -pg writes when it exits");
 }

@@ -18,8 +18,8 @@ enum key_kind
 struct answer
 {
   uint64_t key;
-  VECTOR (struct candidate *) members;
-  candidate_groups groups;
+  VECTOR (struct candidate *) members, by_path;
+  struct candidates result;
 };
 
 /* Keys may collide, which costs only a needless trial.  */
@@ -55,7 +55,8 @@ free_answer (void *pointer)
 {
   struct answer *answer = pointer;
   free (answer->members.items);
-  free (answer->groups.items);
+  free (answer->by_path.items);
+  free (answer->result.groups.items);
   free (answer);
 }
 
@@ -173,8 +174,13 @@ compare_members (const void *a, const void *b)
 static void
 make_groups (struct answer *answer)
 {
+  VECTOR_APPEND (&answer->by_path, &answer->members);
+  answer->result.by_path
+      = (struct candidate_run){ answer->by_path.items, answer->by_path.count };
   if (answer->members.count > 1)
     {
+      qsort (answer->by_path.items, answer->by_path.count,
+             sizeof (struct candidate *), compare_paths);
       VECTOR_FOR_EACH (member, &answer->members)
         if (!(*member)->code_hash)
           (*member)->code_hash
@@ -186,8 +192,9 @@ make_groups (struct answer *answer)
     {
       if (member == answer->members.items
           || compare_kinds (member[-1], *member) != 0)
-        VECTOR_PUSH (&answer->groups, (struct candidate_run){ member, 0 });
-      VECTOR_LAST (&answer->groups)->count++;
+        VECTOR_PUSH (&answer->result.groups,
+                     (struct candidate_run){ member, 0 });
+      VECTOR_LAST (&answer->result.groups)->count++;
     }
 }
 
@@ -224,7 +231,7 @@ list_members (const struct program_index *index,
     }
 }
 
-static const candidate_groups *
+static const struct candidates *
 look_up (struct program_index *index, uint64_t key,
          const struct recording *overlapped)
 {
@@ -239,10 +246,10 @@ look_up (struct program_index *index, uint64_t key,
     }
   const struct answer *answer = *slot;
   pthread_mutex_unlock (&index->lock);
-  return &answer->groups;
+  return &answer->result;
 }
 
-const candidate_groups *
+const struct candidates *
 program_index_find (struct program_index *index,
                     const struct recording *recording)
 {
@@ -262,13 +269,13 @@ program_index_find (struct program_index *index,
   return look_up (index, make_key (KEY_OVERLAP, hash), recording);
 }
 
-const candidate_groups *
+const struct candidates *
 program_index_find_free_range (struct program_index *index)
 {
   return look_up (index, KEY_FREE_RANGE, NULL);
 }
 
-const candidate_groups *
+const struct candidates *
 program_index_find_name (struct program_index *index, const char *name)
 {
   return look_up (index, text_key (KEY_NAME, name), NULL);
@@ -280,6 +287,29 @@ program_index_all (struct program_index *index)
   lock_and_build (index);
   pthread_mutex_unlock (&index->lock);
   return (struct candidate_run){ index->usable.items, index->usable.count };
+}
+
+static int
+compare_code (const void *member, const void *group)
+{
+  uint64_t a = ((const struct candidate *)member)->code_hash,
+           b = ((const struct candidate_run *)group)->items[0]->code_hash;
+  return (a > b) - (a < b);
+}
+
+candidate_groups
+candidates_with_code (const struct candidates *candidates,
+                      const struct candidate *member)
+{
+  const candidate_groups *all = &candidates->groups;
+  struct candidate_run *first = bsearch (member, all->items, all->count,
+                                         sizeof *all->items, compare_code),
+                       *end = first + 1;
+  while (first > all->items && compare_code (member, first - 1) == 0)
+    first--;
+  while (end < all->items + all->count && compare_code (member, end) == 0)
+    end++;
+  return (candidate_groups){ .items = first, .count = (size_t)(end - first) };
 }
 
 struct candidate_run

@@ -28,6 +28,13 @@ struct candidate_run
 /* In each run, all have the same code and the same kinds of symbols.  */
 typedef VECTOR (struct candidate_run) candidate_groups;
 
+/* The result of a look-up.  */
+struct candidates
+{
+  struct candidate_run by_path;
+  candidate_groups groups; /* Sorted by the hash of the code.  */
+};
+
 struct index_key
 {
   uint64_t key;
@@ -51,18 +58,23 @@ void program_index_add (struct program_index *index, const char *path,
 void program_index_deinit (struct program_index *index);
 
 /* The programs that RECORDING's build id or range points to.  */
-const candidate_groups *program_index_find (struct program_index *index,
-                                            const struct recording *recording);
+const struct candidates *
+program_index_find (struct program_index *index,
+                    const struct recording *recording);
 
 /* The programs that choose their range, so that it says nothing of them.  */
-const candidate_groups *
+const struct candidates *
 program_index_find_free_range (struct program_index *index);
 
 /* The programs whose file has this NAME, in any case.  */
-const candidate_groups *program_index_find_name (struct program_index *index,
-                                                 const char *name);
+const struct candidates *program_index_find_name (struct program_index *index,
+                                                  const char *name);
 
 struct candidate_run program_index_all (struct program_index *index);
+
+/* Return a view of the groups that have the code of MEMBER.  */
+candidate_groups candidates_with_code (const struct candidates *candidates,
+                                       const struct candidate *member);
 
 /* Narrow RUN to those that stand next to PATH, up to REACH on each side.  */
 struct candidate_run candidates_around (struct candidate_run run,

@@ -12,9 +12,13 @@ has_any (const struct image *image, const char *const *names)
 bool
 runtime_is_hosted (const struct image *image)
 {
-  static const char *const signs[]
-      = { "__libc_start_main", "__gmon_start__", "__libc_csu_init",
-          "mainCRTStartup",    "_DYNAMIC",       NULL };
+  static const char *const signs[] = { "__libc_start_main",
+                                       "__gmon_start__",
+                                       "__libc_csu_init",
+                                       "mainCRTStartup",
+                                       "_DYNAMIC",
+                                       "runtime.osinit",
+                                       NULL };
   if (image->target.system != SYSTEM_OTHER)
     return true;
   VECTOR_FOR_EACH (function, &image->functions)

@@ -24,7 +24,8 @@ enum
 {
   MERIT_OF_CERTAINTY = 1,
   MERIT_OF_NAMES = 2,
-  MERIT_OF_EVIDENCE = 4
+  MERIT_OF_EVIDENCE = 4,
+  FULL_MERIT = MERIT_OF_CERTAINTY + MERIT_OF_NAMES + MERIT_OF_EVIDENCE
 };
 
 struct search
@@ -157,17 +158,41 @@ nearest_of (struct candidate_run run, const char *path,
 }
 
 static void
-try_groups (struct search *search, const candidate_groups *groups)
+try_groups (struct search *search, candidate_groups groups, bool has_rivals)
 {
   const char *path = search->wanted->file->path;
   struct nearness nearness = { 0 };
-  VECTOR_FOR_EACH (group, groups)
+  VECTOR_FOR_EACH (group, &groups)
     {
       const struct candidate *candidate = nearest_of (
           candidates_around (*group, path, COPIES_IN_REACH), path, &nearness);
-      try_candidate (search, candidate,
-                     groups->count > 1 ? candidate->code_hash : 0, nearness);
+      try_candidate (search, candidate, has_rivals ? candidate->code_hash : 0,
+                     nearness);
     }
+}
+
+static void
+try_all (struct search *search, const struct candidates *candidates)
+{
+  try_groups (search, candidates->groups, candidates->groups.count > 1);
+}
+
+/* Nothing can beat a certain fit in the profile's own folder, except another
+   build of the same code.  Return whether there is one.  */
+static bool
+try_own_folder (struct search *search, const struct candidates *candidates)
+{
+  const char *path = search->wanted->file->path;
+  struct candidate_run run
+      = candidates_around (candidates->by_path, path, COPIES_IN_REACH);
+  for (size_t i = 0; i < run.count; i++)
+    if (nearness_between (path, run.items[i]->path).distance == 0)
+      try_groups (search, candidates_with_code (candidates, run.items[i]),
+                  true);
+  VECTOR_FOR_EACH (trial, &search->fitting)
+    if (trial->merit == FULL_MERIT && trial->nearness.distance == 0)
+      return true;
+  return false;
 }
 
 static void
@@ -189,11 +214,13 @@ search_index (struct search *search)
 {
   struct program_index *index = search->programs->index;
   const struct recording *recording = search->wanted->recording;
-  const candidate_groups *groups = program_index_find (index, recording);
-  try_groups (search, groups);
+  const struct candidates *found = program_index_find (index, recording);
+  if (found->groups.count <= COPIES_IN_REACH
+      || !try_own_folder (search, found))
+    try_all (search, found);
   if (!search->has_evidence && !*recording->build_id
-      && groups != program_index_find_free_range (index))
-    try_groups (search, program_index_find_free_range (index));
+      && found != program_index_find_free_range (index))
+    try_all (search, program_index_find_free_range (index));
   if (search->fitting.count == 0)
     try_neighbours (search);
 }
@@ -240,7 +267,7 @@ try_name_in_index (struct search *search, const char *name)
 {
   const char *profile = search->wanted->file->path;
   const candidate_groups *groups
-      = program_index_find_name (search->programs->index, name);
+      = &program_index_find_name (search->programs->index, name)->groups;
   struct nearness nearness = { 0 };
   VECTOR_FOR_EACH (group, groups)
     {

@@ -49,6 +49,16 @@ is_better (const struct trial *a, const struct trial *b, int64_t date)
              && strcmp (a->image->path, b->image->path) < 0);
 }
 
+/* It is no guess if each build of a program is kept with its own profiles. */
+static bool
+is_own_build (const struct trial *chosen, const struct trial *rival)
+{
+  return chosen->nearness.distance == 0 && rival->nearness.distance != 0
+         && strcmp (lbasename (chosen->image->path),
+                    lbasename (rival->image->path))
+                == 0;
+}
+
 static void
 weigh_rival (struct selection *selection, const struct trial *rival,
              int64_t date)
@@ -62,7 +72,9 @@ weigh_rival (struct selection *selection, const struct trial *rival,
   selection->tie_break = is_nearer ? "folder names" : "dates";
   selection->is_ambiguous
       = chosen->fit.verdict == FIT_NO_EVIDENCE
-        || !(is_nearer || date_favours (chosen, rival, date, TELLING_SECONDS));
+            ? !is_own_build (chosen, rival)
+            : !is_nearer
+                  && !date_favours (chosen, rival, date, TELLING_SECONDS);
 }
 
 static bool
@@ -82,7 +94,7 @@ trials_select (trial_list *trials, int64_t date)
   const struct trial best = *selection.chosen;
   VECTOR_FOR_EACH (trial, trials)
     if (trial->merit == best.merit && trial->code != best.code
-        && !selection.is_ambiguous)
+        && trial->image != best.image && !selection.is_ambiguous)
       weigh_rival (&selection, trial, date);
 
   /* Of the builds with the same code, one with lines tells the most.  */

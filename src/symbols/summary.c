@@ -87,7 +87,8 @@ read_section (struct elf_scan *scan, Elf_Scn *section, const GElf_Shdr *header,
   summary->has_symbols |= header->sh_type == SHT_SYMTAB;
   summary->has_lines |= has_suffix (name, "debug_line");
   summary->has_debug_link |= strcmp (name, ".gnu_debuglink") == 0;
-  summary->is_hosted |= strcmp (name, ".note.ABI-tag") == 0;
+  summary->is_hosted |= strcmp (name, ".note.ABI-tag") == 0
+                        || strcmp (name, ".note.go.buildid") == 0;
   scan->is_bsd
       |= strcmp (name, ".note.tag") == 0 || has_suffix (name, "bsd.ident");
 }

@@ -141,9 +141,8 @@ class Reading(Containers):
         self.write("in/deep", content)
         self.assertEqual(self.batch()[f"deep/{path}"]["status"], "converted")
         self.write("in/deep", tar({"inner": content}))
-        self.assertIn(
-            "deeper than the limit of 4", self.batch(status=1)["deep"]["error"]
-        )
+        (line,) = self.batch(status=1).values()
+        self.assertIn("deeper than the limit of 4", line["error"])
 
     def test_names_and_links_lead_nowhere_else(self):
         secret = self.write("secret/gmon.out", self.profile)
@@ -196,6 +195,62 @@ class Reading(Containers):
         for name, line in results.items():
             self.assertRegex(line["error"], f"in/{name}: .*(damaged|cut short)")
 
+    def test_each_checksum_is_reached(self):
+        whole = tar(self.members) + bytes(1 << 20)
+        for end, place in ("gz", -6), ("bz2", -2), ("xz", -30), ("zst", -1):
+            content = bytearray(COMPRESSORS[end](whole))
+            content[place] ^= 1
+            self.write(f"in/{end}", bytes(content))
+        results = self.batch(status=1)
+        self.assertEqual(set(results), set(COMPRESSORS))
+
+    def test_a_bad_member_fails_alone(self):
+        locked = bytearray(zipped({"secret": self.profile}))
+        locked[6] |= 1
+        locked[locked.index(b"PK\1\2") + 8] |= 1
+        cut = gzip.compress(tar(self.members))[:2000]
+        self.write("in/a", tar({**self.members, "cut.tgz": cut, "z": bytes(locked)}))
+        results = self.batch(status=1)
+        self.assertEqual(results["a/v1/gmon.out"]["status"], "converted")
+        self.assertIn("cut short", results["a/cut.tgz"]["error"])
+        self.assertIn("encrypted", results["a/z/secret"]["error"])
+
+    def test_a_tar_that_is_cut_between_members(self):
+        whole = tar({**self.members, "last": b"x"})
+        self.write("in/a", whole[: whole.index(b"last\0")])
+        results = self.batch(status=1)
+        self.assertEqual(results["a/v1/gmon.out"]["status"], "converted")
+        self.assertIn("may be cut short", results["a"]["error"])
+
+    def test_members_of_one_name_are_all_kept(self):
+        self.write("in/a", tar({**self.members, "./v1/gmon.out": self.profile}))
+        self.assertEqual(set(self.batch()), {"a/v1/gmon.out", "a/v1/gmon.out~3"})
+
+    def test_files_that_only_their_names_give_away(self):
+        self.write("in/a", tar(self.members))
+        self.write("in/gmon.out", bytes(5000))
+        self.write("in/old.7z", b"7z\xbc\xaf\x27\x1c" + bytes(99))
+        failed = {k for k, line in self.batch(status=1).items() if "error" in line}
+        self.assertEqual(failed, {"gmon.out", "old.7z"})
+        self.refuse("--batch converts", self.pair[0], "in/a")
+
+    def test_a_debug_build_in_a_container_wins(self):
+        self.write("in/gmon.out", self.profile)
+        self.write("in/prog", programs.example("-g0")[0].read_bytes())
+        self.write("debug.tar", tar({"prog": self.exe}))
+        (line,) = self.batch("--exe-path", "debug.tar").values()
+        self.assertEqual(line["executable"], f"{self.dir}/debug.tar/prog")
+
+    def test_resuming_chooses_as_a_fresh_run_does(self):
+        self.write("in/builds/a.tar", tar({"march/prog": self.exe}))
+        self.write("in/first/gmon.out", self.profile)
+        self.write("in/first/prog", self.exe)
+        self.batch()
+        self.write("in/runs/march/gmon.out", self.profile)
+        self.write("in/builds/b.tar", tar({"april/prog": self.exe}))
+        chosen = self.batch()["runs/march/gmon.out"]["executable"]
+        self.assertEqual(chosen, f"{self.dir}/in/builds/a.tar/march/prog")
+
     def test_seeded_damage_never_crashes(self):
         draw = random.Random(7)
         sound = [tar(self.members), zipped(self.members), zstd(tar(self.members))]
@@ -216,9 +271,10 @@ class Economy(Containers):
 
     def test_only_what_is_needed_is_unpacked(self):
         others = {"noise": self.noise, "ls": open("/bin/ls", "rb").read()}
+        others["a.o"] = self.exe[:16] + b"\1" + self.exe[17:]
         self.write("in/a.tgz", gzip.compress(tar({**others, **self.members})))
         _, calls = self.traced("openat")
-        created = [call for call in calls if "O_CREAT|O_TRUNC" in call]
+        created = [call for call in calls if "O_CREAT" in call and '"0-' in call]
         names = {os.path.basename(call.split('"')[1]) for call in created}
         self.assertEqual(names, {"prog", "gmon.out"})
 
@@ -250,6 +306,21 @@ class Economy(Containers):
         self.assertEqual(statuses(), ["converted", "skipped", "skipped"])
         self.write("in/a.tar", tar({**self.members, "later": profile}))
         self.assertEqual(statuses(), ["converted", "skipped", "skipped"])
+
+    def test_a_new_run_with_its_program_leaves_the_others_unread(self):
+        members = {**self.members, "noise": self.noise}
+        size = self.write("in/a.tgz", gzip.compress(tar(members))).stat().st_size
+        self.batch()
+        self.write("in/b.tar", tar(self.members))
+        self.assertLess(self.bytes_read("a.tgz")[1], size / 8)
+
+    def test_a_member_that_changed_under_its_size_and_date(self):
+        self.write("in/a.tar", tar(self.members))
+        self.batch()
+        more = self.profile[:-2] + b"\1" + self.profile[-1:]
+        path = self.write("in/a.tar", tar({**self.members, "v1/gmon.out": more}))
+        os.utime(path, (DATE, DATE))
+        self.assertEqual(self.batch()["a.tar/v1/gmon.out"]["status"], "converted")
 
     @unittest.skipIf(SANITIZED, "ASan needs a large address space")
     def test_bombs_are_refused_in_little_memory(self):

@@ -143,6 +143,14 @@ class Choice(Case):
         self.assertEqual(self.chosen("a/gmon.out"), "far/away/debug")
         self.assertEqual([n for n in self.result["notes"] if "chosen" in n], [])
 
+    def test_the_same_among_many_builds_of_one_size(self):
+        for number in range(1, 40):
+            self.build(f"builds/{number}/prog", number)
+        self.build("a/plain", flags=["-g0"])
+        self.build("far/away/debug")
+        self.assertEqual(self.chosen("a/gmon.out"), "far/away/debug")
+        self.assertEqual(self.chosen("builds/7/gmon.out"), "builds/7/prog")
+
     def test_matching_folder_names(self):
         for month in "2025-02", "2025-03/bin", "2025-04":
             self.build(f"builds/{month}/prog", month)

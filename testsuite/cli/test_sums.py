@@ -7,7 +7,7 @@ import re
 import shutil
 import subprocess
 
-from lib import gmon, programs
+from lib import gmon, programs, reports
 from lib.case import GP_GMON, Case, tree
 
 
@@ -73,6 +73,13 @@ class Sums(Case):
             self.exe, self.rank("idle", 0, arcs=[]), programs.example()[1]
         )
         self.assert_exact(experiment, self.exe, self.raw)
+
+    def test_an_empty_file_before_reports(self):
+        self.write("dead", "")
+        self.write("report", reports.make(*programs.example()))
+        self.write("list", "dead\nreport\n")
+        for operands in ["dead", "report"], ["--files-from", "list"]:
+            self.assertIn("Passed over 1 empty", self.gp_gmon(*operands).stderr)
 
     def test_empty_files_are_passed_over(self):
         files = [self.write("dead", "").name, self.rank("a", 50), self.rank("b", 70)]

@@ -121,6 +121,14 @@ class Firmware(Writer):
         (line,) = self.batch("in", "--exe-path", "builds", status=1)
         self.assertIn("ambiguous: it has only samples", line["error"])
 
+    def test_each_build_is_kept_with_its_profiles(self):
+        self.clusters(self.samples)
+        beside = self.write(f"in/{self.exe.name}", self.exe.read_bytes())
+        programs.firmware(self.dir, "thumbv6m-none-eabi", name=f"old/{self.exe.name}")
+        (line,) = self.batch("in", "--exe-path", "old")
+        self.assertEqual(line["executable"], str(beside))
+        self.assertIn("fits too", " ".join(line["notes"]))
+
     def test_a_stray_arc_among_few(self):
         names = ["first", "idle", "work", "in_ram", "_start"]
         names += [f"unused{n}" for n in range(1, 5)]
