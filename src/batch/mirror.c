@@ -8,22 +8,25 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/staging.h"
+#include "experiment/checksums.h"
 #include "experiment/experiment.h"
 #include "experiment/log_xml.h"
-#include "output/experiment_page.h"
 
-/* Leaves room for a process, a hash and the suffix.  */
+#define WRITER_KEY "writer "
+
 enum
 {
-  NAME_ROOM = NAME_MAX - 32
+  /* Leaves room for a process, a hash and the suffix.  */
+  NAME_ROOM = NAME_MAX - 32,
+  ORIGIN_SIZE_LIMIT = 1 << 24
 };
 
 static char *
 describe_settings (const struct settings *settings)
 {
   return xasprintf (
-      "writer %s\narchive %d\nformat %s\nrate %.17g"
-      "\nload-bias %d 0x%" PRIx64 "\n%s%s%s",
+      WRITER_KEY "%s\narchive %d\nformat %s\nrate %.17g"
+                 "\nload-bias %d 0x%" PRIx64 "\n%s%s%s",
       PACKAGE_STRING, settings->archive,
       settings->hints.format ? settings->hints.format : "any",
       settings->hints.rate, settings->bias.is_given, settings->bias.value,
@@ -39,10 +42,11 @@ mirror_init (struct mirror *mirror, const char *name,
   *mirror = (struct mirror){ .name = name,
                              .settings = describe_settings (settings),
                              .needs_pages = settings->pages,
-                             .store = -1 };
+                             .store = XCNEW (struct store) };
+  *mirror->store = (struct store){ -1, PTHREAD_MUTEX_INITIALIZER, NULL };
   AUTO_FREE char *store = concat (name, "/" STORE_FOLDER, NULL);
   if (!path_make_folders (AT_FDCWD, store)
-      || (mirror->store = open (store, O_PATH | O_DIRECTORY)) < 0)
+      || (mirror->store->dir = open (store, O_PATH | O_DIRECTORY)) < 0)
     return error_errno ("%s: cannot create", name);
   AUTO_FREE char *real = realpath (name, NULL);
   if (!real)
@@ -54,8 +58,9 @@ mirror_init (struct mirror *mirror, const char *name,
 void
 mirror_deinit (struct mirror *mirror)
 {
-  if (mirror->name)
-    cleanup_close (&mirror->store);
+  if (mirror->store)
+    store_deinit (mirror->store);
+  free (mirror->store);
   free (mirror->parent);
   free (mirror->settings);
 }
@@ -128,6 +133,7 @@ mirror_entry_init (struct mirror_entry *entry, const struct mirror *mirror,
 {
   entry->path = mirror_place (mirror, profile);
   entry->needs_page = mirror->needs_pages;
+  entry->store = mirror->store;
   entry->origin = mirror_origin (mirror, profile);
   return mirror_entry_inspect (entry);
 }
@@ -139,6 +145,39 @@ mirror_entry_deinit (struct mirror_entry *entry)
   free (entry->origin);
 }
 
+/* Whether the origin FOUND differs from WANTED first in its writer, which
+   follows the facts of the profile.  */
+static bool
+differs_in_writer (const char *found, const char *wanted)
+{
+  const char *writer = strstr (wanted, "\n" WRITER_KEY);
+  size_t facts = (size_t)(writer - wanted) + strlen ("\n" WRITER_KEY);
+  return strncmp (found, wanted, facts) == 0
+         && !has_prefix (found + facts, PACKAGE_STRING "\n");
+}
+
+static void
+set_state (struct mirror_entry *entry, int dir, const char *found)
+{
+  struct stat log;
+  if (has_prefix (found, entry->origin)
+      && checksums_hold (entry->store, dir, found + strlen (entry->origin))
+      && (!entry->needs_page || faccessat (dir, SUMMARY_FILE, F_OK, 0) == 0))
+    entry->state = ENTRY_CURRENT;
+  else if (differs_in_writer (found, entry->origin)
+           && fstatat (dir, LOG_FILE, &log, 0) == 0 && log.st_size > 0)
+    entry->state = ENTRY_OF_OLD_VERSION;
+  else
+    entry->state = ENTRY_STALE;
+}
+
+static struct error *
+not_replaced (const struct mirror_entry *entry, const char *cause)
+{
+  return error_new ("%s: not replaced, because %s; move it away", entry->path,
+                    cause);
+}
+
 struct error *
 mirror_entry_inspect (struct mirror_entry *entry)
 {
@@ -146,29 +185,28 @@ mirror_entry_inspect (struct mirror_entry *entry)
   entry->state = ENTRY_EMPTY;
   if (lstat (entry->path, &status) != 0)
     return errno == ENOENT ? NULL : error_errno ("%s", entry->path);
+  if (!S_ISDIR (status.st_mode))
+    return not_replaced (entry, "no batch wrote it");
 
-  size_t length = strlen (entry->origin);
-  AUTO_FREE char *found = XCNEWVEC (char, length + 2);
-  AUTO_FREE char *origin = concat (entry->path, "/" ORIGIN_FILE, NULL);
-  AUTO_CLOSE int fd = S_ISDIR (status.st_mode)
-                          ? open (origin, O_RDONLY | O_NONBLOCK | O_NOFOLLOW)
-                          : -1;
-  if (fd < 0 && (!S_ISDIR (status.st_mode) || errno == ENOENT))
-    return error_new (
-        "%s: not replaced, because no batch wrote it; move it away",
-        entry->path);
-  if (fd < 0 || read (fd, found, length + 1) < 0)
-    return error_errno ("%s", origin);
-  if (strncmp (found, entry->origin, strcspn (entry->origin, "\n") + 1) != 0)
-    return error_new ("%s: not replaced, because it was made from another "
-                      "profile; move it away",
-                      entry->path);
+  CLEANUP (bytebuf_deinit) struct bytebuf found = { 0 };
+  AUTO_CLOSE int dir = open (entry->path, O_PATH | O_DIRECTORY);
+  AUTO_CLOSE int fd = dir < 0 ? -1
+                              : openat (dir, ORIGIN_FILE,
+                                        O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+  if (fd < 0 && errno == ENOENT)
+    return not_replaced (entry, "no batch wrote it");
+  if (fd < 0 || fstat (fd, &status) != 0)
+    return error_errno ("%s/" ORIGIN_FILE, entry->path);
+  size_t size = min_u64 ((uint64_t)status.st_size, ORIGIN_SIZE_LIMIT);
+  if (!file_read_at (fd, 0, bytebuf_extend (&found, size), size))
+    return error_errno ("%s/" ORIGIN_FILE, entry->path);
+  bytebuf_string (&found, "");
 
-  AUTO_FREE char *log = concat (entry->path, "/" LOG_FILE, NULL);
-  entry->state = strcmp (found, entry->origin) == 0 && access (log, F_OK) == 0
-                         && (!entry->needs_page
-                             || experiment_page_is_whole (entry->path))
-                     ? ENTRY_CURRENT
-                     : ENTRY_STALE;
+  /* A crash may have left the file empty or full of zeros.  */
+  const char *text = (const char *)found.data;
+  size_t source = min_u64 (strlen (text), strcspn (entry->origin, "\n") + 1);
+  if (strncmp (text, entry->origin, source) != 0)
+    return not_replaced (entry, "it was made from another profile");
+  set_state (entry, dir, text);
   return NULL;
 }

@@ -7,6 +7,7 @@
 
 #include "base/staging.h"
 #include "convert/context.h"
+#include "experiment/store.h"
 
 /* What the tree keeps only to save work or room.  */
 #define STORE_FOLDER OWN_PREFIX "objects"
@@ -17,7 +18,7 @@ struct mirror
   char *parent;   /* The real path of the folder above, with a final slash.  */
   char *settings; /* Those that change an experiment, as text.  */
   bool needs_pages;
-  int store; /* See experiment/archive.h.  */
+  struct store *store;
 };
 
 /* Create the tree's top, if need be.  */
@@ -55,12 +56,13 @@ struct mirror_entry
 {
   char *path;
   bool needs_page;
+  struct store *store;
   char *origin; /* Says what it is made from: source, size, time, settings.  */
   enum
   {
     ENTRY_EMPTY,
     ENTRY_STALE,
-    ENTRY_OF_OLD_VERSION, /* Whole, and made from the same profile.  */
+    ENTRY_OF_OLD_VERSION, /* Made from the same profile.  */
     ENTRY_CURRENT
   } state;
 };

@@ -124,7 +124,7 @@ store (const struct task_context *shared, struct step *step)
               = entry->state == ENTRY_EMPTY ? NAMING_EXACT : NAMING_REPLACE,
               .origin = entry->origin,
               .with_page = shared->context->settings.pages,
-              .store = shared->mirror.store,
+              .store = entry->store,
           } };
   struct error *err = conversion_write (&step->conversion, &outputs);
   if (!err)

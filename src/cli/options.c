@@ -73,7 +73,8 @@ options_print_help (const char *whoami, FILE *out)
       out,
       "Usage: %1$s [OPTION...] [EXE [PROFILE...]]\n"
       "       %1$s --batch OUTDIR [OPTION...] PATH...\n"
-      "       %1$s --info [--json] PROFILE [EXE]\n"
+      "       %1$s --info [--json] PROFILE [EXE]    describe PROFILE, and its "
+      "fit\n"
       "Convert gprof profiles (gmon.out) of EXE (a.out) to a gprofng "
       "experiment.\n"
       "  -o, --output NAME.er     write a new experiment (default gmon.N.er)\n"
@@ -105,12 +106,9 @@ options_print_help (const char *whoami, FILE *out)
       "      --files-from FILE    read PROFILEs or PATHs from FILE; - is "
       "stdin\n"
       "  -j, --jobs N             batch: use N threads (default: all cores)\n"
-      "      --info               describe a profile, and whether EXE fits "
-      "it\n"
       "      --json               batch, info: print a JSON line for each "
       "profile\n"
-      "-h, --help prints this and -V, --version the version. \"man gp-gmon\" "
-      "has more.\n",
+      "Also -h, --help and -V, --version. \"man gp-gmon\" has more.\n",
       whoami);
 }
 

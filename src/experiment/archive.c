@@ -11,8 +11,7 @@ enum
 {
   HASH_DIGITS = 11,
   DIGIT_BITS = 6,
-  CRC_POLYNOMIAL = 0x807,
-  END_SIZE = 256
+  CRC_POLYNOMIAL = 0x807
 };
 
 static const char hash_alphabet[]
@@ -86,52 +85,32 @@ write_file (int dir, const char *path, const struct archived_file *file)
   return changed ? changed : err;
 }
 
-/* A crash or a full disk may have left a file empty, cut short, or with zeros
-   at its end.  */
-static bool
-is_whole (int dir, const char *path, const struct archived_file *file)
-{
-  const struct file_part *last = VECTOR_LAST (file->parts);
-  unsigned char wanted[END_SIZE], found[END_SIZE];
-  size_t count = min_u64 (last->size, END_SIZE);
-  uint64_t size = file_parts_size (file->parts);
-  uint64_t offset = last->offset + last->size - count;
-  struct stat status;
-  AUTO_CLOSE int fd = openat (dir, path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
-  return fd >= 0 && fstat (fd, &status) == 0
-         && (uint64_t)status.st_size == size
-         && file_read_at (fd, size - count, found, count)
-         && (last->data || file_read_at (file->source, offset, wanted, count))
-         && memcmp (found, last->data ? last->data + offset : wanted, count)
-                == 0;
-}
-
 /* Link STORED in STORE as PATH in DIR.  One that is damaged, or can have no
    more links, is taken out of the store.  */
 static bool
-link_stored (int store, const char *stored, int dir, const char *path,
-             const struct archived_file *file)
+link_stored (struct store *store, const char *stored, int dir,
+             const char *path, const struct archived_file *file)
 {
-  if (linkat (store, stored, dir, path, 0) == 0)
+  if (linkat (store->dir, stored, dir, path, 0) == 0)
     {
-      if (is_whole (dir, path, file))
+      if (store_file_equals (store, dir, path, file->parts, file->source))
         return true;
       unlinkat (dir, path, 0);
     }
   else if (errno != EMLINK)
     return false;
-  unlinkat (store, stored, 0);
+  unlinkat (store->dir, stored, 0);
   return false;
 }
 
 static struct error *
-add_file (int dir, const struct archived_file *file, int store)
+add_file (int dir, const struct archived_file *file, struct store *store)
 {
   if (mkdirat (dir, ARCHIVE_FOLDER, ACCESSPERMS) != 0 && errno != EEXIST)
     return error_errno ("cannot create " ARCHIVE_FOLDER);
   AUTO_FREE char *name = archive_name (file->path);
   AUTO_FREE char *path = concat (ARCHIVE_FOLDER "/", name, NULL);
-  if (store < 0)
+  if (!store)
     return write_file (dir, path, file);
 
   /* Only copies with the same readers are shared.  */
@@ -141,7 +120,7 @@ add_file (int dir, const struct archived_file *file, int store)
   if (link_stored (store, stored, dir, path, file))
     return NULL;
   struct error *err = write_file (dir, path, file);
-  if (err || linkat (dir, path, store, stored, 0) == 0 || errno != EEXIST)
+  if (err || linkat (dir, path, store->dir, stored, 0) == 0 || errno != EEXIST)
     return err;
 
   /* Another writer was first: use its copy if that can be done.  */
@@ -168,7 +147,8 @@ most_private_source (const struct image *image)
 }
 
 struct error *
-archive_add_object (int dir, const struct mapping *mapping, int store)
+archive_add_object (int dir, const struct mapping *mapping,
+                    struct store *store)
 {
   const struct image *image = mapping->image;
   const struct load_object *object = mapping->object;
@@ -206,7 +186,8 @@ restrict_to_folders (const char *path, struct stat *readers)
 }
 
 struct error *
-archive_add_source (int dir, const struct source_file *source, int store)
+archive_add_source (int dir, const struct source_file *source,
+                    struct store *store)
 {
   const struct stat *status = &source->status;
   struct stat opened;

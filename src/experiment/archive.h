@@ -5,17 +5,18 @@
 #define GP_GMON_EXPERIMENT_ARCHIVE_H
 
 #include "experiment/objects.h"
+#include "experiment/store.h"
 
 #define ARCHIVE_FOLDER "archives"
 
 /* Whether NAME has the form of a name in an archive.  */
 bool archive_is_name (const char *name);
 
-/* Put a file in the archive of the experiment open as DIR.  STORE is -1, or a
-   directory through which experiments share one copy by hard links.  */
+/* Put a file in the archive of the experiment open as DIR.  STORE may be NULL.
+ */
 struct error *archive_add_object (int dir, const struct mapping *mapping,
-                                  int store);
+                                  struct store *store);
 struct error *archive_add_source (int dir, const struct source_file *source,
-                                  int store);
+                                  struct store *store);
 
 #endif

@@ -52,7 +52,8 @@ experiment_deinit (struct experiment *experiment)
 
 /* log.xml comes last: without it no viewer opens the directory.  */
 struct error *
-experiment_write (const struct experiment *experiment, int dir, int store)
+experiment_write (const struct experiment *experiment, int dir,
+                  struct store *store)
 {
   struct error *err = NULL;
   VECTOR_FOR_EACH (mapping, &experiment->mappings)

@@ -41,9 +41,9 @@ struct error *experiment_init (struct experiment *experiment,
                                struct object_cache *cache);
 void experiment_deinit (struct experiment *experiment);
 
-/* Write the files into the empty directory DIR.  For STORE see archive.h.  */
+/* Write the files into the empty directory DIR.  STORE may be NULL.  */
 struct error *experiment_write (const struct experiment *experiment, int dir,
-                                int store);
+                                struct store *store);
 
 /* Fail unless the directory PATH is an experiment, ours or gprofng's, that
    holds nothing else and can be removed.  */

@@ -1,6 +1,8 @@
 libgpgmon_a_SOURCES += \
   src/experiment/archive.c \
   src/experiment/archive.h \
+  src/experiment/checksums.c \
+  src/experiment/checksums.h \
   src/experiment/dialect.c \
   src/experiment/dialect.h \
   src/experiment/experiment.c \
@@ -22,5 +24,7 @@ libgpgmon_a_SOURCES += \
   src/experiment/standin.h \
   src/experiment/standin_dwarf.c \
   src/experiment/standin_dwarf.h \
+  src/experiment/store.c \
+  src/experiment/store.h \
   src/experiment/xml.c \
   src/experiment/xml.h

@@ -80,7 +80,9 @@ check_log (const char *path)
 struct error *
 experiment_check_replaceable (const char *path)
 {
-  struct error *err = check_log (path);
+  /* A batch's experiment is known as one even if its log is damaged.  */
+  AUTO_FREE char *origin = concat (path, "/" ORIGIN_FILE, NULL);
+  struct error *err = access (origin, F_OK) == 0 ? NULL : check_log (path);
   if (err)
     return err;
   FTS *walk = fts_open ((char *[]){ (char *)path, NULL },

@@ -5,7 +5,6 @@
 #include "match/module_fit.h"
 #include "match/range.h"
 #include "match/runtime.h"
-#include "symbols/summary.h"
 
 enum
 {
@@ -349,19 +348,16 @@ fit_judge (const struct recording *recording,
            struct bias given)
 {
   struct fit fit = { .verdict = FIT_CERTAIN, .bias = given.value };
-  CLEANUP (summary_deinit) struct program_summary summary = { 0 };
-  if (*recording->build_id)
-    summary_read (image->path, &summary);
   if (module)
     fit.objection = module_objection (
         &recording->trace, module, image,
         given.is_given && module->is_main ? &given.value : NULL, &fit.bias);
-  else if (!*recording->build_id || !summary.build_id)
+  else if (!*recording->build_id || !image->build_id)
     return judge_by_addresses (recording, image, given);
-  else if (strcmp (recording->build_id, summary.build_id) != 0)
+  else if (strcmp (recording->build_id, image->build_id) != 0)
     fit.objection = xasprintf ("its name has the build id %s, but the "
                                "program's is %s",
-                               recording->build_id, summary.build_id);
+                               recording->build_id, image->build_id);
   if (fit.objection)
     fit.verdict = FIT_REFUSED;
   return fit;

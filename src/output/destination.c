@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/path.h"
+#include "experiment/checksums.h"
 #include "output/experiment_page.h"
 
 enum
@@ -96,8 +97,7 @@ destination_init (struct destination *destination, const char *name,
   while (length > 1 && name[length - 1] == '/')
     length--;
   *destination = (struct destination){ .path = xstrndup (name, length),
-                                       .naming = naming,
-                                       .store = -1 };
+                                       .naming = naming };
   const char *path = destination->path;
   if (!has_suffix (path, EXPERIMENT_SUFFIX)
       || strcmp (lbasename (path), EXPERIMENT_SUFFIX) == 0)
@@ -122,6 +122,15 @@ destination_deinit (struct destination *destination)
   free (destination->path);
 }
 
+static struct error *
+write_origin (const struct destination *destination, int dir)
+{
+  CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
+  bytebuf_text (&text, destination->origin);
+  struct error *err = checksums_write (destination->store, dir, &text);
+  return err ? err : file_create (dir, ORIGIN_FILE, &text);
+}
+
 struct error *
 destination_stage (struct destination *destination,
                    const struct profile *profile, struct object_cache *objects)
@@ -137,15 +146,13 @@ destination_stage (struct destination *destination,
       || (err = staging_directory (&destination->staging, destination->path,
                                    &dir)))
     return err;
-  if (origin)
-    err = file_create (dir, ORIGIN_FILE,
-                       &(struct bytebuf){ .data = (unsigned char *)origin,
-                                          .size = strlen (origin) });
-  if (!err && destination->with_page)
+  if (destination->with_page)
     err = experiment_page_write (profile, dir);
-  return error_wrap (
-      err ? err : experiment_write (&experiment, dir, destination->store),
-      "%s", destination->path);
+  if (!err)
+    err = experiment_write (&experiment, dir, destination->store);
+  if (!err && origin)
+    err = write_origin (destination, dir);
+  return error_wrap (err, "%s", destination->path);
 }
 
 /* The target is checked again: it may have changed during the conversion.  */

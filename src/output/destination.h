@@ -20,10 +20,10 @@ struct destination
   char *path; /* After the commit, the name that was really used.  */
   enum naming naming;
   struct staging staging;
-  const char *origin; /* In a batch, the content of ORIGIN_FILE.  The folders
-                         above PATH are then created too.  */
-  bool with_page;     /* Whether to add PAGE_FILE and SUMMARY_FILE.  */
-  int store;          /* See experiment/archive.h.  */
+  const char *origin;  /* In a batch, the start of ORIGIN_FILE.  The folders
+                          above PATH are then created too.  */
+  bool with_page;      /* Whether to add PAGE_FILE and SUMMARY_FILE.  */
+  struct store *store; /* The batch's, or NULL.  */
 };
 
 /* Fail early if NAME will not do, or if replacing it would lose INPUTS.  */

@@ -6,7 +6,6 @@
 #include "experiment/experiment.h"
 #include "export/export.h"
 
-/* The summary has the page's size, by which a page that was cut is noticed. */
 struct error *
 experiment_page_write (const struct profile *profile, int dir)
 {
@@ -16,8 +15,6 @@ experiment_page_write (const struct profile *profile, int dir)
   if (err || (err = file_create (dir, PAGE_FILE, &page)))
     return err;
   AUTO_JSON json_object *summary = html_summary (profile);
-  json_object_object_add (summary, "pageSize",
-                          json_object_new_uint64 (page.size));
   bytebuf_text (&text, json_text (summary));
   return file_create (dir, SUMMARY_FILE, &text);
 }
@@ -31,24 +28,13 @@ has_member (json_object *object, const char *key, json_type type)
 json_object *
 experiment_page_summary (const char *experiment)
 {
-  struct stat page;
   AUTO_CLOSE int dir = open (experiment, O_PATH | O_DIRECTORY);
   AUTO_CLOSE int fd = openat (dir, SUMMARY_FILE, O_RDONLY | O_NONBLOCK);
-  if (fd < 0 || fstatat (dir, PAGE_FILE, &page, 0) != 0)
+  if (fd < 0 || faccessat (dir, PAGE_FILE, F_OK, 0) != 0)
     return NULL;
   AUTO_JSON json_object *summary = json_object_from_fd (fd);
-  bool is_whole
-      = has_member (summary, "program", json_type_string)
-        && has_member (summary, "counter", json_type_string)
-        && has_member (summary, "functions", json_type_object)
-        && json_object_get_int64 (json_object_object_get (summary, "pageSize"))
-               == page.st_size;
+  bool is_whole = has_member (summary, "program", json_type_string)
+                  && has_member (summary, "counter", json_type_string)
+                  && has_member (summary, "functions", json_type_object);
   return is_whole ? json_object_get (summary) : NULL;
-}
-
-bool
-experiment_page_is_whole (const char *experiment)
-{
-  AUTO_JSON json_object *summary = experiment_page_summary (experiment);
-  return summary != NULL;
 }

@@ -10,9 +10,7 @@
 struct error *experiment_page_write (const struct profile *profile, int dir);
 
 /* Return the summary in the directory EXPERIMENT, as html_summary made it; or
-   NULL if it or the page is missing or damaged.  */
+   NULL if it is damaged, or if it or the page is missing.  */
 json_object *experiment_page_summary (const char *experiment);
-
-bool experiment_page_is_whole (const char *experiment);
 
 #endif

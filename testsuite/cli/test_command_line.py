@@ -140,7 +140,7 @@ class Output(WithDefaults):
         for option in ["-h", "-help", "--help"]:
             text = self.gp_gmon(option).stdout
             self.assertTrue(text.startswith("Usage: gp-gmon "))
-        self.assertLessEqual(len(text.splitlines()), 25)
+        self.assertLessEqual(len(text.splitlines()), 24)
         self.assertLessEqual(max(map(len, text.splitlines())), 80)
         self.assertRegex(self.gp_gmon("--version").stdout, r"^gp-gmon \d")
         self.assertEqual(self.made(), [])

@@ -225,6 +225,34 @@ class Real(Faults):
 
 
 class NothingLost(Faults):
+    def test_a_batch_mends_any_damaged_file(self):
+        exe, profile = programs.example()
+        self.write("in/prog", exe.read_bytes())
+        for name in "a", "b":
+            self.write(f"in/{name}", profile.read_bytes())
+        command = "--batch", "out", "--html", "runs.html", "in"
+        self.gp_gmon(*command)
+        sound = tree(self.dir / "out/in")
+
+        def flip(path):
+            content = bytearray(path.read_bytes())
+            content[len(content) // 2] ^= 1
+            path.write_bytes(content)
+
+        files = [p for p in (self.dir / "out/in/a.er").rglob("*") if p.is_file()]
+        self.assertGreater(len(files), 8)
+        files.remove(self.dir / "out/in/a.er/gp-gmon.origin")
+        for path in files:
+            for damage in flip, lambda p: p.write_bytes(b""), lambda p: p.unlink():
+                damage(path)
+                self.gp_gmon(*command)
+                self.assertEqual(tree(self.dir / "out/in"), sound, path)
+        self.write("out/in/a.er/gp-gmon.origin", bytes(99))
+        self.gp_gmon(*command)
+        self.assertEqual(tree(self.dir / "out/in"), sound)
+        self.write("out/in/a.er/archives/added.c_00000000000", "by gprofng")
+        self.assertNotIn('"converted"', self.gp_gmon(*command, "--json").stdout)
+
     def flushes_before_the_swap(self):
         """The names of the files that are flushed before the first rename."""
         self.traced("-y", "-e", "trace=fsync,rename,renameat2")

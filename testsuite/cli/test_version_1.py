@@ -43,6 +43,12 @@ class Stored(Case):
         for name in "old.er", "out/in/windows/gmon.out.er":
             self.assertEqual(tree(self.convert(*NATIVE, name=name)), expected)
 
+    def test_an_old_experiment_outlives_its_program(self):
+        old = tree(self.dir / "out/in/native")
+        self.exe.unlink()
+        self.assertEqual(self.batch(), {"native": "skipped", "windows": "converted"})
+        self.assertEqual(tree(self.dir / "out/in/native"), old)
+
     def test_a_batch_resumes(self):
         windows = self.dir / "out/in/windows/gmon.out.er"
         before = [each.functions(windows) for each in self.viewers()]

@@ -1,0 +1,30 @@
+/* The folder through which the experiments of a batch share their archived
+   files, by hard links.  What one run learns of a shared file is remembered,
+   so that the file is read once and not for each experiment.  */
+
+#ifndef GP_GMON_EXPERIMENT_STORE_H
+#define GP_GMON_EXPERIMENT_STORE_H
+
+#include <pthread.h>
+
+#include "base/file.h"
+
+/* Set DIR and LOCK, and zero the rest.  */
+struct store
+{
+  int dir;
+  pthread_mutex_t lock;
+  htab_t known;
+};
+
+void store_deinit (struct store *store);
+
+/* Whether the file NAME in DIR consists of PARTS, which may copy from the open
+   file SOURCE.  */
+bool store_file_equals (struct store *store, int dir, const char *name,
+                        const file_part_list *parts, int source);
+
+/* Return a hash of the regular file NAME in DIR, or 0 if it cannot be read. */
+uint64_t store_hash_file (struct store *store, int dir, const char *name);
+
+#endif
