@@ -157,6 +157,11 @@ describe_measurement (const struct notes *notes, text_list *header)
             : xasprintf (", from %" PRIu32 " profiles", notes->count);
   if (notes->has_reports)
     report_sum_describe (totals, notes->count, header);
+  else if (notes->has_sampled_arcs)
+    text_list_add (header,
+                   "Measured: exclusive values and the direct callers of "
+                   "samples (%" PRIu64 " sample%s%s%s).",
+                   totals->samples, plural (totals->samples), rate, sources);
   else
     text_list_add (header,
                    "Measured: exclusive values and call counts (%" PRIu64
@@ -165,7 +170,8 @@ describe_measurement (const struct notes *notes, text_list *header)
                    totals->calls, plural (totals->calls), sources);
   text_list_add (header,
                  "Estimated: call stacks and inclusive values; a function's "
-                 "time is shared among its callers by call count.");
+                 "time is shared among its callers by %s.",
+                 notes->has_sampled_arcs ? "their samples" : "call count");
   if (notes->inferred_time)
     text_list_add (header,
                    "Read from the program's code: callers that the profile "

@@ -180,6 +180,7 @@ class SampledArcs(Writer):
                 self.assertEqual(edges["heavy", "leaf"], 0.7)
                 self.assertEqual(edges["light", "leaf"], 0.2)
                 self.assertEqual(edges["<Total>", "leaf"], 0.1)
+            self.assertNotIn("call count", (experiment / "log.xml").read_text())
 
     def test_another_event_is_a_counter(self):
         self.write("p", layouts.stackprof(self.constructed(), b"cycles"))
