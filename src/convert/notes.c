@@ -174,8 +174,8 @@ describe_measurement (const struct notes *notes, text_list *header)
                  notes->has_sampled_arcs ? "their samples" : "call count");
   if (notes->inferred_time)
     text_list_add (header,
-                   "Read from the program's code: callers that the profile "
-                   "does not record, for %.1f%% of the time.",
+                   "Inferred: callers that only the program's code shows, for "
+                   "%.1f%% of the time.",
                    (double)notes->inferred_time / MICROSECONDS_PER_SECOND
                        / totals->seconds * 100);
   if (notes->from_c_library)

@@ -254,15 +254,17 @@ starts_as_new_glibc (const struct pair *pair, uint64_t bias)
          && pair->range.low - bias == pair->image->landmarks.base;
 }
 
-/* A loader moves whole pages, and an ELF file only if it was linked at 0.  Any
-   other shift is that of another build.  */
+/* A loader moves whole pages, and an ELF file only upwards from 0.  Any other
+   shift is that of another build.  */
 static bool
 loader_allows (const struct pair *pair, uint64_t bias)
 {
   const struct image *image = pair->image;
+  bool is_upwards = bias <= pair->range.low || pair->range.high == 0;
   return !pair->is_hosted
          || (bias % SMALLEST_PAGE == 0
-             && (!image->is_elf || image->landmarks.base == 0));
+             && (!image->is_elf
+                 || (image->landmarks.base == 0 && is_upwards)));
 }
 
 /* Any bias makes one address agree, so it takes more than one.  */

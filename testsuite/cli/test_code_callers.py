@@ -173,7 +173,8 @@ class StaticLibraries(FoldedCase):
             for total, due in zip(totals, [3, 1, 1, 1]):
                 self.assertAlmostEqual(total, due, delta=0.02)
             self.assertRegex(
-                viewer.text(experiment, "-header"), r"code: .* 75\.0% of the time"
+                viewer.text(experiment, "-header"),
+                r"code shows, for 75\.0% of the time",
             )
 
     def test_the_profiler_stays_at_the_root(self):

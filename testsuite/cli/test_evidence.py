@@ -117,6 +117,17 @@ class Evidence(Case):
             self.assertIn("no samples and no calls", done.stderr)
 
 
+class Shifted(Case):
+    def test_a_build_whose_code_is_one_page_further_on(self):
+        builds = []
+        for size in 16, 16 + 4096:
+            pad = self.write("pad.s", f".skip {size}\n.section .note.GNU-stack\n")
+            source = programs.WORKLOADS / "cross.c"
+            builds.append(programs.compile_to(self.dir / f"{size}/exe", pad, source))
+        for own, other in builds, builds[::-1]:
+            self.refuse("does not belong", other, programs.run(own, "100"))
+
+
 class Choice(Case):
     def build(self, name, mark=None, date=None, flags=()):
         """Copy the example; with a mark, as a different build that fits too."""

@@ -16,7 +16,7 @@ SOURCES = TESTSUITE / "programs"
 WORKLOADS = TESTSUITE.parent / "bench/workloads/src"
 
 # Every viewer finds lines in DWARF 4.
-FLAGS = ["-O1", "-fno-inline", "-gdwarf-4", "-pg"]
+FLAGS = ["-O1", "-fno-inline", "-g", "-pg"]
 
 
 def compile_to(exe, source, *flags, compiler="gcc"):

@@ -217,7 +217,7 @@ function showNotes() {
     .filter((note) => !(files && /^Thread \d+ is /.test(note)))
     .map((note) => {
       const [, term = '', text] = note.match(
-        /^(Measured:|Estimated:|Not in the profile:)?(.*)/s);
+        /^(Measured:|Estimated:|Inferred:|Not in the profile:)?(.*)/s);
       return element('p', { className: term ? '' : 'remark' },
         element('b', {}, term), text);
     });
