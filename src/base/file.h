@@ -1,5 +1,4 @@
-/* Whole files, read and written with every call checked.  Inputs are never
-   mapped, so one that shrinks gives an error and not a bus fault.  */
+/* Whole files, read and written with every call checked.  */
 
 #ifndef GP_GMON_BASE_FILE_H
 #define GP_GMON_BASE_FILE_H

@@ -197,6 +197,7 @@ mirror_entry_inspect (struct mirror_entry *entry)
     return not_replaced (entry, "no batch wrote it");
   if (fd < 0 || fstat (fd, &status) != 0)
     return error_errno ("%s/" ORIGIN_FILE, entry->path);
+  entry->date = status.st_mtime;
   size_t size = min_u64 ((uint64_t)status.st_size, ORIGIN_SIZE_LIMIT);
   if (!file_read_at (fd, 0, bytebuf_extend (&found, size), size))
     return error_errno ("%s/" ORIGIN_FILE, entry->path);

@@ -65,6 +65,7 @@ struct mirror_entry
     ENTRY_OF_OLD_VERSION, /* Made from the same profile.  */
     ENTRY_CURRENT
   } state;
+  time_t date; /* When what is there was made.  */
 };
 
 /* Find the place, and inspect it.  */

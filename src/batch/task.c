@@ -160,6 +160,16 @@ may_find_better (const struct task *task, const struct task_context *shared,
              && program->line_source == LINES_NONE);
 }
 
+/* A program that is newer than the experiment may fit by chance.  */
+static bool
+was_rebuilt (const struct step *step)
+{
+  const struct profile_builder *builder = &step->conversion.builder;
+  return !builder->notes.has_reports && builder->profile.modules.count
+         && builder->profile.modules.items[0]->status.st_mtime
+                > step->entry.date;
+}
+
 static void
 convert_process (struct task *task, struct task_context *shared,
                  struct profile_file *file, struct step *step)
@@ -170,7 +180,8 @@ convert_process (struct task *task, struct task_context *shared,
   if (shared->unread && !task->profile->is_report
       && (err || may_find_better (task, shared, &step->conversion)))
     error_free (err);
-  else if (err && step->entry.state == ENTRY_OF_OLD_VERSION)
+  else if (step->entry.state == ENTRY_OF_OLD_VERSION
+           && (err || was_rebuilt (step)))
     {
       /* Its program is gone, so the old experiment is all that can be had.  */
       error_free (err);

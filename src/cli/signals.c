@@ -1,6 +1,7 @@
 #include "cli/signals.h"
 
 #include <signal.h>
+#include <sys/mman.h>
 
 #include "base/util.h"
 
@@ -11,6 +12,25 @@ remember (int number)
 {
   int none = 0;
   atomic_compare_exchange_strong (&caught, &none, number);
+}
+
+/* libdw maps its files, and one may be cut short meanwhile.  It then reads
+   zeros, until the conversion notices that the file has changed.  */
+static void
+fill_lost_page (int number, siginfo_t *fault, void *context)
+{
+  size_t size = (size_t)getpagesize ();
+  char *address = fault->si_addr;
+  (void)context;
+  if (fault->si_code != BUS_ADRERR
+      || mmap (address - (uintptr_t)address % size, size,
+               PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+               -1, 0)
+             == MAP_FAILED)
+    {
+      signal (number, SIG_DFL);
+      raise (number);
+    }
 }
 
 const atomic_int *
@@ -25,6 +45,10 @@ signals_catch (void)
     if (sigaction (fatal[i], NULL, &before) == 0
         && before.sa_handler != SIG_IGN)
       sigaction (fatal[i], &action, NULL);
+
+  action = (struct sigaction){ .sa_sigaction = fill_lost_page,
+                               .sa_flags = SA_SIGINFO };
+  sigaction (SIGBUS, &action, NULL);
 
   /* Passing "ulimit -f" is then an ordinary failed write.  */
   signal (SIGXFSZ, SIG_IGN);

@@ -120,7 +120,7 @@ add_lines (struct conversion *conversion, const struct outputs *outputs)
   bool needed = outputs->experiment.path || settings->inline_frames;
   for (size_t i = 0; i < EXPORT_COUNT; i++)
     needed |= outputs->exports.files[i].name && export_formats[i].needs_lines;
-  if (!needed)
+  if (!needed || conversion->builder.notes.has_reports)
     return NULL;
 
   CLEANUP (text_list_deinit) text_list warnings = { 0 };

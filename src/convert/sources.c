@@ -2,6 +2,8 @@
 
 #include <limits.h>
 
+#include "base/path.h"
+
 enum
 {
   NAMES_SHOWN = 5,
@@ -40,13 +42,32 @@ is_after_build (const struct profile *profile, const struct image *image,
          || (profile->date && status->st_mtime > profile->date);
 }
 
+/* A relative path counts from the folder of the build, which is not recorded.
+   That may be the program's folder, or the current one if the program is under
+   it.  Any other would be a guess.  The caller frees the result.  */
+static char *
+locate (const struct image *image, const char *path)
+{
+  if (*path == '/')
+    return xstrdup (path);
+  AUTO_FREE char *program = lrealpath (image->path);
+  AUTO_FREE char *folder = path_folder (program);
+  AUTO_FREE char *current = lrealpath (".");
+  AUTO_FREE char *inside = concat (current, "/", NULL);
+  AUTO_FREE char *beside = concat (folder, "/", path, NULL);
+  return xstrdup (access (beside, F_OK) != 0 && has_prefix (program, inside)
+                      ? path
+                      : beside);
+}
+
 static void
 choose_file (struct profile *profile, const struct image *image,
              const char *path, struct choice *choice)
 {
+  AUTO_FREE char *file = locate (image, path);
   struct source_file source = { .path = path };
-  if (stat (path, &source.status) != 0 || !S_ISREG (source.status.st_mode)
-      || access (path, R_OK) != 0
+  if (stat (file, &source.status) != 0 || !S_ISREG (source.status.st_mode)
+      || access (file, R_OK) != 0
       || strlen (lbasename (path)) > BASE_NAME_LIMIT)
     text_list_add (&choice->missing, "%s", path);
   else if (is_after_build (profile, image, &source.status))
@@ -54,6 +75,7 @@ choose_file (struct profile *profile, const struct image *image,
   else if (!text_list_has (&choice->stored, path))
     {
       text_list_add (&choice->stored, "%s", path);
+      source.file = xstrdup (file);
       VECTOR_PUSH (&profile->sources, source);
     }
 }

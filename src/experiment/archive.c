@@ -191,9 +191,9 @@ archive_add_source (int dir, const struct source_file *source,
 {
   const struct stat *status = &source->status;
   struct stat opened;
-  AUTO_CLOSE int fd = open (source->path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  AUTO_CLOSE int fd = open (source->file, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   if (fd < 0 || fstat (fd, &opened) != 0)
-    return error_errno ("%s", source->path);
+    return error_errno ("%s", source->file);
   const uint64_t facts[]
       = { opened.st_ino, (uint64_t)status->st_size, (uint64_t)status->st_mtime,
           (uint64_t)status->st_mtim.tv_nsec };
@@ -202,9 +202,9 @@ archive_add_source (int dir, const struct source_file *source,
                                 .parts = &(file_part_list){ &all, 1, 1 },
                                 .content = hash_bytes (0, facts, sizeof facts),
                                 .readers = opened,
-                                .source_path = source->path,
+                                .source_path = source->file,
                                 .source = fd,
                                 .source_status = status };
-  restrict_to_folders (source->path, &file.readers);
+  restrict_to_folders (source->file, &file.readers);
   return add_file (dir, &file, store);
 }

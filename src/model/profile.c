@@ -10,6 +10,8 @@ profile_deinit (struct profile *profile)
   text_list_deinit (&profile->notes);
   text_list_deinit (&profile->files);
   free (profile->file_of_thread.items);
+  VECTOR_FOR_EACH (source, &profile->sources)
+    free (source->file);
   free (profile->sources.items);
 }
 

@@ -34,6 +34,7 @@ struct sample
 struct source_file
 {
   const char *path; /* As in a module's lines.  */
+  char *file;       /* Where it is read from.  */
   struct stat status;
 };
 

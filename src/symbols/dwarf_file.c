@@ -1,12 +1,13 @@
 #include "symbols/dwarf_file.h"
 
-#include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <gelf.h>
 
 #include "base/elf_writer.h"
 #include "base/file.h"
+#include "symbols/die_reference.h"
 #include "symbols/die_walk.h"
+#include "symbols/dwarf_supplement.h"
 #include "symbols/object.h"
 
 /* libdw reads neither PE files nor, in older versions, sections compressed
@@ -15,10 +16,10 @@ static void
 copy_sections (const struct object *object, struct bytebuf *out)
 {
   static const char *const names[]
-      = { ".debug_info",     ".debug_abbrev",    ".debug_line",
-          ".debug_line_str", ".debug_str",       ".debug_str_offsets",
-          ".debug_addr",     ".debug_ranges",    ".debug_rnglists",
-          ".debug_types",    ".gnu_debugaltlink" };
+      = { ".debug_info",     ".debug_abbrev",     ".debug_line",
+          ".debug_line_str", ".debug_str",        ".debug_str_offsets",
+          ".debug_addr",     ".debug_ranges",     ".debug_rnglists",
+          ".debug_types",    ".gnu_debugaltlink", ".debug_sup" };
   const struct target *target = &object->header.target;
   CLEANUP (elf_writer_deinit) struct elf_writer elf;
   elf_writer_init (&elf, target->machine, target->word_size,
@@ -65,45 +66,6 @@ needs_copy (Elf *elf)
     if (gelf_getchdr (section, &header) && header.ch_type != ELFCOMPRESS_ZLIB)
       return true;
   return elf_kind (elf) != ELF_K_ELF;
-}
-
-/* By now libdw has decompressed the section.  NAME has no leading dot.  */
-static struct cursor
-section_content (Elf *elf, const char *name)
-{
-  size_t names;
-  GElf_Shdr header;
-  const char *ident = elf_getident (elf, NULL);
-  for (Elf_Scn *section = NULL; elf_getshdrstrndx (elf, &names) == 0
-                                && (section = elf_nextscn (elf, section));)
-    {
-      const char *found = gelf_getshdr (section, &header)
-                              ? elf_strptr (elf, names, header.sh_name)
-                              : NULL;
-      if (!found || *found != '.'
-          || strcmp (found + (found[1] == 'z' ? 2 : 1), name) != 0)
-        continue;
-      Elf_Data *data = elf_getdata (section, NULL);
-      if (data && data->d_buf)
-        return (struct cursor){ data->d_buf, data->d_size,
-                                .big_endian = ident[EI_DATA] == ELFDATA2MSB };
-    }
-  return (struct cursor){ 0 };
-}
-
-/* libdw takes any file that has the name which dwz recorded.  Fail if that is
-   the wrong one.  */
-static bool
-check_supplement (struct dwarf_file *file)
-{
-  const char *name;
-  const void *wanted, *found;
-  ssize_t size = dwelf_dwarf_gnu_debugaltlink (file->dwarf, &name, &wanted);
-  Dwarf *supplement = size > 0 ? dwarf_getalt (file->dwarf) : NULL;
-  file->lacks_supplement = size > 0 && !supplement;
-  return !supplement
-         || (dwelf_elf_gnu_build_id (dwarf_getelf (supplement), &found) == size
-             && memcmp (wanted, found, (size_t)size) == 0);
 }
 
 /* Unlike dwarf_get_units, this goes on after a unit that is damaged.  */
@@ -154,12 +116,18 @@ open_descriptor (struct dwarf_file *file, const char *path, int fd,
   file->dwarf = dwarf_begin_elf (file->elf, DWARF_C_READ, NULL);
   if (!file->dwarf && !err && errno == ENOMEM)
     err = error_errno ("%s: cannot read its debug information", path);
-  if (!file->dwarf || !check_supplement (file))
+  enum supplement_state supplement
+      = file->dwarf
+            ? dwarf_supplement_attach (file->dwarf, fd, &file->supplement)
+            : SUPPLEMENT_SOUND;
+  file->lacks_supplement = supplement == SUPPLEMENT_MISSING;
+  if (!file->dwarf || supplement == SUPPLEMENT_WRONG)
     file->damaged_units = 1;
   else
     {
-      file->line_tables = section_content (file->elf, "debug_line");
-      file->entries_size = section_content (file->elf, "debug_info").size;
+      file->line_tables = dwarf_section_content (file->dwarf, "debug_line");
+      file->entries_size
+          = dwarf_section_content (file->dwarf, "debug_info").size;
       list_units (file);
     }
   elf_cntl (file->elf, ELF_C_FDDONE);
@@ -184,6 +152,7 @@ void
 dwarf_file_deinit (struct dwarf_file *file)
 {
   dwarf_end (file->dwarf);
+  dwarf_end (file->supplement);
   elf_end (file->elf);
   bytebuf_deinit (&file->copy);
   free (file->units.items);
@@ -225,8 +194,8 @@ dwarf_file_function_name (Dwarf_Die *die)
   for (size_t i = 0; i < ARRAY_SIZE (attributes); i++)
     {
       Dwarf_Attribute value;
-      const char *name = dwarf_formstring (
-          dwarf_attr_integrate (die, attributes[i], &value));
+      const char *name
+          = dwarf_formstring (die_attribute (die, attributes[i], &value));
       if (name && *name)
         return name;
     }

@@ -15,7 +15,8 @@
 struct dwarf_file
 {
   const struct image *image;
-  Dwarf *dwarf; /* NULL if there is none that can be read.  */
+  Dwarf *dwarf;      /* NULL if there is none that can be read.  */
+  Dwarf *supplement; /* NULL unless it is ours to end.  */
   Elf *elf;
   struct bytebuf copy;       /* What ELF reads, unless that is the file.  */
   struct cursor line_tables; /* A private copy, which may be changed.  */

@@ -1,5 +1,6 @@
 #include "symbols/dwarf_labels.h"
 
+#include "symbols/die_reference.h"
 #include "symbols/dwarf_file.h"
 
 struct label_reader
@@ -22,8 +23,9 @@ add_label (struct label_reader *reader, Dwarf_Die *die, const char *suffix,
     return;
   reader->name_room -= min_u64 (reader->name_room, strlen (label.name));
   label.name = names_join (reader->image, label.name, suffix);
-  label.unit
-      = dwarf_hasattr_integrate (die, DW_AT_external) ? 0 : reader->unit;
+  label.unit = die_attribute (die, DW_AT_external, &(Dwarf_Attribute){ 0 })
+                   ? 0
+                   : reader->unit;
   VECTOR_PUSH (reader->labels, label);
 }
 

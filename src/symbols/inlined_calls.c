@@ -1,12 +1,16 @@
 #include "symbols/inlined_calls.h"
 
+#include <inttypes.h>
+
 #include "base/sort.h"
+#include "symbols/die_reference.h"
 #include "symbols/die_walk.h"
 
 enum
 {
   FUNCTION_SIZE_LIMIT = 1 << 24,
-  NAME_LIMIT = 1 << 16
+  NAME_LIMIT = 1 << 16,
+  TYPE_STEP_LIMIT = 8
 };
 
 /* The callee that an entry stands for.  */
@@ -109,7 +113,7 @@ definition_of (const struct marking *marking, Dwarf_Die *function,
 {
   Dwarf_Attribute file, line;
   Dwarf_Die unit;
-  if (!dwarf_attr_integrate (function, DW_AT_decl_file, &file))
+  if (!die_attribute (function, DW_AT_decl_file, &file))
     return (struct line_row){ 0 };
   CLEANUP (unit_files_deinit) struct unit_files others = { 0 };
   if (file.cu != home
@@ -117,7 +121,29 @@ definition_of (const struct marking *marking, Dwarf_Die *function,
     unit_files_init (&others, marking->files->sources, &unit);
   return unit_files_row (
       file.cu == home ? marking->files : &others, number_in (&file),
-      number_in (dwarf_attr_integrate (function, DW_AT_decl_line, &line)));
+      number_in (die_attribute (function, DW_AT_decl_line, &line)));
+}
+
+static bool
+follow (Dwarf_Die *die, unsigned name)
+{
+  Dwarf_Attribute attribute;
+  return die_referred_to (die_attribute (die, name, &attribute), die);
+}
+
+/* GCC gives a lambda no place, but its object's type has one.  */
+static struct line_row
+lambda_definition (const struct marking *marking, Dwarf_Die die,
+                   const Dwarf_CU *home)
+{
+  struct line_row definition = definition_of (marking, &die, home);
+  if (definition.line || !follow (&die, DW_AT_object_pointer))
+    return definition;
+  for (int steps = 0; !definition.line && steps < TYPE_STEP_LIMIT
+                      && follow (&die, DW_AT_type);
+       steps++)
+    definition = definition_of (marking, &die, home);
+  return definition;
 }
 
 static const struct inlined_function *
@@ -126,9 +152,11 @@ read_callee (const struct marking *marking, Dwarf_Die *die,
 {
   struct call_reader *reader = marking->reader;
   const char *name = dwarf_file_function_name (die);
+  bool is_lambda = name && has_prefix (name, "operator()");
   struct known_callee callee = {
     { name && strnlen (name, NAME_LIMIT) < NAME_LIMIT ? name : "<inlined>",
-      definition_of (marking, die, home),
+      is_lambda ? lambda_definition (marking, *die, home)
+                : definition_of (marking, die, home),
       (uint32_t)htab_elements (reader->callees) },
     ""
   };
@@ -136,6 +164,14 @@ read_callee (const struct marking *marking, Dwarf_Die *die,
   if (definition->line)
     callee.file_name
         = lbasename (marking->files->sources->paths.items[definition->file]);
+
+  /* Viewers that go by names alone would take all lambdas for one.  */
+  AUTO_FREE char *placed
+      = is_lambda && definition->line
+            ? xasprintf ("%s [%s:%" PRIu32 "]", callee.function.name,
+                         callee.file_name, definition->line)
+            : NULL;
+  callee.function.name = placed ? placed : callee.function.name;
   void **slot = htab_find_slot (reader->callees, &callee, INSERT);
   if (!*slot)
     {
@@ -152,8 +188,8 @@ callee_of (const struct marking *marking, Dwarf_Die *call)
   struct call_reader *reader = marking->reader;
   Dwarf_Attribute attribute;
   Dwarf_Die origin;
-  if (!dwarf_formref_die (dwarf_attr (call, DW_AT_abstract_origin, &attribute),
-                          &origin))
+  if (!die_referred_to (dwarf_attr (call, DW_AT_abstract_origin, &attribute),
+                        &origin))
     origin = *call;
   struct known_entry known = { .entry = origin.addr };
   void **slot = htab_find_slot (reader->callees_by_entry, &known, INSERT);

@@ -1,5 +1,8 @@
 #include "symbols/line_cache.h"
 
+#include <fcntl.h>
+
+#include "base/file.h"
 #include "base/hash.h"
 #include "symbols/debug_info.h"
 
@@ -166,6 +169,21 @@ fill_lines (struct entry *entry, const struct profile *profile,
   return NULL;
 }
 
+/* A debug file stays mapped after its descriptor is closed.  One that has been
+   replaced or removed since is still whole.  */
+static struct error *
+check_debug_file (const struct image *image)
+{
+  if (image->line_source != LINES_IN_SYMBOLS)
+    return NULL;
+  struct stat now;
+  AUTO_CLOSE int fd = open (image->symbols_path, O_PATH);
+  return fstat (fd, &now) == 0 && file_is_same (&now, &image->symbols_status)
+             ? file_check_unchanged (fd, image->symbols_path,
+                                     &image->symbols_status)
+             : NULL;
+}
+
 struct error *
 line_cache_get (struct line_cache *cache, const struct profile *profile,
                 uint32_t module, enum line_detail detail,
@@ -177,7 +195,9 @@ line_cache_get (struct line_cache *cache, const struct profile *profile,
   pthread_mutex_lock (&entry->lock);
   struct error *err = fill_lines (entry, profile, module, lines, warnings);
   pthread_mutex_unlock (&entry->lock);
-  return err ? err : image_check_unchanged (image);
+  if (err || (err = check_debug_file (image)))
+    return err;
+  return image_check_unchanged (image);
 }
 
 void

@@ -3,12 +3,16 @@ libgpgmon_a_SOURCES += \
   src/symbols/debug_file.h \
   src/symbols/debug_info.c \
   src/symbols/debug_info.h \
+  src/symbols/die_reference.c \
+  src/symbols/die_reference.h \
   src/symbols/die_walk.c \
   src/symbols/die_walk.h \
   src/symbols/dwarf_file.c \
   src/symbols/dwarf_file.h \
   src/symbols/dwarf_labels.c \
   src/symbols/dwarf_labels.h \
+  src/symbols/dwarf_supplement.c \
+  src/symbols/dwarf_supplement.h \
   src/symbols/elf_symbols.c \
   src/symbols/elf_symbols.h \
   src/symbols/header.c \

@@ -262,6 +262,33 @@ class KindsOfDwarf(LinesCase):
         (self.dir / "common").unlink()
         self.assertRegex(self.gp_gmon("exe").stderr, "dwz split from .* is missing")
 
+    def test_dwz_in_other_forms(self):
+        exe = self.build("-O2")
+        original, profile = shutil.copy(exe, self.dir / "whole"), self.sample_all(exe)
+        arguments = "--inline", "--folded", "-", "exe", profile
+        expected = self.gp_gmon(*arguments).stdout
+        for change in [
+            "dwz -5 -m common exe other",
+            "dwz -m common exe other; objcopy --compress-debug-sections=zstd exe",
+        ]:
+            shutil.copy(original, exe)
+            tool("sh", "-ec", f"cp exe other; {change}", cwd=self.dir)
+            self.assertEqual(self.gp_gmon(*arguments).stdout, expected)
+            (self.dir / "common").unlink()
+            self.assertIn("dwz split from", self.gp_gmon(*arguments).stderr)
+
+    def test_each_lambda_is_a_function_of_its_own(self):
+        text = """volatile double sum;
+            int main (int n, char **) {
+              auto a = [n] { for (int i = 0; i < n; i++) sum = sum / 3; };
+              auto b = [n] { for (int i = 0; i < n; i++) sum = sum * 7; };
+              a (); b ();
+            }"""
+        exe = self.build("-O2", sources=[self.write("two.cc", text)])
+        folded = self.gp_gmon("--inline", "--folded", "-", exe, self.sample_all(exe))
+        for line in 3, 4:
+            self.assertIn(f"main;operator() [two.cc:{line}] ", folded.stdout)
+
     def check_split(self, *flags, compiler):
         """The code is the same when it is built in one piece."""
         whole = self.build("-O2", *flags, compiler=compiler).rename(self.dir / "whole")
@@ -465,6 +492,16 @@ class Archives(LinesCase):
         self.assertRegex(done.stderr, r"changed after the build: \S*/inlined.cc")
         self.assertRegex(done.stderr, r"cannot be read: \S*/inlined_parts.cc")
         self.assertEqual(set(self.stored(self.dir / "run.er")), {"exe"})
+
+    def test_a_relative_source_is_not_taken_from_another_project(self):
+        own = (self.dir / "inlined.cc").read_bytes()
+        os.utime(self.write("other/inlined.cc", "// Unrelated.\n"), (1, 1))
+        flags = "-O2", f"-ffile-prefix-map={self.dir}=."
+        exe = self.build(*flags, sources=["inlined.cc", "inlined_parts.cc"])
+        arguments = "-a", "src", "-o", "run.er", exe, self.sample_all(exe, only=[WORK])
+        self.gp_gmon(*arguments, wrapper=["env", "-C", "other"])
+        stored = self.stored(self.dir / "other/run.er")
+        self.assertEqual(stored["inlined.cc"].read_bytes(), own)
 
     def test_no_copy_is_more_readable_than_its_original(self):
         (self.dir / "inlined.cc").chmod(0o600)

@@ -49,6 +49,10 @@ class Stored(Case):
         self.assertEqual(self.batch(), {"native": "skipped", "windows": "converted"})
         self.assertEqual(tree(self.dir / "out/in/native"), old)
 
+    def test_a_rebuilt_program_does_not_replace_an_old_experiment(self):
+        self.exe.touch()
+        self.assertEqual(self.batch(), {"native": "skipped", "windows": "converted"})
+
     def test_a_batch_resumes(self):
         windows = self.dir / "out/in/windows/gmon.out.er"
         before = [each.functions(windows) for each in self.viewers()]
