@@ -6,10 +6,10 @@
 #include "base/util.h"
 
 static struct error *
-error_from (char *message)
+error_from (char *message, bool is_from_system)
 {
   struct error *err = XNEW (struct error);
-  err->message = message;
+  *err = (struct error){ message, is_from_system };
   return err;
 }
 
@@ -20,7 +20,7 @@ error_new (const char *format, ...)
   va_start (args, format);
   char *message = xvasprintf (format, args);
   va_end (args);
-  return error_from (message);
+  return error_from (message, false);
 }
 
 struct error *
@@ -31,7 +31,7 @@ error_errno (const char *format, ...)
   va_start (args, format);
   AUTO_FREE char *context = xvasprintf (format, args);
   va_end (args);
-  return error_from (concat (context, ": ", cause, NULL));
+  return error_from (concat (context, ": ", cause, NULL), true);
 }
 
 struct error *

@@ -6,12 +6,15 @@
 #ifndef GP_GMON_BASE_ERROR_H
 #define GP_GMON_BASE_ERROR_H
 
+#include <stdbool.h>
+
 #define PRINTF_LIKE(at) __attribute__ ((format (printf, at, (at) + 1)))
 #define RETURNS_ERROR __attribute__ ((returns_nonnull, warn_unused_result))
 
 struct error
 {
   char *message;
+  bool is_from_system; /* It may then not come again.  */
 };
 
 struct error *error_new (const char *format, ...) PRINTF_LIKE (1)

@@ -94,7 +94,7 @@ repeat_outcome (struct batch *batch, const struct member_outcome *outcome)
       = mirror_place (&batch->shared.mirror, &outcome->member);
   if (*outcome->failure)
     report_failure (batch, outcome->member.path,
-                    &(struct error){ outcome->failure });
+                    &(struct error){ .message = outcome->failure });
   else
     task_report (&batch->shared,
                  &(struct batch_result){ .status = BATCH_CURRENT,

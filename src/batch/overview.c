@@ -90,7 +90,7 @@ forget_under (json_object *failures, const char *tree, const char *path)
   json_object_object_foreach (failures, name, cause)
   {
     if (cause && has_prefix (name, folder)
-        && (!*folder || name[strlen (folder)] == '/'))
+        && (!*folder || strchr ("/", name[strlen (folder)])))
       json_object_object_del (failures, name);
   }
 }

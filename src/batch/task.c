@@ -104,7 +104,8 @@ finish (struct task *task, struct task_context *shared,
     {
       container_record_add (&task->log->record, facts_of (task, step->process),
                             err);
-      task->log->has_passing_failure |= err && !is_lasting;
+      task->log->has_passing_failure
+          |= err && (!is_lasting || err->is_from_system);
     }
   pthread_mutex_unlock (&shared->lock);
   if (!err || !*shared->context->cancel)

@@ -126,6 +126,37 @@ class Injected(Faults):
                 self.state(), "old" if done.returncode else "new", (name, number)
             )
 
+    def test_failures_with_a_page_inlined_frames_and_sources(self):
+        options = "--inline", "-a", "src", "--html", "out/run.html"
+        self.prepare(*options, "-O", "out/run.er", "in/prog", "in/gmon.out")
+        for name, number in list(self.moments()):
+            done = self.traced("-e", f"inject={name}:error=EIO:when={number}")
+            context = f"{name} {number}: {done.stderr}"
+            self.assertIn(done.returncode, [0, 1], context)
+            if not done.returncode and "Not stored" in done.stderr:
+                continue
+            state = self.state(litter="Cannot remove the old" in done.stderr)
+            self.assertEqual(state, "old" if done.returncode else "new", context)
+
+    def test_a_batch_with_a_container_and_an_overview_recovers(self):
+        pair = [f"-C{path.parent} {path.name}" for path in programs.example()]
+        (self.dir / "in").mkdir()
+        command = f"tar -czf in/a.tgz {' '.join(pair)}"
+        subprocess.run(command, shell=True, cwd=self.dir, check=True)
+        self.command = "--batch", "out", "-j1", "--html", "out/runs.html", "in"
+        (self.dir / "old").mkdir()
+        self.gp_gmon(*self.command)
+        expected = tree(self.dir / "out/in"), (self.dir / "out/runs.html").read_bytes()
+        for name, number in list(self.moments()):
+            done = self.traced("-e", f"inject={name}:error=EIO:when={number}")
+            context = f"{name} {number}: {done.stderr}"
+            self.assertIn(done.returncode, [0, 1], context)
+            if "executable" in done.stderr:  # That is remembered, as the manual says.
+                shutil.rmtree(self.dir / "out/.gp-gmon-objects")
+            self.gp_gmon(*self.command)
+            found = tree(self.dir / "out/in"), (self.dir / "out/runs.html").read_bytes()
+            self.assertTrue(found == expected, context)
+
     def test_file_system_without_atomic_exchange(self):
         self.single()
         self.assertEqual(
