@@ -9,7 +9,8 @@ static struct error *
 error_from (char *message, bool is_from_system)
 {
   struct error *err = XNEW (struct error);
-  *err = (struct error){ message, is_from_system };
+  err->message = message;
+  err->is_from_system = is_from_system;
   return err;
 }
 

@@ -205,8 +205,9 @@ mirror_entry_inspect (struct mirror_entry *entry)
 
   /* A crash may have left the file empty or full of zeros.  */
   const char *text = (const char *)found.data;
-  size_t source = min_u64 (strlen (text), strcspn (entry->origin, "\n") + 1);
-  if (strncmp (text, entry->origin, source) != 0)
+  AUTO_FREE char *source
+      = xstrndup (entry->origin, strcspn (entry->origin, "\n") + 1);
+  if (!has_prefix (text, source) && !has_prefix (source, text))
     return not_replaced (entry, "it was made from another profile");
   set_state (entry, dir, text);
   return NULL;

@@ -227,12 +227,36 @@ needs_all_programs (const recording_list *recordings)
          || recordings->items->range_rule != RANGE_TO_ETEXT;
 }
 
+/* Read the profile into FILE, unless that has been done.  */
 static struct error *
-read_profile (const struct task *task, const struct task_context *shared,
+read_profile (struct task *task, const struct task_context *shared,
               struct profile_file *file)
 {
-  return profile_file_read (file, task->profile->file, task->profile->path,
-                            &shared->context->settings.hints);
+  if (file->bytes.data)
+    return NULL;
+  struct error *err
+      = profile_file_read (file, task->profile->file, task->profile->path,
+                           &shared->context->settings.hints);
+  if (task->log && !err)
+    task->content = hash_bytes (0, file->bytes.data, file->bytes.size);
+  return err;
+}
+
+static void
+convert_file (struct task *task, struct task_context *shared,
+              struct profile_file *file, struct step *step)
+{
+  recording_list *recordings = NULL;
+  struct error *err = read_profile (task, shared, file);
+  if (err || (err = profile_file_parse (file, NULL, &recordings)))
+    finish (task, shared, step, err, true);
+  else if (shared->unread && !task->profile->is_report
+           && needs_all_programs (recordings))
+    return;
+  else if (recordings->count == 1)
+    convert_process (task, shared, file, step);
+  else
+    convert_processes (task, shared, file, recordings->count);
 }
 
 /* A file on the disk is read only if its experiment is out of date.  */
@@ -241,23 +265,12 @@ task_run (struct task *task, struct task_context *shared)
 {
   CLEANUP (profile_file_deinit) struct profile_file file = { 0 };
   CLEANUP (step_deinit) struct step step = { 0 };
-  recording_list *recordings = NULL;
   struct error *err = task->log ? read_profile (task, shared, &file) : NULL;
-  if (task->log && !err)
-    task->content = hash_bytes (0, file.bytes.data, file.bytes.size);
   if (err)
     finish (task, shared, &step, err, true);
   else if ((err = step_init (&step, task, shared, 0))
            || step.entry.state == ENTRY_CURRENT)
     finish (task, shared, &step, err, false);
-  else if ((!task->log && (err = read_profile (task, shared, &file)))
-           || (err = profile_file_parse (&file, NULL, &recordings)))
-    finish (task, shared, &step, err, true);
-  else if (shared->unread && !task->profile->is_report
-           && needs_all_programs (recordings))
-    return;
-  else if (recordings->count == 1)
-    convert_process (task, shared, &file, &step);
   else
-    convert_processes (task, shared, &file, recordings->count);
+    convert_file (task, shared, &file, &step);
 }
