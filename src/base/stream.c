@@ -67,7 +67,11 @@ static la_ssize_t
 read_block (struct archive *archive, void *data, const void **block)
 {
   struct stream *stream = data;
-  int size = gzread (stream->gzip, stream->block, BLOCK_SIZE), code;
+  int size = 0, code;
+  /* Newer versions of zlib forget a cut when they are asked for more.  */
+  gzerror (stream->gzip, &code);
+  if (code == Z_OK)
+    size = gzread (stream->gzip, stream->block, BLOCK_SIZE);
   gzerror (stream->gzip, &code);
   *block = stream->block;
   if (size > 0 || code == Z_OK)

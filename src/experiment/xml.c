@@ -1,6 +1,7 @@
 #include "experiment/xml.h"
 
 #include <libxml/parser.h>
+#include <libxml/threads.h>
 #include <libxml/xmlwriter.h>
 #include <pthread.h>
 #include <stdarg.h>
@@ -50,6 +51,12 @@ xml_begin (struct bytebuf *out)
 {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once (&once, xmlInitParser);
+#if LIBXML_VERSION >= 21200
+  /* Otherwise libxml2 aborts when memory runs out, and nothing is cleaned up.
+   */
+  if (xmlCheckThreadLocalStorage () != 0)
+    xmalloc_failed (0);
+#endif
 
   struct xml *xml = XCNEW (struct xml);
   xml->writer

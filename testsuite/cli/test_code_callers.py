@@ -85,7 +85,7 @@ class Processors(FoldedCase):
     def test_mips(self):
         self.check_both("mips-linux-gnu")
         self.check_both("mipsisa32r6el-linux-gnu")
-        self.check_both("mipsel-linux-gnu", "-mmicromips")
+        self.check_both("mipsel-linux-gnu", "-mmicromips", "-mno-relax-pic-calls")
         self.check("mips64el-linux-gnuabi64", *MOVABLE)
 
     def test_powerpc(self):
@@ -207,7 +207,7 @@ class Evidence(FoldedCase):
 
     SOURCE = """
         volatile int sink;
-        #define PLAIN __attribute__ ((no_instrument_function))
+        #define PLAIN __attribute__ ((no_instrument_function, aligned (16)))
         PLAIN void library (void) { sink++; }
         PLAIN void hot (void) { library (); sink++; }
         PLAIN void wide (void) { asm (".skip 100, 0x90"); library (); sink++; }
@@ -226,10 +226,10 @@ class Evidence(FoldedCase):
         profile, address = gmon.read(programs.run(exe)), programs.symbols(exe).address
         profile.bins = collections.Counter()
         for name, count in samples.items():
-            profile.sample(address[name] + 8, count)
+            profile.sample(address[name] + 4, count)
         return self.folded(exe, self.write("sampled", profile.encode()))
 
-    def test_sites_are_weighed_as_the_manual_says(self):
+    def test_sites_are_weighed_by_the_samples_near_them(self):
         # The sample in "other" finds no caller, which keeps the search going.
         stacks = self.stacks(library=1000, hot=2, wide=10, other=1)
         weights = {"hot": 2 + 0.05 * 2 + 0.3, "wide": 0.05 * 10 + 0.3, "unsampled": 0.1}
