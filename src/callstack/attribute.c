@@ -99,18 +99,20 @@ attribute_bin (struct attribution *state, const struct bin *bin,
 }
 
 /* A counter holds samples, so a rate makes each a fraction of the unit.  */
-static uint32_t
-metric_of (const struct histogram *histogram, struct profile *profile)
+static struct error *
+find_metric (const struct histogram *histogram, text_list *counters,
+             uint32_t *metric)
 {
+  *metric = METRIC_TIME;
   if (histogram_is_time (histogram))
-    return METRIC_TIME;
+    return NULL;
   const char *unit = histogram->dimension;
   if (!*unit || strcmp (unit, "seconds") == 0)
     unit = "samples";
   AUTO_FREE char *title = histogram->rate > 1
                               ? xasprintf ("%s/%.10g", unit, histogram->rate)
                               : xstrdup (unit);
-  return profile_counter (profile, title);
+  return counter_metric (counters, title, metric);
 }
 
 /* Turns samples into microseconds without letting rounding errors add up.  */
@@ -133,23 +135,17 @@ clock_advance (struct clock *clock, double rate, uint64_t samples)
 }
 
 static struct error *
-too_many_counters (void)
-{
-  return error_new ("more than the limit of %d different counters",
-                    METRIC_LIMIT - METRIC_FIRST_COUNTER);
-}
-
-static struct error *
 attribute_histograms (struct attribution *state,
-                      const struct recording *recording,
-                      struct profile *profile, struct graph *graph)
+                      const struct recording *recording, text_list *counters,
+                      struct graph *graph)
 {
   struct clock clock = { 0 };
   VECTOR_FOR_EACH (histogram, &recording->histograms)
     {
-      uint32_t metric = metric_of (histogram, profile);
-      if (metric >= METRIC_LIMIT)
-        return too_many_counters ();
+      uint32_t metric;
+      struct error *err = find_metric (histogram, counters, &metric);
+      if (err)
+        return err;
       VECTOR_FOR_EACH (bin, &histogram->bins)
         {
           uint64_t value
@@ -167,14 +163,15 @@ attribute_histograms (struct attribution *state,
 }
 
 static struct error *
-attribute_blocks (const struct recording *recording, struct profile *profile,
+attribute_blocks (const struct recording *recording, text_list *counters,
                   struct graph *graph)
 {
   if (recording->blocks.count == 0)
     return NULL;
-  uint32_t metric = profile_counter (profile, "Blocks");
-  if (metric >= METRIC_LIMIT)
-    return too_many_counters ();
+  uint32_t metric;
+  struct error *err = counter_metric (counters, "Blocks", &metric);
+  if (err)
+    return err;
   VECTOR_FOR_EACH (block, &recording->blocks)
     VECTOR_PUSH (
         &graph->weights[metric],
@@ -184,15 +181,16 @@ attribute_blocks (const struct recording *recording, struct profile *profile,
 
 struct error *
 attribute_weights (const struct recording *recording,
-                   const struct image *image, struct profile *profile,
+                   const struct image *image, text_list *counters,
                    struct graph *graph)
 {
   struct attribution state = { 0 };
   code_reader_init (&state.code, image);
-  struct error *err = attribute_histograms (&state, recording, profile, graph);
+  struct error *err
+      = attribute_histograms (&state, recording, counters, graph);
   free (state.pieces.items);
   if (!err)
-    err = attribute_blocks (recording, profile, graph);
+    err = attribute_blocks (recording, counters, graph);
   for (size_t metric = 0; metric < METRIC_LIMIT; metric++)
     VECTOR_SORT (&graph->weights[metric], address);
   return err;

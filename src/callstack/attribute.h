@@ -9,6 +9,6 @@
    rounded so that its sum is right to the microsecond.  */
 struct error *attribute_weights (const struct recording *recording,
                                  const struct image *image,
-                                 struct profile *profile, struct graph *graph);
+                                 text_list *counters, struct graph *graph);
 
 #endif

@@ -49,9 +49,9 @@ struct search
   fibheap_t queue;          /* Of functions, the heaviest first.  */
   bool has_main;            /* Whether main is known to have run.  */
   uint64_t budget;
-  size_t unreached; /* Functions that ran and still need a caller.  */
-  double least;     /* Unsampled functions must be heavier than this.  */
-  reference_list references; /* Of the function that is being searched.  */
+  size_t unreached;       /* Functions that ran and still need a caller.  */
+  double least;           /* Unsampled functions must be heavier than this.  */
+  size_t reference_count; /* Of the function that is being searched.  */
   link_list links;
 };
 
@@ -62,7 +62,6 @@ search_deinit (struct search *search)
   if (search->queue)
     fibheap_delete (search->queue);
   free (search->findings);
-  free (search->references.items);
   free (search->links.items);
 }
 
@@ -105,7 +104,7 @@ site_weight (const struct search *search, const struct function *caller,
 {
   const struct finding *finding = finding_of (search, caller);
   if (!finding->has_run)
-    return finding->weight / sqrt ((double)search->references.count);
+    return finding->weight / sqrt ((double)search->reference_count);
   uint64_t start
       = site - min_u64 (site - caller->start, (uint64_t)NEARBY_BYTES);
   uint64_t end = site + min_u64 (caller->end - site, (uint64_t)NEARBY_BYTES);
@@ -152,15 +151,32 @@ add_link (struct search *search, const struct function *caller,
                               (uint64_t)share });
 }
 
+static const struct memo_list *
+prologue_calls (struct search *search, const struct function *function)
+{
+  memo_slot *slot = &image_memo (search->image, function)->prologue_calls;
+  if (*slot)
+    return *slot;
+  struct instruction calls[PROLOGUE_BYTES];
+  size_t count = 0;
+  code_select (&search->code, function->start,
+               min_u64 (function->end, function->start + PROLOGUE_BYTES));
+  while (count < ARRAY_SIZE (calls)
+         && code_next (&search->code, &calls[count]))
+    count += instruction_is_call (&calls[count]);
+  return memo_keep (slot, calls, count, sizeof *calls);
+}
+
 static bool
 calls_mcount (struct search *search, const struct function *function)
 {
   const struct instruction *counting = &search->counting_call;
-  code_select (&search->code, function->start,
-               min_u64 (function->end, function->start + PROLOGUE_BYTES));
-  for (struct instruction call;
-       counting->target && code_next (&search->code, &call);)
-    if (call.kind == counting->kind && call.target == counting->target)
+  if (!counting->target)
+    return false;
+  const struct memo_list *list = prologue_calls (search, function);
+  const struct instruction *calls = (const void *)list->items;
+  for (size_t i = 0; i < list->count; i++)
+    if (calls[i].kind == counting->kind && calls[i].target == counting->target)
       return true;
   return false;
 }
@@ -177,10 +193,10 @@ search_function (struct search *search, const struct function *caller)
   if ((is_doubtful && !finding->is_address_taken)
       || is_profiler (caller) != finding->is_profiler)
     return;
-  search->references.count = 0;
-  references_find (&search->code, &search->spare, caller->start, caller->end,
-                   &search->references);
-  VECTOR_FOR_EACH (reference, &search->references)
+  struct function_references references
+      = references_of (&search->code, &search->spare, caller);
+  search->reference_count = references.count;
+  VECTOR_FOR_EACH (reference, &references)
     if (!is_doubtful
         || (!reference->is_branch
             && finding_of (search, reference->target)->has_run))

@@ -36,8 +36,8 @@ struct vertex
 struct sweep
 {
   struct flow_network *network;
-  struct profile *profile;
-  struct sample model;
+  struct stack_list *list;
+  uint32_t metric;
   uint64_t inferred;
   struct vertex *vertices;
   uint32_t *outflows; /* Indexes of flows, by vertex.  */
@@ -133,11 +133,9 @@ deliver (struct sweep *sweep, struct vertex *to, struct prefix prefix)
 static void
 add_sample (struct sweep *sweep, struct prefix prefix, uint64_t leaf)
 {
-  struct sample sample = sweep->model;
-  sample.value = prefix.amount;
-  sample.address = leaf;
-  sample.callers = prefix.stack;
-  VECTOR_PUSH (&sweep->profile->samples, sample);
+  VECTOR_PUSH (&sweep->list->samples,
+               (struct listed_sample){ prefix.amount, leaf, prefix.stack,
+                                       sweep->metric });
   sweep->inferred += prefix.is_inferred ? prefix.amount : 0;
 }
 
@@ -151,8 +149,8 @@ send_along (struct sweep *sweep, struct flow *outflow, struct prefix prefix,
   prefix.is_inferred |= outflow->is_inferred;
   if (outflow->site != NO_ADDRESS)
     {
-      prefix.stack = uid_table_push (&sweep->profile->stacks, prefix.stack,
-                                     sweep->model.module, outflow->site);
+      prefix.stack
+          = stack_list_push (sweep->list, prefix.stack, outflow->site);
       prefix.depth++;
     }
   if (outflow->to == VERTEX_SAMPLE)
@@ -238,13 +236,13 @@ divide_all (struct sweep *sweep, struct vertex *vertex)
 }
 
 uint64_t
-flow_to_stacks (struct flow_network *network, struct sample model,
-                struct profile *profile)
+flow_to_stacks (struct flow_network *network, uint32_t metric,
+                struct stack_list *list)
 {
   struct sweep sweep = {
     .network = network,
-    .profile = profile,
-    .model = model,
+    .list = list,
+    .metric = metric,
     .vertices = XCNEWVEC (struct vertex, network->vertex_count),
     .outflows = XNEWVEC (uint32_t, network->flows.count),
   };

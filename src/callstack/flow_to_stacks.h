@@ -5,7 +5,7 @@
 #ifndef GP_GMON_CALLSTACK_FLOW_TO_STACKS_H
 #define GP_GMON_CALLSTACK_FLOW_TO_STACKS_H
 
-#include "model/profile.h"
+#include "callstack/stack_list.h"
 
 /* The destination of a flow that becomes samples.  */
 #define VERTEX_SAMPLE UINT32_MAX
@@ -33,10 +33,10 @@ struct flow_network
   uint64_t unit;
 };
 
-/* Add samples like MODEL to PROFILE, so that each flow is carried exactly.
+/* Add samples of METRIC to LIST, so that each flow is carried exactly.
    Stacks that would be too deep start again from STACK_TRUNCATED.  This uses
    up the flows.  Return the amount whose stacks have an inferred step.  */
-uint64_t flow_to_stacks (struct flow_network *network, struct sample model,
-                         struct profile *profile);
+uint64_t flow_to_stacks (struct flow_network *network, uint32_t metric,
+                         struct stack_list *list);
 
 #endif

@@ -92,10 +92,10 @@ add_code_callers (struct graph *graph, const struct recording *recording,
 
 struct error *
 graph_build (struct graph *graph, const struct recording *recording,
-             enum stack_mode mode, struct profile *profile)
+             const struct image *image, enum stack_mode mode,
+             text_list *counters)
 {
-  const struct image *image = profile->modules.items[0];
-  struct error *err = attribute_weights (recording, image, profile, graph);
+  struct error *err = attribute_weights (recording, image, counters, graph);
   if (err)
     return err;
 

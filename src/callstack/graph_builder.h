@@ -6,10 +6,11 @@
 #include "callstack/graph.h"
 #include "callstack/stack_mode.h"
 
-/* Fill the zeroed GRAPH from RECORDING, which is of PROFILE's module 0.
-   Counters that it needs are added to PROFILE.  */
+/* Fill the zeroed GRAPH from RECORDING, which is of IMAGE.
+   The titles of its further metrics are added to COUNTERS.  */
 struct error *graph_build (struct graph *graph,
                            const struct recording *recording,
-                           enum stack_mode mode, struct profile *profile);
+                           const struct image *image, enum stack_mode mode,
+                           text_list *counters);
 
 #endif

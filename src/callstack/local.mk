@@ -35,9 +35,11 @@ libgpgmon_a_SOURCES += \
   src/callstack/sample_density.h \
   src/callstack/split_functions.c \
   src/callstack/split_functions.h \
+  src/callstack/stack_list.c \
+  src/callstack/stack_list.h \
   src/callstack/stack_mode.h \
-  src/callstack/stacks.c \
-  src/callstack/stacks.h \
+  src/callstack/stack_queue.c \
+  src/callstack/stack_queue.h \
   src/callstack/synth.c \
   src/callstack/synth.h \
   src/callstack/tuning.h

@@ -54,12 +54,13 @@ add_if_part (struct search *search, uint64_t address)
 {
   const struct function *function
       = image_function_at (search->code.image, address);
-  if (!function)
+  const char *dot = function ? strchr (function->name, '.') : NULL;
+  if (!dot)
     return;
-  const char *cold = strstr (function->name, ".cold");
+  const char *cold = strstr (dot, ".cold");
   const char *suffix = cold && (cold[5] == '\0' || cold[5] == '.')
                            ? cold
-                           : strstr (function->name, "._omp_fn.");
+                           : strstr (dot, "._omp_fn.");
   if (suffix)
     VECTOR_PUSH (
         &search->parts,

@@ -58,9 +58,9 @@ coarsen_if_needed (struct synthesis *synthesis)
   raise_to_roots (synthesis);
 }
 
-uint64_t
-synth_stacks (const struct graph *graph, enum stack_mode mode, uint32_t thread,
-              struct profile *profile)
+void
+synth_stacks (const struct graph *graph, const struct image *image,
+              enum stack_mode mode, struct stack_list *list)
 {
   CLEANUP (adjacency_deinit) struct adjacency adjacency;
   CLEANUP (components_deinit) struct components components;
@@ -68,7 +68,7 @@ synth_stacks (const struct graph *graph, enum stack_mode mode, uint32_t thread,
   components_init (&components, &adjacency);
   struct synthesis synthesis = {
     .components = &components,
-    .image = profile->modules.count ? profile->modules.items[0] : NULL,
+    .image = image,
     .mode = mode,
   };
   for (uint32_t metric = 0; metric < METRIC_LIMIT; metric++)
@@ -78,16 +78,11 @@ synth_stacks (const struct graph *graph, enum stack_mode mode, uint32_t thread,
   raise_to_roots (&synthesis);
   coarsen_if_needed (&synthesis);
 
-  uint64_t inferred_time = 0;
   for (size_t i = 0; i < synthesis.count; i++)
     {
       struct metric_flow *flow = &synthesis.flows[i];
-      uint64_t inferred = flow_to_stacks (
-          &flow->network,
-          (struct sample){ .thread = thread, .metric = flow->metric },
-          profile);
-      inferred_time += flow->metric == METRIC_TIME ? inferred : 0;
+      uint64_t inferred = flow_to_stacks (&flow->network, flow->metric, list);
+      list->inferred_time += flow->metric == METRIC_TIME ? inferred : 0;
       metric_flow_deinit (flow);
     }
-  return inferred_time;
 }

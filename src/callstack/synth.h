@@ -4,12 +4,13 @@
 #define GP_GMON_CALLSTACK_SYNTH_H
 
 #include "callstack/graph.h"
+#include "callstack/stack_list.h"
 #include "callstack/stack_mode.h"
 
-/* Add GRAPH to PROFILE as samples of THREAD in module 0.  Every weight and
-   every call is there exactly, and every step of a stack is an edge.  Return
-   how much of the time has a step along an edge without calls.  */
-uint64_t synth_stacks (const struct graph *graph, enum stack_mode mode,
-                       uint32_t thread, struct profile *profile);
+/* Add GRAPH's stacks to LIST.  Every weight and every call is there exactly,
+   and every step of a stack is an edge.  IMAGE, which may be NULL, has the
+   code of the graph's nodes.  */
+void synth_stacks (const struct graph *graph, const struct image *image,
+                   enum stack_mode mode, struct stack_list *list);
 
 #endif

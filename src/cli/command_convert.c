@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "base/bytebuf.h"
+#include "batch/resource_limits.h"
 #include "cli/commands.h"
 #include "cli/operands.h"
 #include "cli/print.h"
@@ -85,6 +86,8 @@ convert (struct conversion *conversion, struct context *context,
   if (err || (err = check_outputs (outputs, options, &operands, image)))
     return err;
   conversion_init (conversion, context, image, NULL);
+  conversion->builder.stacks.threads
+      = resource_limits_find (options->batch.threads).threads;
   VECTOR_FOR_EACH (path, &operands.profiles)
     if ((err = add_profile (conversion, *path, operands.profiles.count > 1)))
       return err;

@@ -14,7 +14,7 @@ conversion_init (struct conversion *conversion, struct context *context,
                   .named = named,
                   .index = index,
                   .bias = context->settings.bias },
-    .builder = { .stack_mode = context->settings.stack_mode,
+    .builder = { .stacks.mode = context->settings.stack_mode,
                  .per_file = context->settings.per_file },
   };
 }

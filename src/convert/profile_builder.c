@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-#include "callstack/stacks.h"
 #include "convert/trace_stacks.h"
 
 void
 profile_builder_deinit (struct profile_builder *builder)
 {
+  stack_queue_deinit (&builder->stacks);
   profile_deinit (&builder->profile);
   notes_deinit (&builder->notes);
   sum_notes_deinit (&builder->sum_notes);
@@ -18,13 +18,18 @@ profile_builder_deinit (struct profile_builder *builder)
 }
 
 static struct error *
-add_stacks (struct profile_builder *builder, struct recording *recording,
-            uint32_t thread)
+add_stacks (struct profile_builder *builder, const char *name,
+            struct recording *recording, uint32_t thread)
 {
   wide_bins_resolve (&builder->wide_bins, recording,
                      builder->profile.modules.items[0]);
-  return stacks_add (recording, builder->stack_mode, thread, &builder->profile,
-                     &builder->notes.inferred_time);
+  struct error *err = stack_queue_add (&builder->stacks, name, recording,
+                                       thread, &builder->profile);
+  /* The next report changes the image, so no other thread may be reading it.
+   */
+  return err || !builder->notes.has_reports
+             ? err
+             : stack_queue_flush (&builder->stacks, &builder->profile);
 }
 
 static void
@@ -73,9 +78,8 @@ add_group (struct profile_builder *builder, bool is_last)
     if (!member->stays && !builder->per_file)
       add_to_sum (builder, &member->process.recording);
     else if (!member->stays && !err)
-      err = error_wrap (
-          add_stacks (builder, &member->process.recording, member->number),
-          "%s", member->name);
+      err = add_stacks (builder, member->name, &member->process.recording,
+                        member->number);
   fork_filter_next_group (forks);
   return err;
 }
@@ -209,12 +213,14 @@ finish_stacks (struct profile_builder *builder)
   totals->samples -= builder->forks.removed.samples;
   totals->calls -= builder->forks.removed.calls;
   totals->seconds -= builder->forks.removed.seconds;
-  if (err || builder->per_file)
-    return err;
   if (builder->sum_growth)
     recording_normalise (&builder->sum);
-  return error_wrap (add_stacks (builder, &builder->sum, 1), "%s",
-                     builder->notes.first_name);
+  if (!err && !builder->per_file)
+    err = add_stacks (builder, builder->notes.first_name, &builder->sum, 1);
+  if (!err)
+    err = stack_queue_flush (&builder->stacks, &builder->profile);
+  builder->notes.inferred_time = builder->stacks.inferred_time;
+  return err;
 }
 
 struct error *

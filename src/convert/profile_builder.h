@@ -3,17 +3,17 @@
 #ifndef GP_GMON_CONVERT_PROFILE_BUILDER_H
 #define GP_GMON_CONVERT_PROFILE_BUILDER_H
 
-#include "callstack/stacks.h"
+#include "callstack/stack_queue.h"
 #include "convert/forks.h"
 #include "convert/report_sum.h"
 #include "convert/sum_notes.h"
 #include "convert/wide_bins.h"
 #include "match/match.h"
 
-/* Set PER_FILE and zero the rest.  */
+/* Set PER_FILE and what STACKS needs, and zero the rest.  */
 struct profile_builder
 {
-  enum stack_mode stack_mode;
+  struct stack_queue stacks;
   bool per_file; /* Keep the recordings apart, as threads.  */
   struct profile profile;
   struct notes notes;

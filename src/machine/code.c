@@ -130,7 +130,8 @@ uint64_t
 code_word_at (const struct code_reader *code, uint64_t address)
 {
   unsigned char bytes[sizeof (uint64_t)] = { 0 };
-  bool is_near = address >= code->window_start && address < code->window_end;
+  bool is_near = address >= code->window_start && address < code->window_end
+                 && code->window_end - address >= sizeof bytes;
   struct cursor in = bytes_at (code, is_near ? address : code->window_start);
   if (is_near)
     return cursor_word (&in);

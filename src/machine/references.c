@@ -210,3 +210,19 @@ references_find (struct code_reader *code, struct code_reader *spare,
         follow_stub (spare, mention, target, found);
     }
 }
+
+struct function_references
+references_of (struct code_reader *code, struct code_reader *spare,
+               const struct function *function)
+{
+  memo_slot *slot = &image_memo (code->image, function)->references;
+  const struct memo_list *list = *slot;
+  if (!list)
+    {
+      AUTO_VECTOR reference_list found = { 0 };
+      references_find (code, spare, function->start, function->end, &found);
+      list = memo_keep (slot, found.items, found.count, sizeof *found.items);
+    }
+  return (struct function_references){ (const void *)list->items,
+                                       list->count };
+}

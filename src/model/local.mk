@@ -1,4 +1,5 @@
 libgpgmon_a_SOURCES += \
+  src/model/code_memo.h \
   src/model/image.c \
   src/model/image.h \
   src/model/line_table.c \

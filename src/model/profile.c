@@ -1,5 +1,7 @@
 #include "model/profile.h"
 
+#include <inttypes.h>
+
 void
 profile_deinit (struct profile *profile)
 {
@@ -15,16 +17,20 @@ profile_deinit (struct profile *profile)
   free (profile->sources.items);
 }
 
-uint32_t
-profile_counter (struct profile *profile, const char *title)
+struct error *
+counter_metric (text_list *counters, const char *title, uint32_t *metric)
 {
   uint32_t index = 0;
-  while (index < profile->counters.count
-         && strcmp (profile->counters.items[index], title) != 0)
+  while (index < counters->count
+         && strcmp (counters->items[index], title) != 0)
     index++;
-  if (index == profile->counters.count)
-    text_list_add (&profile->counters, "%s", title);
-  return METRIC_FIRST_COUNTER + index;
+  *metric = METRIC_FIRST_COUNTER + index;
+  if (*metric == METRIC_LIMIT)
+    return error_new ("more than the limit of %" PRIu32 " different counters",
+                      index);
+  if (index == counters->count)
+    text_list_add (counters, "%s", title);
+  return NULL;
 }
 
 uint64_t

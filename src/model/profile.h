@@ -56,8 +56,9 @@ struct profile
 
 void profile_deinit (struct profile *profile);
 
-/* Return the metric for the counter TITLE, adding it if it is new.  */
-uint32_t profile_counter (struct profile *profile, const char *title);
+/* Find the metric for TITLE among COUNTERS, adding it if it is new.  */
+struct error *counter_metric (text_list *counters, const char *title,
+                              uint32_t *metric);
 
 static inline uint32_t
 profile_metric_count (const struct profile *profile)

@@ -160,7 +160,12 @@ run (struct trial *trial)
   struct graph *graph = &trial->graph;
   VECTOR_SORT (&graph->edges, site);
   VECTOR_SORT (&graph->weights[METRIC_TIME], address);
-  synth_stacks (graph, trial->mode, 7, &trial->profile);
+  CLEANUP (stack_list_deinit) struct stack_list list = { 0 };
+  synth_stacks (graph,
+                trial->profile.modules.count ? trial->profile.modules.items[0]
+                                             : NULL,
+                trial->mode, &list);
+  CHECK (!stack_list_add_to (&list, 7, &trial->profile));
 
   trial->edge_time = XCNEWVEC (uint64_t, graph->edges.count);
   trial->root_time = XCNEWVEC (uint64_t, graph->nodes.count);
