@@ -10,6 +10,7 @@
 #include <math.h>
 
 #include "base/sort.h"
+#include "callstack/name_traits.h"
 #include "callstack/sample_density.h"
 #include "callstack/tuning.h"
 #include "machine/references.h"
@@ -46,8 +47,13 @@ struct search
   struct sample_density density;
   struct instruction counting_call;
   struct finding *findings; /* For each function.  */
-  fibheap_t queue;          /* Of functions, the heaviest first.  */
-  bool has_main;            /* Whether main is known to have run.  */
+
+  /* The functions to search: those that have run, and then the others, the
+     heaviest first.  */
+  VECTOR (const struct function *) ran;
+  fibheap_t queue;
+
+  bool has_main; /* Whether main is known to have run.  */
   uint64_t budget;
   size_t unreached;       /* Functions that ran and still need a caller.  */
   double least;           /* Unsampled functions must be heavier than this.  */
@@ -61,6 +67,7 @@ search_deinit (struct search *search)
   sample_density_deinit (&search->density);
   if (search->queue)
     fibheap_delete (search->queue);
+  free (search->ran.items);
   free (search->findings);
   free (search->links.items);
 }
@@ -71,30 +78,10 @@ finding_of (const struct search *search, const struct function *function)
   return &search->findings[function - search->image->functions.items];
 }
 
-/* Whether FUNCTION counts calls, which is not the program's own work.  */
 static bool
-is_profiler (const struct function *function)
+is_profiler (const struct search *search, const struct function *function)
 {
-  static const char *const names[]
-      = { "mcount", "mcount_internal", "mcount_private", "fentry__",
-          "gnu_mcount_nc" };
-  const char *name = function->name;
-  while (*name == '_' || *name == '.')
-    name++;
-  for (size_t i = 0; i < ARRAY_SIZE (names); i++)
-    if (*name == *names[i] && has_prefix (name, names[i]))
-      {
-        char next = name[strlen (names[i])];
-        if (next == '\0' || next == '@')
-          return true;
-      }
-  return false;
-}
-
-static bool
-is_main (const struct function *function)
-{
-  return function && strcmp (function->name, "main") == 0;
+  return function_has_trait (search->image, function, TRAIT_PROFILER);
 }
 
 /* How often SITE in CALLER ran, in samples.  */
@@ -125,8 +112,11 @@ offer (struct search *search, const struct function *function, double weight)
   if (weight <= search->least || (float)weight <= finding->weight)
     return;
   finding->weight = (float)weight;
-  fibheap_insert (search->queue, lround (-1000 * log (weight)),
-                  (void *)function);
+  if (finding->has_run)
+    VECTOR_PUSH (&search->ran, function);
+  else
+    fibheap_insert (search->queue, lround (-1000 * log (weight)),
+                    (void *)function);
 }
 
 static void
@@ -191,7 +181,7 @@ search_function (struct search *search, const struct function *caller)
       = min_u64 (caller->end - caller->start + READ_AHEAD, CODE_WINDOW_SIZE);
   bool is_doubtful = !finding->has_run && calls_mcount (search, caller);
   if ((is_doubtful && !finding->is_address_taken)
-      || is_profiler (caller) != finding->is_profiler)
+      || is_profiler (search, caller) != finding->is_profiler)
     return;
   struct function_references references
       = references_of (&search->code, &search->spare, caller);
@@ -206,9 +196,11 @@ search_function (struct search *search, const struct function *caller)
 static void
 search_queue (struct search *search)
 {
-  while (!fibheap_empty (search->queue))
+  while (search->ran.count || !fibheap_empty (search->queue))
     {
-      const struct function *function = fibheap_extract_min (search->queue);
+      const struct function *function
+          = search->ran.count ? search->ran.items[--search->ran.count]
+                              : fibheap_extract_min (search->queue);
       struct finding *finding = finding_of (search, function);
       if (finding->is_searched || function->kind == FUNCTION_STUB
           || (!finding->has_run
@@ -232,7 +224,7 @@ note_nodes (struct search *search, const struct graph *graph)
   VECTOR_FOR_EACH (edge, &graph->edges)
     is_placed[edge->callee] |= edge_carries_time (edge);
   for (uint32_t node = 0; node < graph->nodes.count; node++)
-    if (is_main (nodes[node].function))
+    if (function_has_trait (search->image, nodes[node].function, TRAIT_MAIN))
       {
         search->has_main = is_placed[node] = true;
         VECTOR_FOR_EACH (edge, &graph->edges)
@@ -247,8 +239,8 @@ note_nodes (struct search *search, const struct graph *graph)
         struct finding *finding = finding_of (search, nodes[i].function);
         *finding = (struct finding){ .has_run = true,
                                      .is_placed = is_placed[i],
-                                     .is_profiler
-                                     = is_profiler (nodes[i].function) };
+                                     .is_profiler = is_profiler (
+                                         search, nodes[i].function) };
         is_needed |= !is_placed[i];
         search->unreached += !is_placed[i] && !finding->is_profiler;
       }
@@ -263,7 +255,7 @@ note_start (struct search *search)
   const struct function *start = image_function_at (
       image, target_code_address (&image->target, image->landmarks.entry));
   VECTOR_FOR_EACH (function, &image->functions)
-    if (is_main (function))
+    if (strcmp (function->name, "main") == 0)
       start = function;
   if (!start)
     return;

@@ -25,6 +25,8 @@ libgpgmon_a_SOURCES += \
   src/callstack/main_loop.h \
   src/callstack/metric_flow.c \
   src/callstack/metric_flow.h \
+  src/callstack/name_traits.c \
+  src/callstack/name_traits.h \
   src/callstack/paths.c \
   src/callstack/paths.h \
   src/callstack/ran_functions.c \

@@ -1,6 +1,7 @@
 #include "callstack/split_functions.h"
 
 #include "base/sort.h"
+#include "callstack/name_traits.h"
 #include "machine/code.h"
 
 /* Evidence that a function is a part's parent; more is better.  A parent that
@@ -54,13 +55,12 @@ add_if_part (struct search *search, uint64_t address)
 {
   const struct function *function
       = image_function_at (search->code.image, address);
-  const char *dot = function ? strchr (function->name, '.') : NULL;
-  if (!dot)
+  if (!function_has_trait (search->code.image, function, TRAIT_SUFFIX))
     return;
-  const char *cold = strstr (dot, ".cold");
+  const char *cold = strstr (function->name, ".cold");
   const char *suffix = cold && (cold[5] == '\0' || cold[5] == '.')
                            ? cold
-                           : strstr (dot, "._omp_fn.");
+                           : strstr (function->name, "._omp_fn.");
   if (suffix)
     VECTOR_PUSH (
         &search->parts,

@@ -1,6 +1,6 @@
-/* What decoding has found in the code of one function.  It is kept with the
+/* What has been found out about one function.  It is kept with the
    image, since the profiles of one program ask much the same questions.  Any
-   thread may fill a member, and all would give it the same value.  */
+   thread may fill a member, and all would give it a true value.  */
 
 #ifndef GP_GMON_MODEL_CODE_MEMO_H
 #define GP_GMON_MODEL_CODE_MEMO_H
@@ -21,8 +21,10 @@ typedef _Atomic (struct memo_list *) memo_slot;
 
 struct code_memo
 {
-  memo_slot references;     /* Of struct reference.  */
-  memo_slot prologue_calls; /* Of struct instruction.  */
+  memo_slot references;      /* Of struct reference.  */
+  memo_slot prologue_calls;  /* Of struct instruction.  */
+  atomic_uint name_traits;   /* 0 until they are known.  */
+  atomic_uint return_offset; /* Some offset that follows a call, or 0.  */
 };
 
 /* Put a copy of COUNT ITEMS of SIZE bytes in SLOT, unless another thread was
