@@ -130,36 +130,31 @@ deliver (struct sweep *sweep, struct vertex *to, struct prefix prefix)
   sweep->prefixes.items[*list] = prefix;
 }
 
+/* Send AMOUNT, which is not 0, out of FROM along OUTFLOW.  */
 static void
-add_sample (struct sweep *sweep, struct prefix prefix, uint64_t leaf)
-{
-  VECTOR_PUSH (&sweep->list->samples,
-               (struct listed_sample){ prefix.amount, leaf, prefix.stack,
-                                       sweep->metric });
-  sweep->inferred += prefix.is_inferred ? prefix.amount : 0;
-}
-
-/* Send AMOUNT, which is not 0, out of PREFIX along OUTFLOW.  */
-static void
-send_along (struct sweep *sweep, struct flow *outflow, struct prefix prefix,
-            uint64_t amount)
+send_along (struct sweep *sweep, struct flow *outflow,
+            const struct prefix *from, uint64_t amount)
 {
   outflow->amount -= amount;
-  prefix.amount = amount;
-  prefix.is_inferred |= outflow->is_inferred;
-  if (outflow->site != NO_ADDRESS)
-    {
-      prefix.stack
-          = stack_list_push (sweep->list, prefix.stack, outflow->site);
-      prefix.depth++;
-    }
+  bool is_inferred = from->is_inferred || outflow->is_inferred;
+  bool is_call = outflow->site != NO_ADDRESS;
+  stack_uid stack
+      = is_call ? stack_list_push (sweep->list, from->stack, outflow->site)
+                : from->stack;
   if (outflow->to == VERTEX_SAMPLE)
     {
-      add_sample (sweep, prefix, outflow->leaf);
+      VECTOR_PUSH (&sweep->list->samples,
+                   (struct listed_sample){ amount, outflow->leaf, stack,
+                                           sweep->metric });
+      sweep->inferred += is_inferred ? amount : 0;
       return;
     }
   struct vertex *to = &sweep->vertices[outflow->to];
-  deliver (sweep, to, prefix);
+  deliver (sweep, to,
+           (struct prefix){ .amount = amount,
+                            .stack = stack,
+                            .depth = (uint16_t)(from->depth + is_call),
+                            .is_inferred = is_inferred });
   if (!outflow->amount && !--to->awaited)
     VECTOR_PUSH (&sweep->ready, outflow->to);
 }
@@ -167,15 +162,15 @@ send_along (struct sweep *sweep, struct flow *outflow, struct prefix prefix,
 /* Give the large outflows their share of PREFIX, and return what is left.  */
 static uint64_t
 send_in_proportion (struct sweep *sweep, const struct vertex *vertex,
-                    struct prefix prefix)
+                    const struct prefix *prefix)
 {
   uint64_t grain = sweep->network->grain, unit = sweep->network->unit,
            sent = 0;
-  if (prefix.amount < grain)
-    return prefix.amount;
+  if (prefix->amount < grain)
+    return prefix->amount;
   struct apportion split
-      = { .amount = prefix.amount, .total_weight = vertex->remaining };
-  uint64_t least = scale_u64 (vertex->remaining, grain, prefix.amount);
+      = { .amount = prefix->amount, .total_weight = vertex->remaining };
+  uint64_t least = scale_u64 (vertex->remaining, grain, prefix->amount);
   for (uint32_t i = vertex->first_outflow; i < vertex->end_outflow; i++)
     {
       struct flow *outflow = outflow_at (sweep, i);
@@ -188,11 +183,12 @@ send_in_proportion (struct sweep *sweep, const struct vertex *vertex,
         send_along (sweep, outflow, prefix, share);
       sent += share;
     }
-  return prefix.amount - sent;
+  return prefix->amount - sent;
 }
 
 static void
-divide (struct sweep *sweep, struct vertex *vertex, struct prefix prefix)
+divide (struct sweep *sweep, struct vertex *vertex,
+        const struct prefix *prefix)
 {
   uint64_t left = send_in_proportion (sweep, vertex, prefix);
   while (left)
@@ -204,7 +200,7 @@ divide (struct sweep *sweep, struct vertex *vertex, struct prefix prefix)
       left -= amount;
       vertex->end_outflow -= !outflow->amount;
     }
-  vertex->remaining -= prefix.amount;
+  vertex->remaining -= prefix->amount;
 }
 
 static void
@@ -215,7 +211,7 @@ divide_list (struct sweep *sweep, struct vertex *vertex, uint32_t index)
       struct prefix prefix = sweep->prefixes.items[index];
       sweep->prefixes.items[index].next = sweep->spare_prefixes;
       sweep->spare_prefixes = index;
-      divide (sweep, vertex, prefix);
+      divide (sweep, vertex, &prefix);
       index = prefix.next;
     }
 }
@@ -228,10 +224,10 @@ divide_all (struct sweep *sweep, struct vertex *vertex)
   divide_list (sweep, vertex, vertex->partial);
   for (size_t i = 0; i < ARRAY_SIZE (vertex->truncated); i++)
     divide (sweep, vertex,
-            (struct prefix){ .amount = vertex->truncated[i],
-                             .stack = STACK_TRUNCATED,
-                             .depth = 1,
-                             .is_inferred = i });
+            &(struct prefix){ .amount = vertex->truncated[i],
+                              .stack = STACK_TRUNCATED,
+                              .depth = 1,
+                              .is_inferred = i });
   divide_list (sweep, vertex, vertex->whole);
 }
 
@@ -251,7 +247,7 @@ flow_to_stacks (struct flow_network *network, uint32_t metric,
   VECTOR_PUSH (&sweep.prefixes, (struct prefix){ .next = NO_PREFIX });
 
   struct vertex *root = &sweep.vertices[network->root];
-  divide (&sweep, root, (struct prefix){ .amount = root->remaining });
+  divide (&sweep, root, &(struct prefix){ .amount = root->remaining });
   while (sweep.ready.count)
     divide_all (&sweep,
                 &sweep.vertices[sweep.ready.items[--sweep.ready.count]]);

@@ -54,18 +54,23 @@ add_edges (struct graph *graph, const link_list *links)
       while (caller + 1 < graph->nodes.count
              && starts[caller + 1] <= link->site)
         caller++;
-      struct edge edge = {
-        .site = link->site,
-        .caller = link->site == ARC_FROM_OUTSIDE ? NODE_OUTSIDE : caller,
-        .callee = (uint32_t)rank_by_key (starts, graph->nodes.count,
-                                         sizeof *starts, 0, link->callee)
-                  - 1,
-      };
-      if (link == links->items || link->site != link[-1].site
-          || link->callee != link[-1].callee)
-        VECTOR_PUSH (&graph->edges, edge);
-      VECTOR_LAST (&graph->edges)->calls += link->calls;
-      VECTOR_LAST (&graph->edges)->share += link->share;
+      if (link > links->items && link->site == link[-1].site
+          && link->callee == link[-1].callee)
+        {
+          VECTOR_LAST (&graph->edges)->calls += link->calls;
+          VECTOR_LAST (&graph->edges)->share += link->share;
+          continue;
+        }
+      size_t rank = rank_by_key (starts, graph->nodes.count, sizeof *starts, 0,
+                                 link->callee);
+      VECTOR_PUSH (&graph->edges,
+                   (struct edge){ .site = link->site,
+                                  .calls = link->calls,
+                                  .share = link->share,
+                                  .caller = link->site == ARC_FROM_OUTSIDE
+                                                ? NODE_OUTSIDE
+                                                : caller,
+                                  .callee = (uint32_t)rank - 1 });
     }
 }
 

@@ -26,9 +26,17 @@ metric_flow_add_vertices (struct metric_flow *flow, size_t count)
   return first;
 }
 
+static inline void
+push_flow (struct flow_network *network, struct flow step, uint64_t amount)
+{
+  step.amount = amount;
+  if (amount)
+    VECTOR_PUSH (&network->flows, step);
+}
+
 /* STEP is from a vertex or from NODE_OUTSIDE, and has DEPTH frames below it on
    average.  Its whole units and the rest become separate flows.  */
-static void
+static inline void
 add_flow (struct metric_flow *flow, struct flow step, double depth)
 {
   if (step.from == NODE_OUTSIDE)
@@ -40,13 +48,9 @@ add_flow (struct metric_flow *flow, struct flow step, double depth)
   load->amount += step.amount;
   load->frames += (double)step.amount * (depth + (step.site != NO_ADDRESS));
 
-  struct flow rest = step;
-  rest.amount %= flow->network.unit;
-  step.amount -= rest.amount;
-  if (step.amount)
-    VECTOR_PUSH (&flow->network.flows, step);
-  if (rest.amount)
-    VECTOR_PUSH (&flow->network.flows, rest);
+  uint64_t rest = step.amount % flow->network.unit;
+  push_flow (&flow->network, step, step.amount - rest);
+  push_flow (&flow->network, step, rest);
 }
 
 static double
@@ -75,7 +79,7 @@ metric_flow_raise (struct metric_flow *flow, uint32_t below, uint32_t above,
             depth);
 }
 
-static void
+static inline void
 add_measurement (struct metric_flow *flow, struct flow step)
 {
   step.to = VERTEX_SAMPLE;

@@ -40,9 +40,11 @@ ran_functions_init (struct ran_functions *ran,
   for (size_t metric = 0; metric < METRIC_LIMIT; metric++)
     VECTOR_FOR_EACH (weight, &graph->weights[metric])
       note (ran, image_span_at (image, weight->address).start, 0);
+  struct span caller = { 0 };
   VECTOR_FOR_EACH (arc, &recording->arcs)
     {
-      struct span caller = image_span_at (image, arc->from);
+      if (arc->from < caller.start || arc->from >= caller.end)
+        caller = image_span_at (image, arc->from);
       if (arc->from != ARC_FROM_OUTSIDE
           && arc->bucket <= caller.end - arc->from)
         note (ran, caller.start, 0);
