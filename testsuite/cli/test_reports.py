@@ -365,6 +365,17 @@ class Uses(ReportCase):
         self.gp_gmon("--per-file", "--html", "page.html", *files)
         self.assertIn("fresh", (self.dir / "page.html").read_text())
 
+    def test_per_file_with_more_reports_than_one_group(self):
+        texts = [self.example(), self.other()]
+        files = [self.write(f"r{i}", texts[i == 299]) for i in range(300)]
+        experiment = self.convert("--per-file", *files)
+        for viewer in self.viewers():
+            for thread, leaf in [(2, (0.8, 0.8, 40)), (300, (0.04, 0.04, 2))]:
+                one = viewer.rows(
+                    experiment, "-filters", f"THRID=={thread}", "-functions"
+                )
+                self.assertEqual(one["leaf"], leaf)
+
     def test_two_reports_compare_by_function(self):
         experiments = [
             self.convert(self.write(name, text), name=f"{name}.er")
