@@ -102,6 +102,20 @@ close_written (int fd, bool written, const char *name)
   return err;
 }
 
+int
+file_open_new (int dir, const char *name)
+{
+  return openat (dir, name, O_WRONLY | O_CREAT | O_EXCL, DEFFILEMODE);
+}
+
+struct error *
+file_write (int fd, const char *name, const struct bytebuf *content)
+{
+  return write_all (fd, content->data, content->size)
+             ? NULL
+             : error_errno ("cannot write %s", name);
+}
+
 struct error *
 file_write_and_close (int fd, const char *name, const struct bytebuf *content)
 {
@@ -112,9 +126,7 @@ file_write_and_close (int fd, const char *name, const struct bytebuf *content)
 struct error *
 file_create (int dir, const char *name, const struct bytebuf *content)
 {
-  return file_write_and_close (
-      openat (dir, name, O_WRONLY | O_CREAT | O_EXCL, DEFFILEMODE), name,
-      content);
+  return file_write_and_close (file_open_new (dir, name), name, content);
 }
 
 /* Unless everyone may read the original, its group bits mean something else

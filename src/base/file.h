@@ -15,6 +15,13 @@ bool file_read_at (int fd, uint64_t offset, void *buffer, size_t size);
 struct error *file_check_unchanged (int fd, const char *path,
                                     const struct stat *before);
 
+/* Create NAME in the directory DIR, for writing.  Return -1 on failure.  */
+int file_open_new (int dir, const char *name);
+
+/* Write CONTENT to FD, which is the open file NAME.  */
+struct error *file_write (int fd, const char *name,
+                          const struct bytebuf *content);
+
 /* Write CONTENT to FD, which is -1 if NAME could not be opened, and close it.
  */
 struct error *file_write_and_close (int fd, const char *name,

@@ -34,11 +34,8 @@ stack_list_add_to (const struct stack_list *list, uint32_t thread,
     return err;
   AUTO_FREE stack_uid *uids = intern_stacks (list, &profile->stacks);
   VECTOR_FOR_EACH (listed, &list->samples)
-    VECTOR_PUSH (&profile->samples,
-                 (struct sample){ .value = listed->value,
-                                  .address = listed->address,
-                                  .callers = uids[listed->callers],
-                                  .thread = thread,
-                                  .metric = metrics[listed->metric] });
+    profile_add_sample (
+        profile, (struct frame){ listed->address, 0, uids[listed->callers] },
+        thread, metrics[listed->metric], listed->value);
   return NULL;
 }

@@ -228,6 +228,8 @@ profile_builder_finish (struct profile_builder *builder)
 {
   struct notes *notes = &builder->notes;
   struct error *err = sum_notes_check (&builder->sum_notes, notes);
+  if (!err && builder->profile.file_of_thread.count > LAST_THREAD)
+    err = error_new ("more than the limit of %d threads", LAST_THREAD);
   if (!err && !(err = notes_check_not_empty (notes)) && !notes->has_traces)
     err = finish_stacks (builder);
   VECTOR_FOR_EACH (module, &builder->profile.modules)

@@ -11,7 +11,7 @@ struct expansion
   const struct profile *profile;
   const struct profile_lines *lines;
   uint32_t *inlined_module; /* For each module that has inlined calls.  */
-  struct uid_table stacks;
+  struct uid_table stacks, leaves;
   VECTOR (uint64_t) addresses;
 };
 
@@ -64,15 +64,15 @@ expand_stacks (struct expansion *expansion, struct profile *profile)
   VECTOR_FOR_EACH (sample, &profile->samples)
     {
       uint32_t depth = depths[sample->callers];
-      struct frame leaf
-          = expand (expansion,
-                    (struct frame){ sample->address, sample->module,
-                                    uids[sample->callers] },
-                    sample->metric != METRIC_CALLS, &depth);
-      sample->address = leaf.address;
-      sample->module = leaf.module;
+      struct frame leaf = profile_sample_frame (profile, sample);
+      leaf.parent = uids[leaf.parent];
+      leaf = expand (expansion, leaf, sample->metric != METRIC_CALLS, &depth);
+      sample->leaf = uid_table_push (&expansion->leaves, STACK_EMPTY,
+                                     leaf.module, leaf.address);
       sample->callers = leaf.parent;
     }
+  uid_table_deinit (&profile->leaves);
+  profile->leaves = expansion->leaves;
   uid_table_deinit (&profile->stacks);
   profile->stacks = expansion->stacks;
 }

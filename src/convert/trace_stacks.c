@@ -173,15 +173,12 @@ translate_samples (struct translation *translation,
   VECTOR_FOR_EACH (taken, &translation->trace->samples)
     {
       struct frame leaf = locate (translation, taken->address);
-      struct sample sample
-          = { .value = period,
-              .address = leaf.address,
-              .time = position->start + taken->round * period,
-              .module = leaf.module,
-              .callers = callers_of (translation, leaf, taken->stack),
-              .thread = position->first_thread + taken->thread,
-              .metric = METRIC_TIME };
-      VECTOR_PUSH (&translation->profile->samples, sample);
+      leaf.parent = callers_of (translation, leaf, taken->stack);
+      profile_add_sample (translation->profile, leaf,
+                          position->first_thread + taken->thread, METRIC_TIME,
+                          period);
+      VECTOR_PUSH (&translation->profile->times,
+                   position->start + taken->round * period);
       unknown += leaf.module == NO_MODULE;
     }
   return unknown;

@@ -233,13 +233,16 @@ wide_bins_finish (struct wide_bins *bins, struct profile *profile,
   if (bins->range_samples == 0)
     return;
   image_index_functions (&bins->ranges.image);
-  VECTOR_FOR_EACH (sample, &profile->samples)
-    if (sample->address >= RANGES_BASE
-        && image_section_at (&bins->ranges.image,
-                             sample->address - RANGES_BASE))
-      {
-        sample->module = (uint32_t)profile->modules.count;
-        sample->address -= RANGES_BASE;
-      }
+  /* Distinct leaves stay distinct, so each gets its old UID again.  */
+  struct uid_table leaves = { 0 };
+  VECTOR_FOR_EACH (leaf, &profile->leaves.frames)
+    if (leaf->address >= RANGES_BASE
+        && image_section_at (&bins->ranges.image, leaf->address - RANGES_BASE))
+      uid_table_push (&leaves, STACK_EMPTY, (uint32_t)profile->modules.count,
+                      leaf->address - RANGES_BASE);
+    else
+      uid_table_push (&leaves, STACK_EMPTY, leaf->module, leaf->address);
+  uid_table_deinit (&profile->leaves);
+  profile->leaves = leaves;
   VECTOR_PUSH (&profile->modules, &bins->ranges.image);
 }

@@ -4,6 +4,8 @@
 #define GP_GMON_EXPERIMENT_EXPERIMENT_H
 
 #include "experiment/archive.h"
+#include "experiment/frameinfo.h"
+#include "experiment/packets.h"
 
 #define EXPERIMENT_SUFFIX ".er"
 
@@ -17,20 +19,28 @@
 enum member
 {
   MEMBER_MAP,
-  MEMBER_FRAMES,
-  MEMBER_CLOCK,
-  MEMBER_COUNTERS,
   MEMBER_OVERVIEW,
   MEMBER_LOG,
   MEMBER_COUNT
 };
 
-/* An experiment in memory.  It is whole before any file is created, so that
-   running out of memory leaves nothing behind.  */
+/* These may be far larger than the profile, so they are made in pieces.  */
+enum data_file
+{
+  DATA_FRAMES,
+  DATA_CLOCK,
+  DATA_COUNTERS,
+  DATA_FILE_COUNT
+};
+
+/* An experiment in memory, but for its data files.  */
 struct experiment
 {
   struct bytebuf members[MEMBER_COUNT];
   const struct profile *profile;
+  struct frameinfo frames;
+  struct packets packets;
+  bool big_endian;
   mapping_list mappings;
   load_object_list uncached;
 };
@@ -40,6 +50,12 @@ struct error *experiment_init (struct experiment *experiment,
                                const struct profile *profile,
                                struct object_cache *cache);
 void experiment_deinit (struct experiment *experiment);
+
+/* Fill PIECE anew with the part of FILE that starts at *NEXT, which is 0 at
+   first, and advance that.  Return whether more follows.  */
+bool experiment_next_piece (const struct experiment *experiment,
+                            enum data_file file, size_t *next,
+                            struct bytebuf *piece);
 
 /* Write the files into the empty directory DIR.  STORE may be NULL.  */
 struct error *experiment_write (const struct experiment *experiment, int dir,

@@ -74,21 +74,42 @@ find_uses (const struct profile *profile)
 }
 
 void
-frameinfo_write (struct address_space *space, struct bytebuf *out)
+frameinfo_init (struct frameinfo *frames, struct address_space *space)
 {
   const struct uid_table *stacks = &space->profile->stacks;
-  unsigned word_size = space->dialect->word_size;
-  AUTO_FREE unsigned char *uses = find_uses (space->profile);
-  if (uses[STACK_EMPTY] == SAMPLED)
-    write_frame_header (out, STACK_EMPTY, 0);
-  if (uses[STACK_TRUNCATED] != UNUSED)
-    write_stack (out, word_size, STACK_TRUNCATED, uses[STACK_TRUNCATED],
-                 (uint64_t)TRUNCATION_MARKER, STACK_EMPTY);
+  *frames
+      = (struct frameinfo){ .stacks = stacks,
+                            .uses = find_uses (space->profile),
+                            .pcs = XNEWVEC (uint64_t, uid_table_end (stacks)),
+                            .word_size = space->dialect->word_size };
+  frames->pcs[STACK_TRUNCATED] = (uint64_t)TRUNCATION_MARKER;
   for (stack_uid stack = STACK_FIRST; stack < uid_table_end (stacks); stack++)
-    if (uses[stack] != UNUSED)
-      {
-        const struct frame *frame = uid_table_frame (stacks, stack);
-        write_stack (out, word_size, stack, uses[stack],
-                     address_space_caller (space, frame), frame->parent);
-      }
+    if (frames->uses[stack] != UNUSED)
+      frames->pcs[stack]
+          = address_space_caller (space, uid_table_frame (stacks, stack));
+}
+
+void
+frameinfo_deinit (struct frameinfo *frames)
+{
+  free (frames->uses);
+  free (frames->pcs);
+}
+
+bool
+frameinfo_write (const struct frameinfo *frames, size_t *next, size_t size,
+                 struct bytebuf *out)
+{
+  stack_uid stack = (stack_uid)*next, end = uid_table_end (frames->stacks);
+  for (; stack < end && out->size < size; stack++)
+    if (stack == STACK_EMPTY && frames->uses[stack] == SAMPLED)
+      write_frame_header (out, STACK_EMPTY, 0);
+    else if (stack != STACK_EMPTY && frames->uses[stack] != UNUSED)
+      write_stack (out, frames->word_size, stack, frames->uses[stack],
+                   frames->pcs[stack],
+                   stack == STACK_TRUNCATED
+                       ? STACK_EMPTY
+                       : uid_table_frame (frames->stacks, stack)->parent);
+  *next = stack;
+  return stack < end;
 }

@@ -78,34 +78,61 @@ write_packet (struct bytebuf *out, enum packet_kind kind,
 }
 
 void
-packets_write (struct address_space *space, struct bytebuf *clock,
-               struct bytebuf *counters)
+packets_init (struct packets *packets, struct address_space *space)
 {
   const struct profile *profile = space->profile;
-  uint64_t end = profile_duration (profile);
-  VECTOR_FOR_EACH (sample, &profile->samples)
+  *packets = (struct packets){ .profile = profile,
+                               .leaf_pcs = XNEWVEC (
+                                   uint64_t, profile->leaves.frames.count),
+                               .duration = profile_duration (profile) };
+  uint64_t *pc = packets->leaf_pcs;
+  VECTOR_FOR_EACH (leaf, &profile->leaves.frames)
+    *pc++ = address_space_leaf (space, leaf->module, leaf->address);
+}
+
+void
+packets_deinit (struct packets *packets)
+{
+  free (packets->leaf_pcs);
+}
+
+static void
+write_sample (const struct packets *packets, const struct sample *sample,
+              struct bytebuf *out)
+{
+  const struct profile *profile = packets->profile;
+  bool is_time = sample->metric == METRIC_TIME;
+  uint64_t values[VALUE_COUNT] = {
+    [THREAD] = sample->thread,
+    [LEAF] = packets->leaf_pcs[sample->leaf - STACK_FIRST],
+    [STACK] = frameinfo_uid (sample->callers),
+    [CLASS] = is_time ? STATE_ON_CPU : counter_tag (sample->metric),
+  };
+  for (uint64_t written = 0; written < sample->value;)
     {
-      bool is_time = sample->metric == METRIC_TIME;
-      uint64_t values[VALUE_COUNT] = {
-        [THREAD] = sample->thread,
-        [LEAF] = address_space_leaf (space, sample->module, sample->address),
-        [STACK] = frameinfo_uid (sample->callers),
-        [CLASS] = is_time ? STATE_ON_CPU : counter_tag (sample->metric),
-      };
-      for (uint64_t written = 0; written < sample->value;)
-        {
-          values[AMOUNT] = is_time
-                               ? min_u64 (sample->value - written, TICK_LIMIT)
+      values[AMOUNT] = is_time ? min_u64 (sample->value - written, TICK_LIMIT)
                                : sample->value;
-          written += values[AMOUNT];
-          /* A packet is stamped with the end of its ticks.  */
-          values[TIME] = time_stamp (
-              !profile->has_timeline ? end
-                                     : sample->time + (is_time ? written : 0));
-          write_packet (is_time ? clock : counters,
-                        is_time ? PACKET_CLOCK : PACKET_COUNTER, values);
-        }
+      written += values[AMOUNT];
+      /* A packet is stamped with the end of its ticks.  */
+      values[TIME] = time_stamp (!profile->has_timeline
+                                     ? packets->duration
+                                     : profile_sample_time (profile, sample)
+                                           + (is_time ? written : 0));
+      write_packet (out, is_time ? PACKET_CLOCK : PACKET_COUNTER, values);
     }
+}
+
+bool
+packets_write (const struct packets *packets, enum packet_kind kind,
+               size_t *next, size_t size, struct bytebuf *out)
+{
+  const struct sample *samples = packets->profile->samples.items;
+  size_t count = packets->profile->samples.count, i = *next;
+  for (; i < count && out->size < size; i++)
+    if ((samples[i].metric == METRIC_TIME) == (kind == PACKET_CLOCK))
+      write_sample (packets, &samples[i], out);
+  *next = i;
+  return i < count;
 }
 
 void

@@ -22,8 +22,22 @@ counter_tag (uint32_t metric)
   return metric - METRIC_CALLS;
 }
 
-void packets_write (struct address_space *space, struct bytebuf *clock,
-                    struct bytebuf *counters);
+/* What it takes to make the files.  */
+struct packets
+{
+  const struct profile *profile;
+  uint64_t *leaf_pcs; /* For each of its leaves.  */
+  uint64_t duration;
+};
+
+/* This maps the modules of the leaves into SPACE.  */
+void packets_init (struct packets *packets, struct address_space *space);
+void packets_deinit (struct packets *packets);
+
+/* Append packets of this KIND to OUT, from sample number *NEXT on, until it
+   has SIZE bytes.  Advance *NEXT, and return whether any samples are left.  */
+bool packets_write (const struct packets *packets, enum packet_kind kind,
+                    size_t *next, size_t size, struct bytebuf *out);
 
 /* Write the file name and layout of a KIND of packet, for log.xml.  */
 void packets_describe (struct xml *xml, enum packet_kind kind);

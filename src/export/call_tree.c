@@ -35,5 +35,6 @@ call_tree_add (struct call_tree *tree, const struct sample *sample)
       node = tree->node_of[stack]
           = child_of (tree, node, frame.module, frame.address);
     }
-  return child_of (tree, node, sample->module, sample->address);
+  struct frame leaf = profile_sample_frame (profile, sample);
+  return child_of (tree, node, leaf.module, leaf.address);
 }

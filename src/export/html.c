@@ -57,9 +57,11 @@ list_lines (struct names *names, uint32_t metric, json_object *sources,
   CLEANUP (pair_sums_deinit) struct pair_sums addresses = { 0 };
   CLEANUP (pair_sums_deinit) struct pair_sums lines = { 0 };
   VECTOR_FOR_EACH (sample, &profile->samples)
-    if (sample->metric == metric && sample->module != NO_MODULE)
-      pair_sums_add (&addresses, sample->module, sample->address,
-                     sample->value);
+    {
+      struct frame leaf = profile_sample_frame (profile, sample);
+      if (sample->metric == metric && leaf.module != NO_MODULE)
+        pair_sums_add (&addresses, leaf.module, leaf.address, sample->value);
+    }
   VECTOR_FOR_EACH (place, &addresses.list)
     {
       const struct image *image = profile->modules.items[place->first];

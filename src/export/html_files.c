@@ -51,9 +51,10 @@ html_compare_files (struct names *names)
     if (sample->metric == metric)
       {
         uint32_t file = profile->file_of_thread.items[sample->thread - 1];
+        struct frame leaf = profile_sample_frame (profile, sample);
         totals[file] += sample->value;
         pair_sums_add (&cells, file,
-                       names_find (names, sample->module, sample->address),
+                       names_find (names, leaf.module, leaf.address),
                        sample->value);
       }
 

@@ -9,9 +9,11 @@ sum_functions (const struct profile *profile, uint32_t metric)
   CLEANUP (pair_sums_deinit) struct pair_sums sums = { 0 };
   VECTOR_FOR_EACH (sample, &profile->samples)
     if (sample->metric == metric)
-      pair_sums_add (&sums,
-                     names_find (&names, sample->module, sample->address), 0,
-                     sample->value);
+      {
+        struct frame leaf = profile_sample_frame (profile, sample);
+        pair_sums_add (&sums, names_find (&names, leaf.module, leaf.address),
+                       0, sample->value);
+      }
 
   json_object *functions = json_object_new_object ();
   VECTOR_FOR_EACH (function, &sums.list)

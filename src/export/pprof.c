@@ -222,7 +222,7 @@ static void
 list_stack (struct encoder *encoder, const struct sample *sample)
 {
   const struct profile *profile = encoder->profile;
-  struct frame frame = { sample->address, sample->module, sample->callers };
+  struct frame frame = profile_sample_frame (profile, sample);
   while (is_inlined (profile, frame.module))
     frame = names_frame (profile, frame.parent);
   encoder->stack.count = 0;

@@ -8,13 +8,29 @@ profile_deinit (struct profile *profile)
   free (profile->modules.items);
   text_list_deinit (&profile->counters);
   uid_table_deinit (&profile->stacks);
+  uid_table_deinit (&profile->leaves);
   free (profile->samples.items);
+  free (profile->times.items);
   text_list_deinit (&profile->notes);
   text_list_deinit (&profile->files);
   free (profile->file_of_thread.items);
   VECTOR_FOR_EACH (source, &profile->sources)
     free (source->file);
   free (profile->sources.items);
+}
+
+void
+profile_add_sample (struct profile *profile, struct frame place,
+                    uint32_t thread, uint32_t metric, uint64_t value)
+{
+  struct sample sample
+      = { .value = value,
+          .leaf = uid_table_push (&profile->leaves, STACK_EMPTY, place.module,
+                                  place.address),
+          .callers = place.parent,
+          .thread = thread & LAST_THREAD,
+          .metric = metric & (METRIC_LIMIT - 1U) };
+  VECTOR_PUSH (&profile->samples, sample);
 }
 
 struct error *
@@ -55,9 +71,11 @@ profile_duration (const struct profile *profile)
         thread_time
             = (sample->thread == thread ? thread_time : 0) + sample->value;
         thread = sample->thread;
-        duration = max_u64 (duration, profile->has_timeline
-                                          ? sample->time + sample->value
-                                          : thread_time);
+        duration
+            = max_u64 (duration, profile->has_timeline
+                                     ? profile_sample_time (profile, sample)
+                                           + sample->value
+                                     : thread_time);
       }
   return duration;
 }
@@ -75,9 +93,9 @@ profile_used_functions (const struct profile *profile, uint32_t module)
 {
   const struct image *image = profile->modules.items[module];
   bool *used = XCNEWVEC (bool, image->functions.count);
-  VECTOR_FOR_EACH (sample, &profile->samples)
-    if (sample->module == module)
-      mark_used (image, sample->address, used);
+  VECTOR_FOR_EACH (leaf, &profile->leaves.frames)
+    if (leaf->module == module)
+      mark_used (image, leaf->address, used);
   VECTOR_FOR_EACH (frame, &profile->stacks.frames)
     if (frame->module == module)
       mark_used (image, frame->address, used);

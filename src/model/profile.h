@@ -11,7 +11,11 @@ enum
   METRIC_TIME,          /* Microseconds.  */
   METRIC_CALLS,         /* Calls; a sample's address is the callee's entry.  */
   METRIC_FIRST_COUNTER, /* Events, named by the profile's counters.  */
-  METRIC_LIMIT = 32,
+  METRIC_BITS = 5,
+  METRIC_LIMIT = 1 << METRIC_BITS,
+
+  THREAD_BITS = 32 - METRIC_BITS,
+  LAST_THREAD = (1 << THREAD_BITS) - 1,
 
   MICROSECONDS_PER_SECOND = 1000000
 };
@@ -19,15 +23,14 @@ enum
 /* The module of an address that is in no known image.  */
 #define NO_MODULE UINT32_MAX
 
-struct sample
+/* Many files kept apart have millions of these, so they are kept small.  */
+struct __attribute__ ((packed, aligned (4))) sample
 {
-  uint64_t value;   /* Not 0.  */
-  uint64_t address; /* The leaf: the first byte of an instruction, if known. */
-  uint64_t time;    /* Microseconds from the start, if there is a timeline.  */
-  uint32_t module;
+  uint64_t value; /* Not 0.  */
+  stack_uid leaf; /* Among the profile's leaves.  */
   stack_uid callers;
-  uint32_t thread; /* From 1.  */
-  uint32_t metric;
+  unsigned thread : THREAD_BITS; /* From 1.  */
+  unsigned metric : METRIC_BITS;
 };
 
 /* A source file to keep with the profile.  */
@@ -43,7 +46,14 @@ struct profile
   VECTOR (struct image *) modules; /* Borrowed; the program comes first.  */
   text_list counters;              /* Titles of the further metrics.  */
   struct uid_table stacks;
+
+  /* What was sampled, as frames without parents.  An address is the first
+     byte of an instruction, if that is known.  */
+  struct uid_table leaves;
   VECTOR (struct sample) samples;
+
+  /* With a timeline: for each sample, the microseconds from the start.  */
+  VECTOR (uint64_t) times;
   bool has_timeline; /* Whether the samples' times were measured.  */
   int64_t date;      /* Seconds since 1970; 0 if unknown.  */
   text_list notes;   /* Sentences for the reader of the result.  */
@@ -55,6 +65,27 @@ struct profile
 };
 
 void profile_deinit (struct profile *profile);
+
+/* PLACE is the leaf, and its parent is the stack of callers.  */
+void profile_add_sample (struct profile *profile, struct frame place,
+                         uint32_t thread, uint32_t metric, uint64_t value);
+
+/* Return SAMPLE's leaf, with the stack of its callers as the parent.  */
+static inline struct frame
+profile_sample_frame (const struct profile *profile,
+                      const struct sample *sample)
+{
+  const struct frame *leaf = uid_table_frame (&profile->leaves, sample->leaf);
+  return (struct frame){ leaf->address, leaf->module, sample->callers };
+}
+
+/* When SAMPLE was taken.  PROFILE must have a timeline.  */
+static inline uint64_t
+profile_sample_time (const struct profile *profile,
+                     const struct sample *sample)
+{
+  return profile->times.items[sample - profile->samples.items];
+}
 
 /* Find the metric for TITLE among COUNTERS, adding it if it is new.  */
 struct error *counter_metric (text_list *counters, const char *title,

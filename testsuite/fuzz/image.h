@@ -63,18 +63,18 @@ check_with_detail (struct image *image, enum line_detail detail)
   CLEANUP (profile_deinit) struct profile profile = { 0 };
   VECTOR_PUSH (&profile.modules, image);
   VECTOR_FOR_EACH (function, &image->functions)
-    VECTOR_PUSH (
-        &profile.samples,
-        (struct sample){ .value = 1,
-                         .address = function->start / 2 + function->end / 2 });
+    profile_add_sample (
+        &profile,
+        (struct frame){ .address = function->start / 2 + function->end / 2 },
+        1, METRIC_TIME, 1);
   error_free (
       profile_lines_add (&lines, &cache, detail, &profile, &profile.notes));
   VECTOR_FOR_EACH (module, &profile.modules)
     check_module (*module);
-  VECTOR_FOR_EACH (sample, &profile.samples)
-    REQUIRE (!sample->module
-             || image_function_at (profile.modules.items[sample->module],
-                                   sample->address));
+  VECTOR_FOR_EACH (leaf, &profile.leaves.frames)
+    REQUIRE (!leaf->module
+             || image_function_at (profile.modules.items[leaf->module],
+                                   leaf->address));
 }
 
 static void

@@ -113,6 +113,11 @@ run_writers (const struct profile *profile, struct context *context)
 {
   CLEANUP (experiment_deinit) struct experiment experiment = { 0 };
   REQUIRE (!experiment_init (&experiment, profile, &context->objects));
+  CLEANUP (bytebuf_deinit) struct bytebuf piece = { 0 };
+  for (enum data_file file = 0; file < DATA_FILE_COUNT; file++)
+    for (size_t next = 0;
+         experiment_next_piece (&experiment, file, &next, &piece);)
+      continue;
   for (size_t i = 0; i < EXPORT_COUNT; i++)
     {
       CLEANUP (bytebuf_deinit) struct bytebuf out = { 0 };

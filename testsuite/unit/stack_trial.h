@@ -86,11 +86,17 @@ edge_between (const struct graph *graph, uint64_t site, uint64_t address)
   return rank - 1;
 }
 
+static inline uint64_t
+leaf_address (const struct trial *trial, const struct sample *sample)
+{
+  return profile_sample_frame (&trial->profile, sample).address;
+}
+
 static inline void
 follow_stack (struct trial *trial, const struct sample *sample)
 {
   uint64_t time = sample->metric == METRIC_TIME ? sample->value : 0;
-  uint64_t address = sample->address, depth = 1;
+  uint64_t address = leaf_address (trial, sample), depth = 1;
   stack_uid stack = sample->callers;
   for (; stack >= STACK_FIRST; depth++)
     {
@@ -116,8 +122,11 @@ check_time_per_address (const struct trial *trial)
   VECTOR_FOR_EACH (sample, &trial->profile.samples)
     if (sample->metric == METRIC_TIME)
       {
-        size_t rank = VECTOR_RANK (weights, address, sample->address);
-        CHECK (rank && weights->items[rank - 1].address == sample->address);
+        size_t rank
+            = VECTOR_RANK (weights, address, leaf_address (trial, sample));
+        CHECK (rank
+               && weights->items[rank - 1].address
+                      == leaf_address (trial, sample));
         time[rank - 1] += sample->value;
       }
   for (size_t i = 0; i < weights->count; i++)
@@ -133,16 +142,18 @@ check_calls_per_edge (const struct trial *trial)
   VECTOR_FOR_EACH (sample, &trial->profile.samples)
     if (sample->metric == METRIC_CALLS)
       {
-        CHECK_EQUAL (sample->address % NODE_SIZE, 0);
+        CHECK_EQUAL (leaf_address (trial, sample) % NODE_SIZE, 0);
         if (sample->callers == STACK_EMPTY)
           {
-            from_outside[node_at (sample->address)] += sample->value;
+            from_outside[node_at (leaf_address (trial, sample))]
+                += sample->value;
             continue;
           }
         uint64_t site
             = uid_table_frame (&trial->profile.stacks, sample->callers)
                   ->address;
-        calls[edge_between (graph, site, sample->address)] += sample->value;
+        calls[edge_between (graph, site, leaf_address (trial, sample))]
+            += sample->value;
       }
   VECTOR_FOR_EACH (edge, &graph->edges)
     if (edge->caller == NODE_OUTSIDE)
@@ -171,7 +182,8 @@ run (struct trial *trial)
   trial->root_time = XCNEWVEC (uint64_t, graph->nodes.count);
   VECTOR_FOR_EACH (sample, &trial->profile.samples)
     {
-      CHECK (sample->value > 0 && sample->thread == 7 && !sample->module);
+      CHECK (sample->value > 0 && sample->thread == 7
+             && !profile_sample_frame (&trial->profile, sample).module);
       follow_stack (trial, sample);
     }
   CHECK (trial->depth <= STACK_DEPTH_LIMIT);
@@ -192,7 +204,7 @@ inclusive_shares (const struct trial *trial, uint32_t metric)
       = XCNEWVEC (const struct sample *, trial->graph.nodes.count);
   VECTOR_FOR_EACH (sample, &trial->profile.samples)
     {
-      struct frame frame = { sample->address, 0, sample->callers };
+      struct frame frame = profile_sample_frame (&trial->profile, sample);
       while (sample->metric == metric)
         {
           uint32_t node = node_at (frame.address);
