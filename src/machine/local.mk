@@ -6,6 +6,8 @@ libgpgmon_a_SOURCES += \
   src/machine/code.h \
   src/machine/encoding.h \
   src/machine/instruction.h \
+  src/machine/known_starts.c \
+  src/machine/known_starts.h \
   src/machine/mips.c \
   src/machine/references.c \
   src/machine/references.h \

@@ -21,8 +21,12 @@ typedef _Atomic (struct memo_list *) memo_slot;
 
 struct code_memo
 {
-  memo_slot references;      /* Of struct reference.  */
-  memo_slot prologue_calls;  /* Of struct instruction.  */
+  memo_slot references;     /* Of struct reference.  */
+  memo_slot prologue_calls; /* Of struct instruction.  */
+
+  /* Where instructions are known to start; see machine/known_starts.c.  */
+  _Atomic (atomic_uchar *) starts;
+
   atomic_uint name_traits;   /* 0 until they are known.  */
   atomic_uint return_offset; /* Some offset that follows a call, or 0.  */
 };

@@ -27,6 +27,7 @@ image_deinit (struct image *image)
     {
       free (image->memos[i].references);
       free (image->memos[i].prologue_calls);
+      free (image->memos[i].starts);
     }
   free (image->memos);
   free (image->functions.items);
