@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import os
 import random
+import resource
 
 from lib import gmon, programs
 from lib.case import Case, tree
@@ -92,3 +93,13 @@ class Ranks(Case):
             total = viewer.functions(experiment)["<Total>"]
             self.assertAlmostEqual(total.self, sum(r.seconds for r in raws), places=2)
             self.assertEqual(total.calls, sum(r.calls for r in raws))
+
+    def test_a_failure_between_pieces_leaves_nothing(self):
+        size = (1 << 18) + 1000
+        self.refuse(
+            "cannot write profile: .*too large",
+            "--per-file",
+            self.exe,
+            *self.varied(2000),
+            preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
+        )
