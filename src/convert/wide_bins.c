@@ -126,7 +126,7 @@ narrow (struct resolver *resolver, const struct bin *bin,
       struct bin part = overlap (resolver, bin, i);
       split.total_weight += part.end - part.start;
     }
-  for (size_t i = ran.first; i < ran.end; i++)
+  for (size_t i = ran.first; split.total_weight && i < ran.end; i++)
     {
       struct bin part = overlap (resolver, bin, i);
       part.count = apportion_next (&split, part.end - part.start);
