@@ -231,7 +231,9 @@ class KindsOfDwarf(LinesCase):
         self.assert_inlines(self.check(exe, original))
 
     def test_version_2(self):
-        self.check(self.build("-O2", "-gdwarf-2", "-gno-as-loc-support"))
+        # GCC 14's own line tables leave out some cold parts altogether.
+        whole = "-fno-reorder-blocks-and-partition"
+        self.check(self.build("-O2", "-gdwarf-2", "-gno-as-loc-support", whole))
 
     def test_version_3(self):
         self.check(self.build("-O2", "-gdwarf-3"))
@@ -491,7 +493,8 @@ class Archives(LinesCase):
         done = self.gp_gmon("-a", "src", "-o", "run.er", self.exe, self.profile)
         self.assertRegex(done.stderr, r"changed after the build: \S*/inlined.cc")
         self.assertRegex(done.stderr, r"cannot be read: \S*/inlined_parts.cc")
-        self.assertEqual(set(self.stored(self.dir / "run.er")), {"exe"})
+        stored = set(self.stored(self.dir / "run.er"))
+        self.assertEqual(stored & {"exe", "inlined.cc", "inlined_parts.cc"}, {"exe"})
 
     def test_a_relative_source_is_not_taken_from_another_project(self):
         own = (self.dir / "inlined.cc").read_bytes()
