@@ -1,6 +1,7 @@
 #include "base/threads.h"
 
-#include <pthread.h>
+#include <signal.h>
+#include <sys/sysinfo.h>
 
 #include "base/vector.h"
 
@@ -15,8 +16,8 @@ take_tasks (void *argument)
 {
   struct queue *queue = argument;
   const struct thread_work *work = &queue->work;
-  for (size_t task;
-       !*work->cancel && (task = queue->next++) < work->task_count;)
+  for (size_t task; !(work->cancel && *work->cancel)
+                    && (task = queue->next++) < work->task_count;)
     work->run (work->data, task);
   return NULL;
 }
@@ -35,4 +36,33 @@ threads_run (struct thread_work work, unsigned threads)
   take_tasks (&queue);
   VECTOR_FOR_EACH (other, &others)
     pthread_join (*other, NULL);
+}
+
+unsigned
+threads_for (size_t amount, size_t share)
+{
+  return amount < share
+             ? 1
+             : (unsigned)min_u64 (1 + amount / share, (uint64_t)get_nprocs ());
+}
+
+/* The new thread takes no signals, so that they still end a wait of this one.
+ */
+void
+background_start (struct background *task, void *(*run) (void *data),
+                  void *data)
+{
+  sigset_t all, before;
+  sigfillset (&all);
+  pthread_sigmask (SIG_SETMASK, &all, &before);
+  task->is_running = pthread_create (&task->thread, NULL, run, data) == 0;
+  pthread_sigmask (SIG_SETMASK, &before, NULL);
+}
+
+void
+background_wait (struct background *task)
+{
+  if (task->is_running)
+    pthread_join (task->thread, NULL);
+  task->is_running = false;
 }

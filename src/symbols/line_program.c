@@ -168,20 +168,34 @@ end_sequence (struct machine *machine)
   machine->is_disordered = false;
 }
 
-/* Of several rows at one address, the last counts.  The rows have room.  */
-static inline void
-add_row (struct machine *machine, struct line_row row)
+/* What the opcodes change.  It is apart from the machine, so that it can stay
+   in the processor's registers.  */
+struct state
 {
-  line_row_list *rows = machine->rows;
-  size_t count = rows->count;
-  if (count > machine->first_row)
-    count -= row.address == rows->items[count - 1].address;
-  rows->items[count] = row;
-  rows->count = count + 1;
+  struct line_row now;
+  struct line_row *next; /* The rows have room.  */
+  uint64_t last_address;
+  bool has_rows; /* In the current sequence.  */
+};
+
+/* Of several rows at one address, the last counts.  */
+static inline void
+add_row (struct state *state)
+{
+  state->next -= state->has_rows & (state->now.address == state->last_address);
+  state->has_rows = true;
+  *state->next++ = state->now;
+  state->last_address = state->now.address;
+}
+
+static inline struct state
+begin_sequence (const line_row_list *rows)
+{
+  return (struct state){ { 0, 1, 1 }, .next = rows->items + rows->count };
 }
 
 static inline void
-run_extended (struct machine *machine, struct cursor *in, struct line_row *now)
+run_extended (struct machine *machine, struct cursor *in, struct state *state)
 {
   uint64_t size = cursor_uleb128 (in);
   struct cursor operands = *in;
@@ -190,23 +204,26 @@ run_extended (struct machine *machine, struct cursor *in, struct line_row *now)
   unsigned opcode = cursor_u8 (&operands);
   if (opcode == DW_LNE_end_sequence)
     {
-      add_row (machine, (struct line_row){ .address = now->address });
+      state->now.file = state->now.line = 0;
+      add_row (state);
+      machine->rows->count = (size_t)(state->next - machine->rows->items);
       end_sequence (machine);
-      *now = (struct line_row){ 0, 1, 1 };
+      *state = begin_sequence (machine->rows);
     }
   else if (opcode == DW_LNE_set_address && size > 1 && size <= 9)
-    now->address = cursor_uint (&operands, (unsigned)size - 1);
+    state->now.address = cursor_uint (&operands, (unsigned)size - 1);
 }
 
 static inline void
 run_standard (struct machine *machine, unsigned opcode, struct cursor *in,
-              struct line_row *now)
+              struct state *state)
 {
+  struct line_row *now = &state->now;
   const struct line_program *program = machine->program;
   if (opcode == DW_LNS_advance_line)
     now->line += (uint32_t)cursor_leb128 (in, true);
   else if (opcode == 0)
-    run_extended (machine, in, now);
+    run_extended (machine, in, state);
   else if (opcode == DW_LNS_const_add_pc)
     now->address += machine->steps[UINT8_MAX].advance;
   else if (opcode == DW_LNS_set_file)
@@ -223,35 +240,38 @@ run_standard (struct machine *machine, unsigned opcode, struct cursor *in,
 /* Half of all opcodes set the column or mark a statement, which is of no use
    here.  They come in no order that a processor could predict, so they are
    passed without a branch.  */
-static inline void
-skip_column_and_statement (struct cursor *in)
+static inline unsigned
+next_opcode (struct cursor *in)
 {
-  if (cursor_left (in) < 4)
-    return;
-  const unsigned char *next = in->data + in->offset;
-  size_t size
-      = 2 * (size_t)((next[0] == DW_LNS_set_column) & (next[1] < 0x80));
-  in->offset += size + (next[size] == DW_LNS_negate_stmt);
+  uint32_t bytes;
+  if (cursor_left (in) < sizeof bytes)
+    return cursor_u8 (in);
+  memcpy (&bytes, in->data + in->offset, sizeof bytes);
+  bytes = le32toh (bytes);
+  unsigned column = 2 * ((bytes & 0x80ff) == DW_LNS_set_column);
+  bytes >>= 8 * column;
+  unsigned statement = (bytes & 0xff) == DW_LNS_negate_stmt;
+  in->offset += column + statement + 1;
+  return (bytes >> 8 * statement) & 0xff;
 }
 
 static bool
 run_opcodes (struct machine *machine)
 {
   struct cursor in = machine->program->opcodes;
-  struct line_row now = { 0, 1, 1 };
+  struct state state = begin_sequence (machine->rows);
   while (cursor_left (&in))
     {
-      skip_column_and_statement (&in);
-      unsigned opcode = cursor_u8 (&in);
+      unsigned opcode = next_opcode (&in);
       struct step step = machine->steps[opcode];
-      now.address += step.advance;
-      now.line += step.lines;
+      state.now.address += step.advance;
+      state.now.line += step.lines;
       if (step.adds_row)
-        add_row (machine, now);
+        add_row (&state);
       else
-        run_standard (machine, opcode, &in, &now);
+        run_standard (machine, opcode, &in, &state);
     }
-  return !in.overrun && machine->rows->count == machine->first_row;
+  return !in.overrun && !state.has_rows;
 }
 
 /* Of sequences that overlap, the first counts.  */
