@@ -25,15 +25,20 @@ file_read_at (int fd, uint64_t offset, void *buffer, size_t size)
   return true;
 }
 
+static bool
+is_same_version (const struct stat *a, const struct stat *b)
+{
+  return a->st_size == b->st_size && a->st_mtim.tv_sec == b->st_mtim.tv_sec
+         && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
 struct error *
 file_check_unchanged (int fd, const char *path, const struct stat *before)
 {
   struct stat now;
   if (fstat (fd, &now) != 0)
     return error_errno ("%s", path);
-  if (now.st_size != before->st_size
-      || now.st_mtim.tv_sec != before->st_mtim.tv_sec
-      || now.st_mtim.tv_nsec != before->st_mtim.tv_nsec)
+  if (!is_same_version (&now, before))
     return error_new ("%s: the file changed while it was being read", path);
   return NULL;
 }
@@ -81,14 +86,18 @@ file_parts_size (const file_part_list *parts)
   return size;
 }
 
-/* Reserving the space first spares ext4 an allocation for each block.  */
+/* Reserving the space first spares ext4 an allocation for each block.  Of
+   the first COPIED_COUNT parts, those from SOURCE are there already.  */
 static bool
-write_parts (int fd, const file_part_list *parts, int source)
+write_parts (int fd, const file_part_list *parts, int source,
+             size_t copied_count)
 {
   fallocate (fd, 0, 0, (off_t)file_parts_size (parts));
   VECTOR_FOR_EACH (part, parts)
     if (!(part->data ? write_all (fd, part->data, part->size)
-                     : copy_part (fd, source, part)))
+          : part < parts->items + copied_count
+              ? lseek (fd, (off_t)part->size, SEEK_CUR) >= 0
+              : copy_part (fd, source, part)))
       return false;
   return true;
 }
@@ -150,6 +159,75 @@ file_create_from (int dir, const char *name, const file_part_list *parts,
   int fd = openat (dir, name, O_WRONLY | O_CREAT | O_EXCL,
                    original->st_mode & DEFFILEMODE);
   bool written = fd >= 0 && restrict_to_group (fd, original)
-                 && write_parts (fd, parts, source);
+                 && write_parts (fd, parts, source, 0);
   return close_written (fd, written, name);
+}
+
+static void *
+copy_draft (void *data)
+{
+  struct file_draft *draft = data;
+  draft->is_copied
+      = restrict_to_group (draft->fd, &draft->original)
+        && write_parts (draft->fd, draft->parts, draft->source, 0);
+  return NULL;
+}
+
+void
+file_draft_init (struct file_draft *draft, const char *folder,
+                 const file_part_list *parts, int source,
+                 const struct stat *original)
+{
+  int fd
+      = open (folder, O_WRONLY | O_TMPFILE, original->st_mode & DEFFILEMODE);
+  if (fd < 0)
+    return;
+  *draft = (struct file_draft){ parts, fd, source, .original = *original };
+  background_start (&draft->copying, copy_draft, draft);
+}
+
+void
+file_draft_deinit (struct file_draft *draft)
+{
+  background_wait (&draft->copying);
+  if (draft->parts)
+    close (draft->fd);
+  draft->parts = NULL;
+}
+
+static bool
+starts_with (const file_part_list *parts, const file_part_list *start)
+{
+  if (parts->count < start->count)
+    return false;
+  for (size_t i = 0; i < start->count; i++)
+    {
+      const struct file_part *a = &parts->items[i], *b = &start->items[i];
+      if (!a->data != !b->data || a->offset != b->offset || a->size != b->size)
+        return false;
+    }
+  return true;
+}
+
+bool
+file_draft_finish (struct file_draft *draft, int dir, const char *name,
+                   const file_part_list *parts, int source,
+                   const struct stat *original)
+{
+  const struct stat *own = &draft->original;
+  if (!draft->parts || !file_is_same (own, original)
+      || !is_same_version (own, original) || own->st_mode != original->st_mode
+      || own->st_gid != original->st_gid || !starts_with (parts, draft->parts))
+    return false;
+  background_wait (&draft->copying);
+  AUTO_FREE char *link = xasprintf ("/proc/self/fd/%d", draft->fd);
+  bool is_linked
+      = draft->is_copied && lseek (draft->fd, 0, SEEK_SET) == 0
+        && write_parts (draft->fd, parts, source, draft->parts->count)
+        && linkat (AT_FDCWD, link, dir, name, AT_SYMLINK_FOLLOW) == 0;
+  bool is_closed = close (draft->fd) == 0;
+  draft->parts = NULL;
+  if (is_linked && !is_closed)
+    unlinkat (dir, name, 0);
+  return is_linked && is_closed;
 }

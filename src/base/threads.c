@@ -46,14 +46,15 @@ threads_for (size_t amount, size_t share)
              : (unsigned)min_u64 (1 + amount / share, (uint64_t)get_nprocs ());
 }
 
-/* The new thread takes no signals, so that they still end a wait of this one.
- */
+/* The new thread takes no signals from outside, so that they still end a wait
+   of this one.  A fault in a mapped file must reach its handler.  */
 void
 background_start (struct background *task, void *(*run) (void *data),
                   void *data)
 {
   sigset_t all, before;
   sigfillset (&all);
+  sigdelset (&all, SIGBUS);
   pthread_sigmask (SIG_SETMASK, &all, &before);
   task->is_running = pthread_create (&task->thread, NULL, run, data) == 0;
   pthread_sigmask (SIG_SETMASK, &before, NULL);

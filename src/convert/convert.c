@@ -112,15 +112,34 @@ detail_for (const struct settings *settings, const struct outputs *outputs)
                                                    : DETAIL_LINES;
 }
 
+static bool
+needs_lines (const struct settings *settings, const struct outputs *outputs)
+{
+  bool needed = outputs->experiment.path || settings->inline_frames;
+  for (size_t i = 0; i < EXPORT_COUNT; i++)
+    needed |= outputs->exports.files[i].name && export_formats[i].needs_lines;
+  return needed;
+}
+
+void
+conversion_work_ahead (struct conversion *conversion,
+                       const struct outputs *outputs, struct head_start *start)
+{
+  struct context *context = conversion->context;
+  const struct image *named = conversion->programs.named;
+  if (named && needs_lines (&context->settings, outputs))
+    head_start_prepare (start, named, detail_for (&context->settings, outputs),
+                        outputs->experiment.path != NULL);
+  conversion->head_start = start;
+}
+
 static struct error *
 add_lines (struct conversion *conversion, const struct outputs *outputs)
 {
   const struct settings *settings = &conversion->context->settings;
   struct profile *profile = &conversion->builder.profile;
-  bool needed = outputs->experiment.path || settings->inline_frames;
-  for (size_t i = 0; i < EXPORT_COUNT; i++)
-    needed |= outputs->exports.files[i].name && export_formats[i].needs_lines;
-  if (!needed || conversion->builder.notes.has_reports)
+  if (!needs_lines (settings, outputs)
+      || conversion->builder.notes.has_reports)
     return NULL;
 
   CLEANUP (text_list_deinit) text_list warnings = { 0 };
@@ -155,6 +174,8 @@ conversion_write (struct conversion *conversion, struct outputs *outputs)
   struct error *err = profile_builder_finish (builder);
   if (builder->notes.has_sampled_arcs)
     drop_calls (&builder->profile);
+  if (conversion->head_start)
+    background_wait (&conversion->head_start->preparing);
   if (!err)
     err = add_lines (conversion, outputs);
 

@@ -110,6 +110,16 @@ object_cache_deinit (struct object_cache *cache)
 }
 
 void
+object_cache_prepare (struct object_cache *cache, const struct image *image)
+{
+  CLEANUP (load_object_list_deinit) load_object_list uncached = { 0 };
+  pthread_mutex_lock (&cache->lock);
+  error_free (
+      find_or_make (cache, &(struct mapping){ .image = image }, &uncached));
+  pthread_mutex_unlock (&cache->lock);
+}
+
+void
 address_space_deinit (struct address_space *space)
 {
   free (space->mappings.items);
@@ -118,7 +128,7 @@ address_space_deinit (struct address_space *space)
 static const struct mapping *
 add_mapping (struct address_space *space, const struct image *image)
 {
-  struct mapping mapping = { image, NULL, FIRST_PC };
+  struct mapping mapping = { image, NULL, FIRST_PC, space->cache->draft };
   if (space->mappings.count)
     {
       const struct mapping *last = VECTOR_LAST (&space->mappings);

@@ -17,6 +17,7 @@ enum
   /* A gap between functions that is shorter than this is probably padding.  */
   PADDING_LIMIT = 16,
   MANY_FUNCTIONS = 10000,
+  NAMES_AHEAD = 16,
   /* gprofng takes address 0 to mean none, so code there is moved up.  */
   ZERO_SHIFT = 0x1000
 };
@@ -83,14 +84,27 @@ static void
 write_span (struct elf_writer *elf, const struct image *image,
             unsigned section, const struct span *span, uint64_t shift)
 {
-  AUTO_FREE char *made = NULL;
-  const struct function *function = span->function;
-  if (!function)
-    made = xasprintf ("<static>@0x%" PRIx64, span->start);
-  else
-    made = demangle_for_viewer (function->name, image->name_style);
-  elf_add_function (elf, made ? made : function->name, section,
-                    span->start + shift, span->end - span->start);
+  const char *name = span->function ? span->function->name : "";
+  AUTO_FREE char *made = span->function
+                             ? demangle_for_viewer (name, image->name_style)
+                             : xasprintf ("<static>@0x%" PRIx64, span->start);
+  elf_add_function (elf, made ? made : name, section, span->start + shift,
+                    span->end - span->start);
+}
+
+/* NEXT is the first function that starts at or after ADDRESS.  */
+static struct span
+span_from (const struct image *image, const struct section *section,
+           size_t next, uint64_t address)
+{
+  const struct function *function
+      = next < image->functions.count ? &image->functions.items[next] : NULL;
+  if (function && function->start == address)
+    return (struct span){ address, function->end, function };
+  return (struct span){
+    address, min_u64 (section->end, function ? function->start : NO_ADDRESS),
+    NULL
+  };
 }
 
 static void
@@ -98,17 +112,42 @@ write_symbols (struct standin *standin, const struct image *image,
                uint64_t shift)
 {
   struct elf_writer *elf = &standin->elf;
+  size_t next = 0;
   VECTOR_FOR_EACH (section, &standin->sections)
     for (uint64_t address = section->start; address < section->end;)
       {
-        struct span span = image_span_at (image, address);
+        /* The names lie in another order, all over a large table.  */
+        if (next + NAMES_AHEAD < image->functions.count)
+          __builtin_prefetch (image->functions.items[next + NAMES_AHEAD].name);
+        struct span span = span_from (image, section, next, address);
         if (!is_left_out (image, &span))
           write_span (elf, image, section->number, &span, shift);
+        next += span.function != NULL;
         address = span.end;
       }
   standin->layout = hash_bytes (
       hash_bytes (image->has_code, elf->symbols.data, elf->symbols.size),
       elf->symbol_names.data, elf->symbol_names.size);
+}
+
+static uint64_t
+shift_for (const struct image *image)
+{
+  return image_section_at (image, 0) ? ZERO_SHIFT : 0;
+}
+
+/* Write the start of the file, up to the end of its code.  Return as
+   write_code does.  */
+static uint64_t
+begin_file (struct standin *standin, const struct image *image, bool with_code)
+{
+  /* Given a processor, gprofng disassembles even code that it cannot read.  */
+  elf_writer_init (&standin->elf,
+                   with_code && image->has_code ? image->target.machine
+                                                : EM_NONE,
+                   image->target.word_size == 4 ? 4 : 8, false);
+  VECTOR_APPEND (&standin->sections, &image->sections);
+  return write_code (standin, shift_for (image), with_code);
 }
 
 struct error *
@@ -118,16 +157,18 @@ standin_init (struct standin *standin, const struct image *image,
   struct error *err = check_limits (image);
   if (err)
     return err;
-  /* Given a processor, gprofng disassembles even code that it cannot read.  */
-  elf_writer_init (&standin->elf,
-                   with_code && image->has_code ? image->target.machine
-                                                : EM_NONE,
-                   image->target.word_size == 4 ? 4 : 8, false);
-  VECTOR_APPEND (&standin->sections, &image->sections);
-  uint64_t shift = image_section_at (image, 0) ? ZERO_SHIFT : 0;
-  uint64_t code_end = write_code (standin, shift, with_code);
-  write_symbols (standin, image, shift);
-  standin_write_dwarf (image, shift, &standin->elf);
+  uint64_t code_end = begin_file (standin, image, with_code);
+  write_symbols (standin, image, shift_for (image));
+  standin_write_dwarf (image, shift_for (image), &standin->elf);
   elf_finish (&standin->elf, code_end);
   return NULL;
+}
+
+struct error *
+standin_init_code (struct standin *standin, const struct image *image)
+{
+  struct error *err = check_limits (image);
+  if (!err)
+    begin_file (standin, image, true);
+  return err;
 }

@@ -19,6 +19,11 @@ struct standin
    address.  The offsets depend neither on the lines nor on WITH_CODE.  */
 struct error *standin_init (struct standin *standin, const struct image *image,
                             bool with_code);
+
+/* The same, but stop after the code.  */
+struct error *standin_init_code (struct standin *standin,
+                                 const struct image *image);
+
 void standin_deinit (struct standin *standin);
 
 #endif

@@ -17,7 +17,7 @@ struct entry
   const struct image *image;
   enum line_detail detail;
   pthread_mutex_t lock; /* For the rest, so that one load blocks no other.  */
-  bool is_loaded;
+  bool is_loaded, has_inlined;
   struct error *error;
   struct debug_info info;
   struct inlined_image inlined; /* Of a whole program.  */
@@ -140,19 +140,31 @@ warn_of_gaps (const struct entry *entry, bool has_split_units,
                    image->path);
 }
 
+static void
+load (struct entry *entry)
+{
+  if (!entry->is_loaded)
+    entry->error = debug_info_init (&entry->info, entry->image,
+                                    entry->detail != DETAIL_LINES);
+  entry->is_loaded = true;
+}
+
+/* Whether every profile gets the same table.  */
+static bool
+is_shared_table (const struct entry *entry)
+{
+  return is_whole (entry) && entry->detail != DETAIL_CALLEES;
+}
+
 static struct error *
 fill_lines (struct entry *entry, const struct profile *profile,
             uint32_t module, struct module_lines *lines, text_list *warnings)
 {
-  bool is_first = !entry->is_loaded;
-  entry->is_loaded = true;
-  if (is_first)
-    entry->error = debug_info_init (&entry->info, entry->image,
-                                    entry->detail != DETAIL_LINES);
+  load (entry);
   if (entry->error)
     return error_new ("%s", entry->error->message);
 
-  bool is_shared = is_whole (entry) && entry->detail != DETAIL_CALLEES;
+  bool is_shared = is_shared_table (entry);
   AUTO_FREE bool *used
       = is_shared ? NULL : profile_used_functions (profile, module);
   warn_of_gaps (entry, fill_table (entry, used, &lines->image.lines),
@@ -163,8 +175,9 @@ fill_lines (struct entry *entry, const struct profile *profile,
     return NULL;
 
   struct inlined_image *inlined = is_shared ? &entry->inlined : &lines->own;
-  if (is_first || !is_shared)
+  if (!entry->has_inlined)
     inlined_image_init (inlined, &lines->image);
+  entry->has_inlined = is_shared;
   lines->inlined = inlined->lines.count ? inlined : NULL;
   return NULL;
 }
@@ -198,6 +211,24 @@ line_cache_get (struct line_cache *cache, const struct profile *profile,
   if (err || (err = check_debug_file (image)))
     return err;
   return image_check_unchanged (image);
+}
+
+bool
+line_cache_prepare (struct line_cache *cache, const struct image *image,
+                    enum line_detail detail, struct module_lines *lines)
+{
+  CLEANUP (text_list_deinit) text_list warnings = { 0 };
+  lines->image = *image;
+  if (image->line_source == LINES_NONE)
+    return true;
+  struct entry *entry = find_entry (cache, image, detail);
+  pthread_mutex_lock (&entry->lock);
+  load (entry);
+  bool is_shared = !entry->error && is_shared_table (entry);
+  if (is_shared)
+    error_free (fill_lines (entry, NULL, 0, lines, &warnings));
+  pthread_mutex_unlock (&entry->lock);
+  return is_shared;
 }
 
 void

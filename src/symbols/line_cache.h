@@ -43,6 +43,13 @@ struct error *line_cache_get (struct line_cache *cache,
                               const struct profile *profile, uint32_t module,
                               enum line_detail detail,
                               struct module_lines *lines, text_list *warnings);
+
+/* Read what any profile of IMAGE will need.  If they all get the same lines,
+   fill LINES as line_cache_get does, and return true.  Errors and warnings are
+   left for that function to give.  */
+bool line_cache_prepare (struct line_cache *cache, const struct image *image,
+                         enum line_detail detail, struct module_lines *lines);
+
 void module_lines_deinit (struct module_lines *lines);
 
 #endif

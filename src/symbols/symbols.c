@@ -27,22 +27,30 @@ loader_deinit (struct loader *loader)
 }
 
 static struct error *
+open_code (struct loader *loader, const char *path)
+{
+  struct object *program = &loader->program;
+  struct error *err = object_open (program, path);
+  if (err)
+    return err;
+  image_set_file (loader->image, program->fd);
+  loader->image->status = program->status;
+  program->owns_fd = false;
+  return object_describe (program, loader->image);
+}
+
+static struct error *
 open_program (struct loader *loader, const char *path)
 {
   struct object *program = &loader->program;
   struct image *image = loader->image;
   struct error *err;
-  if ((err = object_open (program, path)))
+  if ((err = open_code (loader, path))
+      || (err = identity_add_object (image, program)))
     return err;
-  image_set_file (image, program->fd);
-  image->status = program->status;
-  program->owns_fd = false;
   if (object_has_lines (program))
     image->line_source = LINES_IN_PROGRAM;
   image->build_id = object_build_id (program);
-  if ((err = object_describe (program, image))
-      || (err = identity_add_object (image, program)))
-    return err;
   if (image->is_elf && (err = linkage_read (program, &image->linkage)))
     return err;
   return image->is_elf ? elf_read_base (program, image) : NULL;
@@ -169,6 +177,18 @@ symbols_load (const char *path, const char *symbols_path, struct image *image)
       = (struct landmarks){ NO_ADDRESS, NO_ADDRESS, NO_ADDRESS, NO_ADDRESS };
   object_lock ();
   struct error *err = load (path, symbols_path, image);
+  object_unlock ();
+  return err;
+}
+
+struct error *
+symbols_load_sections (const char *path, struct image *image)
+{
+  image->path = xstrdup (path);
+  object_lock ();
+  struct loader loader = { .image = image };
+  struct error *err = open_code (&loader, path);
+  loader_deinit (&loader);
   object_unlock ();
   return err;
 }
