@@ -31,7 +31,7 @@ PEER_CONVERTS = [
     "cxx-static",
     "duk-O2",
 ]
-WORKLOADS = PEER_CONVERTS + ["duk-O0", "objdump", "llvm"]
+WORKLOADS = PEER_CONVERTS + ["duk-O0", "llvm"]
 LAYOUTS = ["gnu", "gzip", "bsd", "old-bsd", "ld-profile", "ktrace", "watcom"]
 
 
@@ -243,7 +243,7 @@ class Benchmark:
             ), ranks
 
     def wide(self) -> Iterator[Row]:
-        names = ["fortran", "cxx", "llvm"]
+        names = ["fortran", "objdump", "llvm"]
         rows: dict[str, Row] = {}
         for column, name in enumerate(names):
             for title, command, profiles in self.features(name):
