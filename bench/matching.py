@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from lib import gmon, programs
+from timing import Command
 
 # Further builds of the small programs, beside those of the workloads.
 SOURCES = ["cross.c", "qsort.c", "threads.c"]
@@ -96,7 +97,7 @@ def profiles_of(program: Program, out: Path) -> Iterator[Profile]:
 
 
 def fits(gp_gmon: Path, profile: Profile, program: Program) -> bool:
-    command = [gp_gmon, "--info", "--json", profile.path, program.exe]
+    command: Command = [gp_gmon, "--info", "--json", profile.path, program.exe]
     done = subprocess.run(command, capture_output=True, text=True)
     return done.returncode == 0 and json.loads(done.stdout)["fits"]
 
@@ -132,7 +133,15 @@ def check_batch(
     """The weaker profiles lie beside no program, so the index must find each."""
     shutil.rmtree(scratch / "out", ignore_errors=True)
     operands = [each.path for each in profiles] + [each.exe for each in found]
-    command = [gp_gmon, "--batch", scratch / "out", "--json", "-a", "off", *operands]
+    command: Command = [
+        gp_gmon,
+        "--batch",
+        scratch / "out",
+        "--json",
+        "-a",
+        "off",
+        *operands,
+    ]
     done = subprocess.run(command, capture_output=True, text=True)
     code = {str(each.exe): each.code for each in found}
     chosen = {

@@ -447,7 +447,7 @@ class Archives(LinesCase):
         self.dir.chmod(0o755)
         (self.dir / "sub").mkdir()
         for name in "inlined.cc", "inlined.h", "inlined_parts.cc":
-            shutil.copy(programs.SOURCES / name, self.dir)
+            shutil.copyfile(programs.SOURCES / name, self.dir / name)
         self.exe = self.build(
             "-O2", sources=["sub/../inlined.cc", "./inlined_parts.cc"]
         )

@@ -20,8 +20,8 @@ FLAGS = [
     "--disable-dev-shm-usage",
     "--disable-sync",
     "--window-size=1366,900",
-    # Chromium does not start as root with its sandbox.
-    *(["--no-sandbox"] if os.geteuid() == 0 else []),
+    # The sandbox works neither as root nor in a chroot, and the pages are our own.
+    "--no-sandbox",
 ]
 SELECT_ALL, BACKSPACE = "\ue009a\ue000", "\ue003"
 
