@@ -99,9 +99,9 @@ find_program (struct programs *programs, const struct wanted *wanted,
   CLEANUP (found_deinit) struct found found = { 0 };
   recording_list *list;
   search_program (programs, wanted, &found);
-  struct error *err
-      = found.image ? profile_file_parse (wanted->file, found.image, &list)
-                    : explain_failure (programs, &found, wanted->file->path);
+  if (!found.image)
+    return explain_failure (programs, &found, wanted->file->path);
+  struct error *err = profile_file_parse (wanted->file, found.image, &list);
   if (err)
     return err;
   set_recording (match, wanted->file, &list->items[wanted->process]);
