@@ -78,11 +78,10 @@ unpack (struct batch *batch, struct container *container, unsigned wanted,
   struct error *err
       = container_unpack (container, wanted, batch->shared.context, found);
   bool is_sound = !err;
+  if (err && !container->source->is_optional)
+    report_failure (batch, container->source->path, err);
   if (err)
-    {
-      report_failure (batch, container->source->path, err);
-      scan_deinit (found);
-    }
+    scan_deinit (found);
   error_free (err);
   return is_sound;
 }

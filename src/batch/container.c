@@ -210,7 +210,8 @@ copy_member (struct unpacking *state, struct archive_entry *entry,
 static void
 add_failure (struct unpacking *state, const char *path, struct error *err)
 {
-  if (err && !state->container->was_read)
+  if (err && !state->container->was_read
+      && !state->container->source->is_optional)
     scan_add_failure (state->found, path, err);
   else
     error_free (err);

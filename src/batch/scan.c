@@ -158,6 +158,18 @@ is_output (const FTSENT *folder)
          && access (log, F_OK) == 0;
 }
 
+/* A folder of programs may be as large as /usr, which has thousands of
+   compressed pages and Java libraries.  */
+static void
+scan_for_program (struct scan *scan, const char *path)
+{
+  size_t known = scan->containers.count;
+  if (has_name_like (path, container_names) || symbols_is_program (path))
+    scan_file (scan, path, path, false);
+  if (scan->containers.count > known)
+    VECTOR_LAST (&scan->containers)->is_optional = true;
+}
+
 static void
 scan_folder (struct scan *scan, const struct context *context, char *folder,
              bool want_profiles)
@@ -173,8 +185,10 @@ scan_folder (struct scan *scan, const struct context *context, char *folder,
         add_unreadable (scan, entry->fts_path);
       else if (kind == FTS_D && entry->fts_level > 0 && is_output (entry))
         fts_set (walk, entry, FTS_SKIP);
+      else if (kind != FTS_D && kind != FTS_DP && want_profiles)
+        scan_file (scan, entry->fts_path, entry->fts_path, true);
       else if (kind != FTS_D && kind != FTS_DP)
-        scan_file (scan, entry->fts_path, entry->fts_path, want_profiles);
+        scan_for_program (scan, entry->fts_path);
     }
   if (errno && !*context->cancel)
     add_unreadable (scan, folder);

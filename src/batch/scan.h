@@ -22,6 +22,8 @@ struct found_file
   bool is_report;     /* For a profile: whether it is gprof's text.  */
   bool want_profiles; /* For a container: whether it is more than a source of
                          programs.  */
+  bool is_optional; /* It merely lies in a folder of programs, so its damage is
+                       no failure.  */
 };
 
 typedef VECTOR (struct found_file) found_list;

@@ -241,6 +241,16 @@ class Reading(Containers):
         (line,) = self.batch("--exe-path", "debug.tar").values()
         self.assertEqual(line["executable"], f"{self.dir}/debug.tar/prog")
 
+    def test_damage_in_a_folder_of_programs_is_no_failure(self):
+        self.write("in/gmon.out", self.profile)
+        self.write("builds/good.tar", tar({"prog": self.exe}))
+        self.write("builds/cut.tar", tar({"prog": self.exe})[:2000])
+        (line,) = self.batch("--exe-path", "builds").values()
+        self.assertEqual(line["executable"], f"{self.dir}/builds/good.tar/prog")
+        shutil.rmtree(self.dir / "out")
+        done = self.gp_gmon("--batch=out", "--exe-path=builds/cut.tar", "in", status=1)
+        self.assertIn("cut.tar: cannot be read", done.stderr)
+
     def test_resuming_chooses_as_a_fresh_run_does(self):
         self.write("in/builds/a.tar", tar({"march/prog": self.exe}))
         self.write("in/first/gmon.out", self.profile)
