@@ -33,13 +33,23 @@ discard_all (void)
       continue;
 }
 
+/* Another thread may be inside exit already, waiting for the lock.  Newer C
+   libraries would then keep this one out for ever.  */
+static void
+discard_all_and_end (void)
+{
+  discard_all ();
+  fflush (stdout);
+  _exit (EXIT_FAILURE);
+}
+
 /* exit runs a handler for one thread only, and a second would end the process
    before that is done.  libiberty's handlers run first, for every thread.  */
 void
 staging_discard_at_exit (void)
 {
   atexit (discard_all);
-  xatexit (discard_all);
+  xatexit (discard_all_and_end);
 }
 
 /* Take over PATH, which has been created under the lock if IS_CREATED.  */

@@ -61,7 +61,8 @@ locate_new (struct export_file *file)
   struct stat link;
   if (errno != ENOENT || !*lbasename (file->name))
     return error_errno ("%s", title_of (file));
-  if (lstat (file->name, &link) == 0)
+  /* Another process may have just created a regular file.  */
+  if (lstat (file->name, &link) == 0 && S_ISLNK (link.st_mode))
     return error_new ("%s: is a symbolic link to nothing", file->name);
   file->path = path_real_place (file->name);
   return NULL;
