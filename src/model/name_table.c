@@ -1,14 +1,12 @@
 #include "model/name_table.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include "base/hash.h"
 
 static hashval_t
 hash_key (const void *pointer)
 {
   const struct name_key *key = pointer;
-  return (hashval_t)XXH3_64bits_withSeed (key->text, key->length,
-                                          key->ordinal);
+  return (hashval_t)hash_bytes (key->ordinal, key->text, key->length);
 }
 
 static int

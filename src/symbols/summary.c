@@ -4,10 +4,8 @@
 #include <gelf.h>
 #include <pthread.h>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "base/file.h"
+#include "base/hash.h"
 #include "symbols/header.h"
 #include "symbols/symbols.h"
 
@@ -201,8 +199,8 @@ summary_hash_code (const char *path, const struct program_summary *summary)
         /* What cannot be read is like no other program.  */
         if (!file_read_at (fd, section->file_offset + (at - section->start),
                            piece, size))
-          return XXH3_64bits (path, strlen (path));
-        hash = XXH3_64bits_withSeed (piece, size, hash + at);
+          return hash_bytes (0, path, strlen (path));
+        hash = hash_bytes (hash + at, piece, size);
       }
   return hash;
 }
