@@ -17,7 +17,6 @@ enum
   /* A gap between functions that is shorter than this is probably padding.  */
   PADDING_LIMIT = 16,
   MANY_FUNCTIONS = 10000,
-  NAMES_AHEAD = 16,
   /* gprofng takes address 0 to mean none, so code there is moved up.  */
   ZERO_SHIFT = 0x1000
 };
@@ -116,9 +115,6 @@ write_symbols (struct standin *standin, const struct image *image,
   VECTOR_FOR_EACH (section, &standin->sections)
     for (uint64_t address = section->start; address < section->end;)
       {
-        /* The names lie in another order, all over a large table.  */
-        if (next + NAMES_AHEAD < image->functions.count)
-          __builtin_prefetch (image->functions.items[next + NAMES_AHEAD].name);
         struct span span = span_from (image, section, next, address);
         if (!is_left_out (image, &span))
           write_span (elf, image, section->number, &span, shift);
