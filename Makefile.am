@@ -26,22 +26,14 @@ LDADD = libgpgmon.a
 ARFLAGS = cr
 
 include src/base/local.mk
-include src/fs/local.mk
-include src/names/local.mk
 include src/model/local.mk
-include src/machine/local.mk
-include src/object/local.mk
-include src/dwarf/local.mk
+include src/program/local.mk
 include src/input/local.mk
-include src/symbols/local.mk
-include src/callstack/local.mk
-include src/analysis/local.mk
-include src/experiment/local.mk
-include src/export/local.mk
 include src/match/local.mk
-include src/output/local.mk
+include src/callstack/local.mk
+include src/experiment/local.mk
+include src/report/local.mk
 include src/convert/local.mk
-include src/overview/local.mk
 include src/batch/local.mk
 include src/cli/local.mk
 include testsuite/local.mk

@@ -3,9 +3,15 @@ libgpgmon_a_SOURCES += \
   src/base/bytebuf.c \
   src/base/bytebuf.h \
   src/base/cleanup.h \
+  src/base/content.c \
+  src/base/content.h \
   src/base/cursor.h \
+  src/base/elf_writer.c \
+  src/base/elf_writer.h \
   src/base/error.c \
   src/base/error.h \
+  src/base/file.c \
+  src/base/file.h \
   src/base/hash.c \
   src/base/hash.h \
   src/base/json.c \
@@ -13,8 +19,14 @@ libgpgmon_a_SOURCES += \
   src/base/leb128.h \
   src/base/map.c \
   src/base/map.h \
+  src/base/path.c \
+  src/base/path.h \
   src/base/sort.c \
   src/base/sort.h \
+  src/base/staging.c \
+  src/base/staging.h \
+  src/base/stream.c \
+  src/base/stream.h \
   src/base/text.c \
   src/base/text.h \
   src/base/threads.c \

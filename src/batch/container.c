@@ -5,13 +5,13 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#include "base/content.h"
+#include "base/file.h"
 #include "base/map.h"
+#include "base/path.h"
+#include "base/staging.h"
+#include "base/stream.h"
 #include "experiment/experiment.h"
-#include "fs/content.h"
-#include "fs/file.h"
-#include "fs/path.h"
-#include "fs/staging.h"
-#include "fs/stream.h"
 #include "input/report.h"
 
 #define UNPACK_FIRST "Unpack it with another tool, and convert what is in it"

@@ -3,7 +3,21 @@ libgpgmon_a_SOURCES += \
   src/batch/batch.h \
   src/batch/container.c \
   src/batch/container.h \
+  src/batch/experiment_page.c \
+  src/batch/experiment_page.h \
   src/batch/mirror.c \
   src/batch/mirror.h \
   src/batch/scan.c \
-  src/batch/scan.h
+  src/batch/scan.h \
+  src/batch/stored.c \
+  src/batch/stored.h \
+  src/batch/overview/changes.c \
+  src/batch/overview/changes.h \
+  src/batch/overview/overview.c \
+  src/batch/overview/overview.h \
+  src/batch/overview/overview_data.c \
+  src/batch/overview/overview_data.h \
+  src/batch/overview/runs.c \
+  src/batch/overview/runs.h \
+  src/batch/overview/series.c \
+  src/batch/overview/series.h

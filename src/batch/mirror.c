@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <limits.h>
 
+#include "base/content.h"
 #include "base/hash.h"
+#include "base/path.h"
 #include "experiment/experiment.h"
-#include "fs/content.h"
-#include "fs/path.h"
 
 /* What the tree keeps only to save work or room.  */
 #define STORE_FOLDER OWN_PREFIX "objects"

@@ -5,9 +5,9 @@
 #ifndef GP_GMON_BATCH_MIRROR_H
 #define GP_GMON_BATCH_MIRROR_H
 
+#include "base/staging.h"
 #include "batch/scan.h"
-#include "fs/staging.h"
-#include "output/stored.h"
+#include "batch/stored.h"
 
 struct mirror
 {

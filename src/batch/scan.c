@@ -4,14 +4,14 @@
 #include <fnmatch.h>
 #include <fts.h>
 
+#include "base/content.h"
+#include "base/path.h"
 #include "base/sort.h"
+#include "base/staging.h"
+#include "base/stream.h"
 #include "experiment/experiment.h"
-#include "fs/content.h"
-#include "fs/path.h"
-#include "fs/staging.h"
-#include "fs/stream.h"
 #include "input/report.h"
-#include "symbols/listing.h"
+#include "program/listing.h"
 
 #define NOT_REGULAR "a batch reads only regular files and folders"
 

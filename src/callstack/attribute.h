@@ -4,7 +4,7 @@
 #define GP_GMON_CALLSTACK_ATTRIBUTE_H
 
 #include "callstack/graph.h"
-#include "machine/code_cache.h"
+#include "program/machine/code_cache.h"
 
 /* Fill GRAPH's weights, except for their nodes, losing nothing: time is
    rounded so that its sum is right to the microsecond.  */

@@ -4,7 +4,7 @@
 #define GP_GMON_CALLSTACK_CALL_SITES_H
 
 #include "callstack/graph.h"
-#include "machine/code_cache.h"
+#include "program/machine/code_cache.h"
 
 struct ran_span
 {

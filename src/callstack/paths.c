@@ -4,7 +4,7 @@
 
 #include "base/sort.h"
 #include "callstack/tuning.h"
-#include "machine/references.h"
+#include "program/machine/references.h"
 
 /* The queue is a binary heap in an array: on 100,000 members, libiberty's
    linked one spends most of its time waiting for memory.  */

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/sort.h"
-#include "machine/code.h"
+#include "program/machine/code.h"
 
 /* Evidence that a function is a part's parent; more is better.  A parent that
    was inlined leaves its name on the part, and perhaps an unused copy.  */

@@ -7,8 +7,8 @@
 
 #include "callstack/stack_list.h"
 #include "callstack/stack_mode.h"
-#include "machine/code_cache.h"
 #include "model/recording.h"
+#include "program/machine/code_cache.h"
 
 /* Set MODE, CACHES and THREADS, and zero the rest.  */
 struct stack_queue

@@ -1,6 +1,6 @@
+#include "batch/overview/overview.h"
 #include "cli/commands.h"
 #include "cli/print.h"
-#include "overview/overview.h"
 
 #define CLEAR_LINE "\r\033[K"
 

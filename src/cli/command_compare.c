@@ -4,13 +4,13 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/content.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "cli/signals.h"
+#include "convert/export_files.h"
 #include "experiment/experiment.h"
-#include "export/comparison.h"
-#include "fs/content.h"
-#include "output/export_files.h"
+#include "report/export/comparison.h"
 
 enum
 {

@@ -1,11 +1,11 @@
+#include "base/content.h"
 #include "base/threads.h"
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "cli/summary.h"
 #include "convert/convert.h"
-#include "fs/content.h"
 #include "input/report.h"
-#include "symbols/symbols.h"
+#include "program/symbols.h"
 
 #define DEFAULT_PROGRAM "a.out"
 

@@ -4,7 +4,7 @@
 #define GP_GMON_CLI_OPTIONS_H
 
 #include "batch/batch.h"
-#include "output/outputs.h"
+#include "convert/outputs.h"
 
 enum mode
 {

@@ -4,7 +4,7 @@
 #ifndef GP_GMON_CLI_SUMMARY_H
 #define GP_GMON_CLI_SUMMARY_H
 
-#include "output/outputs.h"
+#include "convert/outputs.h"
 
 /* EXPERIMENT is the name that was really used, or NULL.  Nothing is printed if
    all the outputs went to standard output.  */

@@ -9,9 +9,9 @@
 #include "convert/profile_lines.h"
 #include "experiment/objects.h"
 #include "input/input.h"
-#include "machine/code_cache.h"
 #include "match/fit.h"
-#include "match/image_cache.h"
+#include "program/image_cache.h"
+#include "program/machine/code_cache.h"
 
 /* What an experiment keeps besides names and lines.  */
 enum archive_level

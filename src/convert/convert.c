@@ -1,8 +1,8 @@
 #include "convert/convert.h"
 
-#include "analysis/range.h"
 #include "convert/profile_builder.h"
 #include "convert/sources.h"
+#include "report/range_note.h"
 
 struct conversion
 {

@@ -5,8 +5,8 @@
 #define GP_GMON_CONVERT_CONVERT_H
 
 #include "convert/context.h"
+#include "convert/outputs.h"
 #include "match/match.h"
-#include "output/outputs.h"
 
 #define ALL_PROCESSES SIZE_MAX
 

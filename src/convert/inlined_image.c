@@ -4,7 +4,7 @@
 
 #include "base/hash.h"
 #include "base/sort.h"
-#include "names/demangle.h"
+#include "model/demangle.h"
 
 enum
 {

@@ -3,6 +3,8 @@ libgpgmon_a_SOURCES += \
   src/convert/context.h \
   src/convert/convert.c \
   src/convert/convert.h \
+  src/convert/export_files.c \
+  src/convert/export_files.h \
   src/convert/forks.c \
   src/convert/forks.h \
   src/convert/inlined_image.c \
@@ -13,6 +15,8 @@ libgpgmon_a_SOURCES += \
   src/convert/name_image.h \
   src/convert/notes.c \
   src/convert/notes.h \
+  src/convert/outputs.c \
+  src/convert/outputs.h \
   src/convert/profile_builder.c \
   src/convert/profile_builder.h \
   src/convert/profile_lines.c \

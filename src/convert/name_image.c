@@ -1,7 +1,7 @@
 #include "convert/name_image.h"
 
+#include "base/file.h"
 #include "base/hash.h"
-#include "fs/file.h"
 
 void
 name_image_deinit (struct name_image *names)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "convert/trace_stacks.h"
-#include "names/demangle.h"
+#include "model/demangle.h"
 
 void
 profile_builder_init (struct profile_builder *builder, struct context *context,

@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
+#include "base/file.h"
 #include "convert/inlined_image.h"
-#include "fs/file.h"
 
 enum
 {

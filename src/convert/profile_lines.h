@@ -11,8 +11,8 @@
 
 #include <pthread.h>
 
-#include "dwarf/debug_info.h"
 #include "model/profile.h"
+#include "program/dwarf/debug_info.h"
 
 /* Set LOCK and zero the rest.  */
 struct line_cache

@@ -2,9 +2,9 @@
 
 #include <limits.h>
 
+#include "base/file.h"
+#include "base/path.h"
 #include "experiment/archive.h"
-#include "fs/file.h"
-#include "fs/path.h"
 
 /* This is in libiberty, but distributions do not install its header.  */
 int md5_stream (FILE *stream, void *digest);

@@ -4,7 +4,7 @@
 
 #include "base/apportion.h"
 #include "base/sort.h"
-#include "names/demangle.h"
+#include "model/demangle.h"
 
 /* No program has code at or above this address.  */
 #define RANGES_BASE ((uint64_t)0xfff0 << 48)

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#include "base/file.h"
 #include "base/hash.h"
-#include "fs/file.h"
 
 enum
 {

@@ -1,6 +1,6 @@
 #include "experiment/data_files.h"
 
-#include "fs/file.h"
+#include "base/file.h"
 
 enum
 {

@@ -1,8 +1,8 @@
 #include "experiment/experiment.h"
 
+#include "base/file.h"
 #include "experiment/data_files.h"
 #include "experiment/xml_files.h"
-#include "fs/file.h"
 
 /* A record of usage is Solaris's prusage: two ints, times, then counts.  */
 enum

@@ -5,7 +5,7 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "experiment/standin_dwarf.h"
-#include "names/demangle.h"
+#include "model/demangle.h"
 
 enum
 {

@@ -4,7 +4,7 @@
 #ifndef GP_GMON_EXPERIMENT_STANDIN_H
 #define GP_GMON_EXPERIMENT_STANDIN_H
 
-#include "fs/elf_writer.h"
+#include "base/elf_writer.h"
 #include "model/line_table.h"
 
 struct standin

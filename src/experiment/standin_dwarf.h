@@ -4,7 +4,7 @@
 #ifndef GP_GMON_EXPERIMENT_STANDIN_DWARF_H
 #define GP_GMON_EXPERIMENT_STANDIN_DWARF_H
 
-#include "fs/elf_writer.h"
+#include "base/elf_writer.h"
 #include "model/line_table.h"
 
 /* Add sections for the functions among SPANS that have lines in TABLE, with

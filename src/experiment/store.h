@@ -7,8 +7,8 @@
 
 #include <pthread.h>
 
+#include "base/file.h"
 #include "base/map.h"
-#include "fs/file.h"
 #include "model/image.h"
 
 /* Set DIR and LOCK, and zero the rest.  */

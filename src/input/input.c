@@ -1,7 +1,7 @@
 #include "input/input.h"
 
-#include "fs/content.h"
-#include "fs/stream.h"
+#include "base/content.h"
+#include "base/stream.h"
 #include "input/reader.h"
 #include "input/report.h"
 

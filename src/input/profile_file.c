@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "fs/content.h"
+#include "base/content.h"
 
 enum
 {

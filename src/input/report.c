@@ -2,7 +2,7 @@
 
 #include <iconv.h>
 
-#include "fs/content.h"
+#include "base/content.h"
 #include "input/report_table.h"
 
 enum

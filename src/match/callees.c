@@ -1,8 +1,8 @@
 #include "match/callees.h"
 
 #include "base/sort.h"
-#include "machine/code.h"
 #include "match/runtime.h"
+#include "program/machine/code.h"
 
 enum
 {

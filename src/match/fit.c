@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "machine/code.h"
 #include "match/load_map.h"
 #include "match/runtime.h"
+#include "program/machine/code.h"
 
 enum
 {

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "base/sort.h"
-#include "machine/code.h"
+#include "program/machine/code.h"
 
 enum
 {

@@ -3,8 +3,6 @@ libgpgmon_a_SOURCES += \
   src/match/callees.h \
   src/match/fit.c \
   src/match/fit.h \
-  src/match/image_cache.c \
-  src/match/image_cache.h \
   src/match/load_map.c \
   src/match/load_map.h \
   src/match/match.c \

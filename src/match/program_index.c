@@ -5,8 +5,8 @@
 
 #include "base/hash.h"
 #include "base/sort.h"
-#include "match/image_cache.h"
-#include "symbols/symbols.h"
+#include "program/image_cache.h"
+#include "program/symbols.h"
 
 enum
 {

@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "base/hash.h"
-#include "fs/path.h"
-#include "symbols/symbols.h"
+#include "base/path.h"
+#include "program/symbols.h"
 
 enum
 {

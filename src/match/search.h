@@ -6,8 +6,8 @@
 
 #include "input/profile_file.h"
 #include "match/fit.h"
-#include "match/image_cache.h"
 #include "match/program_index.h"
+#include "program/image_cache.h"
 
 /* Where the programs of one conversion come from.  Without an index, only the
    files beside a profile are searched.  */

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <libiberty/safe-ctype.h>
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/sort.h"
-#include "fs/file.h"
+#include "model/short_name.h"
 #include "model/uid_table.h"
-#include "names/short_name.h"
 
 void
 image_set_file (struct image *image, int fd)

@@ -1,4 +1,6 @@
 libgpgmon_a_SOURCES += \
+  src/model/demangle.c \
+  src/model/demangle.h \
   src/model/image.c \
   src/model/image.h \
   src/model/line_table.c \
@@ -12,6 +14,8 @@ libgpgmon_a_SOURCES += \
   src/model/recording.c \
   src/model/recording.h \
   src/model/report.h \
+  src/model/short_name.c \
+  src/model/short_name.h \
   src/model/target.c \
   src/model/target.h \
   src/model/trace.h \

@@ -1,7 +1,7 @@
 /* The input is two tables, with a null byte between them, or one table that is
    compared with itself.  */
 
-#include "export/comparison.h"
+#include "report/export/comparison.h"
 
 #include <math.h>
 

@@ -5,8 +5,8 @@
 #ifndef GP_GMON_TESTSUITE_FUZZ_H
 #define GP_GMON_TESTSUITE_FUZZ_H
 
-#include "fs/content.h"
-#include "fs/file.h"
+#include "base/content.h"
+#include "base/file.h"
 
 int LLVMFuzzerTestOneInput (const uint8_t *data, size_t size);
 

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 #include "image.h"
-#include "symbols/symbols.h"
+#include "program/symbols.h"
 
 #define MARKER "<next>"
 

@@ -1,4 +1,4 @@
-#include "symbols/listing.h"
+#include "program/listing.h"
 
 #include "image.h"
 

@@ -9,9 +9,9 @@
 #include "convert/profile_builder.h"
 #include "experiment/data_files.h"
 #include "experiment/xml_files.h"
-#include "export/export.h"
 #include "fuzz.h"
 #include "match/match.h"
+#include "report/export/export.h"
 
 enum
 {

@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 
 #include "image.h"
-#include "symbols/symbols.h"
+#include "program/symbols.h"
 
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)

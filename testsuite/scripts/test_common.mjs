@@ -3,10 +3,10 @@
 import { deepStrictEqual as same } from 'node:assert';
 import { test } from 'node:test';
 
-import { decodeView, encodeView } from '../../src/export/html/address.js';
+import { decodeView, encodeView } from '../../src/report/html/address.js';
 import { distinctParts, formatChange, formatCount, formatPerCall,
-  formatValue } from '../../src/export/html/format.js';
-import { sortRows } from '../../src/export/html/table.js';
+  formatValue } from '../../src/report/html/format.js';
+import { sortRows } from '../../src/report/html/table.js';
 
 test('what is unknown is a dash, and zero is not', () => {
   same([formatCount(null), formatValue(undefined, true), formatPerCall(null)],

@@ -4,7 +4,7 @@ import { deepStrictEqual as same } from 'node:assert';
 import { test } from 'node:test';
 
 import { describeChange, figuresOf, prepare, programOf,
-  searchTest } from '../../src/export/html/series.js';
+  searchTest } from '../../src/report/html/series.js';
 
 test('a program is named without its date or version', () => {
   same(['/b/indexer-20261118', 'app-1.10.exe', 'x264', 'app-O2'].map(programOf),

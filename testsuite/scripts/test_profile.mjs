@@ -3,14 +3,14 @@
 import { deepStrictEqual as same, ok } from 'node:assert';
 import { test } from 'node:test';
 
-import { verdictOf } from '../../src/export/html/comparison.js';
-import { excerpt } from '../../src/export/html/figures.js';
+import { verdictOf } from '../../src/report/html/comparison.js';
+import { excerpt } from '../../src/report/html/figures.js';
 import { fitLabel, framesBelow, layOut, pathOf,
-  ROOT } from '../../src/export/html/flame.js';
-import { Flows } from '../../src/export/html/flows.js';
-import { nameFunctions } from '../../src/export/html/names.js';
+  ROOT } from '../../src/report/html/flame.js';
+import { Flows } from '../../src/report/html/flows.js';
+import { nameFunctions } from '../../src/report/html/names.js';
 import { decodeNumbers, decodeValues,
-  Stacks } from '../../src/export/html/stacks.js';
+  Stacks } from '../../src/report/html/stacks.js';
 
 /* A function is a letter here, and a capital marks an inferred call.  */
 function stacksOf(values) {

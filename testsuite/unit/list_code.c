@@ -3,8 +3,8 @@
    for a bin.  */
 
 #include "check.h"
-#include "machine/code.h"
-#include "symbols/symbols.h"
+#include "program/machine/code.h"
+#include "program/symbols.h"
 
 static void
 list (struct code_reader *code, uint64_t start, uint64_t end)

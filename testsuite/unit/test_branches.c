@@ -2,7 +2,7 @@
    assembler gives for the instruction in the comment.  */
 
 #include "check.h"
-#include "machine/instruction.h"
+#include "program/machine/instruction.h"
 
 enum
 {

@@ -1,9 +1,9 @@
 #include "check.h"
 
-#include "analysis/key.h"
 #include "base/bytebuf.h"
 #include "base/map.h"
-#include "names/demangle.h"
+#include "model/demangle.h"
+#include "report/key.h"
 
 #define ALL_SHORT (NAMES_SHORT | NAMES_ADA | NAMES_FORTRAN)
 

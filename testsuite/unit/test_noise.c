@@ -1,7 +1,7 @@
 /* The margins of a comparison, on simulated runs.  */
 
-#include "analysis/noise.h"
 #include "model/moments.h"
+#include "report/noise.h"
 #include "simulated_samples.h"
 
 enum

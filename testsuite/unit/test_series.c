@@ -1,6 +1,6 @@
 /* The overview's series, their order and their changes, on simulated runs.  */
 
-#include "overview/changes.h"
+#include "batch/overview/changes.h"
 #include "simulated_samples.h"
 
 enum

@@ -5,8 +5,8 @@
 #include "check.h"
 #include "convert/profile_lines.h"
 #include "experiment/standin.h"
-#include "symbols/labels.h"
-#include "symbols/symbols.h"
+#include "program/labels.h"
+#include "program/symbols.h"
 
 enum
 {

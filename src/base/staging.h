@@ -1,0 +1,49 @@
+/* Outputs are made under a temporary name beside their target and renamed
+   into place, so that the target is always whole.  The temporary name is
+   hidden and does not end in .er.  */
+
+#ifndef GP_GMON_BASE_STAGING_H
+#define GP_GMON_BASE_STAGING_H
+
+#include "base/error.h"
+#include "base/util.h"
+
+/* The prefix of gp-gmon's hidden files.  */
+#define OWN_PREFIX ".gp-gmon-"
+
+/* It must stay where it is while it has a path.  */
+struct staging
+{
+  char *path; /* NULL until there is something to remove.  */
+  struct staging *next;
+};
+
+/* Create an empty directory, or a file open for writing, beside TARGET.  */
+struct error *staging_directory (struct staging *staging, const char *target,
+                                 int *fd);
+struct error *staging_file (struct staging *staging, const char *target,
+                            int *fd);
+
+/* Each of these returns false with errno set if it fails.  */
+
+/* Rename to TARGET, unless that exists (EEXIST).  */
+bool staging_commit_new (struct staging *staging, const char *target);
+
+/* Rename a file over TARGET.  */
+bool staging_commit_over (struct staging *staging, const char *target);
+
+/* The same, but flush the file first if that removes another.  */
+bool staging_replace (struct staging *staging, const char *target);
+
+/* Flush, and trade places with TARGET, which is then there to be discarded. If
+   this fails and leaves no path, TARGET is lost and the new one is kept.  */
+bool staging_exchange (struct staging *staging, const char *target);
+
+/* Remove whatever has the temporary name, without following links.  */
+bool staging_discard (struct staging *staging);
+
+/* Have all temporary names removed if the program exits early, as libraries
+   make it do when memory runs out.  */
+void staging_discard_at_exit (void);
+
+#endif

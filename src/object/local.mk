@@ -1,3 +1,0 @@
-libgpgmon_a_SOURCES += \
-  src/object/object.c \
-  src/object/object.h

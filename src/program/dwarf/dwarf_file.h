@@ -1,0 +1,56 @@
+/* A file's debug information, opened with libdw whatever holds it: an ELF
+   file, the sections of a PE file, or the ELF image that Open Watcom's linker
+   appends to one.  One thread at a time may use it.  */
+
+#ifndef GP_GMON_PROGRAM_DWARF_DWARF_FILE_H
+#define GP_GMON_PROGRAM_DWARF_DWARF_FILE_H
+
+#include "base/bytebuf.h"
+#include "base/cursor.h"
+#include "model/image.h"
+#include "program/dwarf/die.h"
+
+struct dwarf_file
+{
+  const struct image *image;
+  Dwarf *dwarf;      /* NULL if there is none that can be read.  */
+  Dwarf *supplement; /* NULL unless we opened it.  */
+  Elf *elf;
+  struct bytebuf copy;       /* What ELF reads, unless that is the file.  */
+  struct cursor line_tables; /* A private copy, which may be changed.  */
+  uint64_t bias;             /* Added to its addresses.  */
+  VECTOR (Dwarf_Die) units;  /* Those that may describe code.  */
+  bool lacks_supplement;     /* The file to which dwz moved what is common.  */
+  size_t damaged_units;      /* Left out of UNITS.  */
+};
+
+/* Fill the zeroed FILE from where IMAGE's line source says.  Only a failure to
+   read is an error; damage is not.  */
+struct error *dwarf_file_open (struct dwarf_file *file,
+                               const struct image *image);
+
+/* Leave FILE zeroed.  */
+void dwarf_file_deinit (struct dwarf_file *file);
+
+/* The image's address for one of FILE's.  */
+static inline uint64_t
+dwarf_file_address (const struct dwarf_file *file, uint64_t address)
+{
+  return target_code_address (&file->image->target, address + file->bias);
+}
+
+/* Set *ROOT to the entry that holds UNIT's children.  Fail if that is in a
+   .dwo file that cannot be read.  */
+bool dwarf_file_unit_root (Dwarf_Die *unit, Dwarf_Die *root);
+
+/* Call VISIT for each function and label under ROOT.  Those inside types and
+   other functions, which take far longer to reach, only if IS_THOROUGH.  */
+void dwarf_file_visit_functions (Dwarf_Die *root, bool is_thorough,
+                                 void (*visit) (void *state, Dwarf_Die *die),
+                                 void *state);
+
+/* Return the name of the function DIE, mangled if it has such a name, or
+   NULL.  */
+const char *dwarf_file_function_name (Dwarf_Die *die);
+
+#endif

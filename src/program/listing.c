@@ -1,0 +1,532 @@
+#include "program/listing.h"
+
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <libiberty/safe-ctype.h>
+
+#include "base/map.h"
+#include "base/sort.h"
+
+#define BLANKS " \t"
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
+enum
+{
+  /* How far a label without a size reaches if nothing follows it.  */
+  REACH_LIMIT = 1 << 20,
+  /* Code that is further apart than this is in different sections.  */
+  SECTION_GAP = 1 << 12,
+  /* No program has both a function and a variable at addresses this low.  */
+  TINY_ADDRESS = 64,
+  /* Assembly code may have a few labels in the middle of a function.  */
+  LABELS_PER_INNER_LABEL = 64
+};
+
+/* Terminate the line at *TEXT, move past it, and return it without indent.  */
+static char *
+take_line (char **text)
+{
+  char *line = *text, *end = line + strcspn (line, "\r\n");
+  *text = end + (has_prefix (end, "\r\n") ? 2 : *end != '\0');
+  while (end > line && ISBLANK (end[-1]))
+    end--;
+  *end = '\0';
+  return line + strspn (line, BLANKS);
+}
+
+/* The output of nm.  */
+
+struct listing
+{
+  struct image *image;
+  label_list *code;
+  label_list stops; /* Data, and the end of the text.  */
+  uint64_t highest; /* The address of any symbol.  */
+
+  /* What shows that nm's options or a filter made it incomplete.  */
+  bool has_sizes, has_statics, has_other_symbols;
+  bool has_startup_code; /* That always has static functions.  */
+  bool has_tiny_function, has_tiny_variable;
+
+  /* What certain names show about the program.  */
+  bool is_decorated;   /* 32-bit Windows.  */
+  bool has_thumb_bits; /* ARM, listed by an nm that does not know it.  */
+  bool has_descriptors, has_entries; /* PPC64 ELFv1.  */
+};
+
+static void
+listing_deinit (struct listing *listing)
+{
+  free (listing->stops.items);
+}
+
+/* Read a field of 2 to 16 hexadecimal digits, or 1 if ALLOW_SHORT, and the
+   blanks after it.  */
+static bool
+read_number (char **text, bool allow_short, uint64_t *value)
+{
+  size_t digits = strspn (*text, HEX_DIGITS);
+  char *end = *text + digits;
+  if (digits < (allow_short ? 1 : 2) || digits > 16 || !ISBLANK (*end))
+    return false;
+  *value = strtoull (*text, NULL, 16);
+  *text = end + strspn (end, BLANKS);
+  return true;
+}
+
+/* The name may be empty, or demangled and so hold spaces.  */
+static char *
+trim_name (char *name)
+{
+  name += strspn (name, BLANKS);
+  char *end = name + strcspn (name, "\t");
+  while (end > name && end[-1] == ' ')
+    end--;
+  *end = '\0';
+  return name;
+}
+
+static void
+note_signs (struct listing *listing, const char *name, char class)
+{
+  listing->is_decorated |= strcmp (name, "_mainCRTStartup") == 0
+                           || has_suffix (name, "CRTStartup@12");
+  listing->has_thumb_bits
+      |= strcmp (name, "$t") == 0 || has_prefix (name, "$t.");
+  listing->has_descriptors |= class == 'D' && strcmp (name, "main") == 0;
+  listing->has_entries |= strcmp (name, ".main") == 0;
+  listing->has_startup_code |= strcmp (name, "_init") == 0
+                               || strcmp (name, "_IO_stdin_used") == 0
+                               || has_suffix (name, "mainCRTStartup");
+}
+
+static void
+add_symbol (struct listing *listing, struct label label, char class)
+{
+  bool is_code = strchr ("TtWwi", class);
+  label.rank = label.size                     ? LABEL_DECLARED
+               : class == 'T' || class == 'W' ? LABEL_GLOBAL
+                                              : LABEL_LOCAL;
+  bool is_tiny = label.address && label.address < TINY_ADDRESS && !label.size;
+  listing->highest = max_u64 (listing->highest, label.address);
+  listing->has_sizes |= label.size != 0;
+  listing->has_statics |= class == 't';
+  listing->has_other_symbols |= !is_code;
+  listing->has_tiny_function |= is_tiny && TOLOWER (class) == 't';
+  listing->has_tiny_variable |= is_tiny && TOLOWER (class) == 'b';
+  note_signs (listing, label.name, class);
+  label_note_landmark (&label, listing->image);
+  if (is_code && !label_is_marker (&label))
+    VECTOR_PUSH (listing->code, label);
+  else if (strchr ("BbDdGgRrSsVvu", class))
+    VECTOR_PUSH (&listing->stops, label);
+}
+
+/* Return the class of the symbol at LINE, which follows its address, or 0.  */
+static char
+read_symbol (char *line, struct label *label)
+{
+  read_number (&line, false, &label->size);
+  char class = *line;
+  if (!(ISALPHA (class) || class == '?' || class == '-')
+      || (line[1] && !ISBLANK (line[1])))
+    return '\0';
+  label->name = trim_name (line + 1);
+  return class;
+}
+
+static bool
+read_line (struct listing *listing, char *line)
+{
+  struct label label = { 0 };
+  if (!read_number (&line, true, &label.address))
+    {
+      bool is_undefined = *line && strchr ("Uvw", *line) && ISBLANK (line[1]);
+      listing->has_other_symbols |= is_undefined;
+      /* nm gives each file a heading.  */
+      return is_undefined || !*line || has_suffix (line, ":");
+    }
+  char class = read_symbol (line, &label);
+  if (class)
+    add_symbol (listing, label, class);
+  return class != '\0';
+}
+
+static struct error *
+read_lines (struct listing *listing, const char *path, char *text)
+{
+  for (size_t number = 1; *text; number++)
+    {
+      char *line = take_line (&text);
+      if (!read_line (listing, line))
+        return error_new ("%s: line %zu is not \"ADDRESS [SIZE] CLASS NAME\", "
+                          "as nm prints it: %.60s",
+                          path, number, line);
+    }
+  return NULL;
+}
+
+/* Where LABEL's code ends at the latest; at its start if it is really data,
+   as a weak symbol may be.  */
+static uint64_t
+reach_of (const struct listing *listing, const struct label *label)
+{
+  const label_list *stops = &listing->stops;
+  uint64_t room = UINT64_MAX - label->address;
+  if (label->size)
+    return label->address + min_u64 (label->size, room);
+  if (labels_find (stops, label->address))
+    return label->address;
+  size_t rank = VECTOR_RANK (stops, address, label->address);
+  if (rank < stops->count)
+    room = stops->items[rank].address - label->address;
+  return label->address + min_u64 (REACH_LIMIT, room);
+}
+
+static void
+make_sections (struct listing *listing)
+{
+  struct image *image = listing->image;
+  VECTOR_PUSH (&listing->stops,
+               (struct label){ .address = image->landmarks.etext });
+  VECTOR_SORT (&listing->stops, address);
+  labels_merge (listing->code);
+  VECTOR_FOR_EACH (label, listing->code)
+    {
+      struct section section
+          = { label->address, reach_of (listing, label), NO_ADDRESS,
+              (unsigned)image->sections.count + 1 };
+      struct section *last
+          = image->sections.count ? VECTOR_LAST (&image->sections) : NULL;
+      if (section.start == section.end)
+        continue;
+      if (last
+          && section.start - min_u64 (section.start, last->end) < SECTION_GAP)
+        last->end = max_u64 (last->end, section.end);
+      else
+        VECTOR_PUSH (&image->sections, section);
+    }
+}
+
+static struct error *
+check_usable (const struct listing *listing, const char *path)
+{
+  if (listing->has_descriptors && !listing->has_entries)
+    return error_advise (
+        error_new ("%s: this lists function descriptors, not code", path),
+        "Make it with nm --synthetic", NULL);
+  if (listing->code->count > 1 && !listing->highest)
+    return error_advise (
+        error_new ("%s: every address is 0", path),
+        "List them as root: a kernel hides the true ones from other users",
+        NULL);
+  if (listing->has_tiny_function && listing->has_tiny_variable)
+    return error_advise (error_new ("%s: this lists sizes in place of "
+                                    "addresses, as nm --size-sort does",
+                                    path),
+                         "Make it with nm -S", NULL);
+  if (listing->has_startup_code && !listing->has_statics
+      && !listing->has_sizes)
+    return error_advise (
+        error_new ("%s: this lists only global symbols, without sizes, so "
+                   "static functions would get their names",
+                   path),
+        "Make it with nm -S, and without -g", NULL);
+  return NULL;
+}
+
+/* A label without a size runs to the next symbol, if that was not left out. */
+static bool
+has_known_end (const struct listing *listing, const struct label *label)
+{
+  bool lacks_statics = listing->has_startup_code && !listing->has_statics;
+  bool is_cut_here
+      = listing->has_other_symbols && label->address == listing->highest;
+  return label->size || (!lacks_statics && !is_cut_here);
+}
+
+static struct error *
+read_nm (const char *path, char *text, struct image *image, label_list *labels)
+{
+  CLEANUP (listing_deinit)
+  struct listing listing = { .image = image, .code = labels };
+  struct error *err;
+  if ((err = read_lines (&listing, path, text))
+      || (err = check_usable (&listing, path)))
+    return err;
+  if (listing.has_thumb_bits && !image->target.machine)
+    image->target.machine = EM_ARM;
+  VECTOR_FOR_EACH (label, labels)
+    {
+      if (!has_known_end (&listing, label))
+        label->size = 1;
+      label->address = target_code_address (&image->target, label->address);
+      if (listing.is_decorated)
+        label->name = pe_undecorate (text + (label->name - text));
+    }
+  if (!image->sections.count)
+    make_sections (&listing);
+  return NULL;
+}
+
+/* The map of Open Watcom's wlink.  Its table of segments says where the code
+   is.  Its table of symbols mixes code and data, and has no sizes.  */
+
+struct map_reader
+{
+  struct image *image;
+  label_list *labels;
+  VECTOR (struct section) segments; /* Those of code.  */
+  bool is_segmented, is_dos;
+};
+
+bool
+listing_is_wlink_map (const void *head, size_t size)
+{
+  char start[64] = "";
+  if (size)
+    memcpy (start, head, min_u64 (size, sizeof start - 1));
+  return strcasestr (start, "Watcom Linker");
+}
+
+bool
+listing_is_in (const char *text)
+{
+  AUTO_FREE char *copy = xstrdup (text);
+  for (char *rest = copy + text_mark_length (copy); *rest;)
+    {
+      struct label label;
+      char *line = take_line (&rest);
+      if (read_number (&line, true, &label.address)
+          && read_symbol (line, &label))
+        return true;
+    }
+  return listing_is_wlink_map (text, strlen (text));
+}
+
+/* Read OFFSET or SEGMENT:OFFSET as a linear address.  Return its end.  */
+static char *
+read_map_address (struct map_reader *reader, char *text, uint64_t *address)
+{
+  size_t digits = strspn (text, HEX_DIGITS);
+  char *end = text + digits;
+  *address = strtoull (text, NULL, 16);
+  if (digits == 4 && *end == ':' && ISXDIGIT (end[1]))
+    {
+      reader->is_segmented = true;
+      *address = *address * 16 + (uint32_t)strtoull (end + 1, &end, 16);
+    }
+  else if (digits != 8)
+    return NULL;
+  return end;
+}
+
+/* NAME CLASS [GROUP] ADDRESS SIZE.  */
+static bool
+read_segment (struct map_reader *reader, char *line)
+{
+  char *words[5], *rest;
+  size_t count = 0;
+  for (; count < ARRAY_SIZE (words)
+         && (words[count] = strtok_r (count ? NULL : line, BLANKS, &rest));
+       count++)
+    ;
+  if (count < 2 || !has_suffix (words[1], "CODE"))
+    return true;
+  struct section code = { .file_offset = NO_ADDRESS };
+  if (count < 4 || !read_map_address (reader, words[count - 2], &code.start)
+      || !read_map_address (reader, words[count - 1], &code.end))
+    return false;
+  code.end += code.start;
+  if (code.end > code.start)
+    VECTOR_PUSH (&reader->segments, code);
+  return true;
+}
+
+/* ADDRESS[FLAG] NAME.  The other lines are headings and names of modules.  */
+static bool
+read_map_symbol (struct map_reader *reader, char *line)
+{
+  struct label label = { .rank = LABEL_GLOBAL };
+  char *flag = read_map_address (reader, line, &label.address);
+  if (has_prefix (line, "s = "))
+    reader->image->lacks_statics = false;
+  if (!flag)
+    return !ISDIGIT (*line);
+  if (!*flag || !strchr ("*+s" BLANKS, *flag))
+    return false;
+  label.name = trim_name (flag + 1);
+  /* The 8087 emulator's fix-ups are constants that look like addresses.  */
+  if (*label.name && fnmatch ("F[IJ]?RQQ", label.name, 0) != 0)
+    VECTOR_PUSH (reader->labels, label);
+  return *label.name != '\0';
+}
+
+static bool
+read_map_heading (struct map_reader *reader, char *line)
+{
+  static const char program[] = "Executable Image:";
+  if (has_prefix (line, program))
+    reader->image->mapped_program
+        = dos_lbasename (trim_name (line + strlen (program)));
+  reader->is_dos |= strcmp (line, "creating a DOS executable") == 0;
+  return true;
+}
+
+static struct error *
+use_segments (struct map_reader *reader, const char *path)
+{
+  struct image *image = reader->image;
+  if (reader->is_segmented && !reader->is_dos)
+    return error_advise (error_new ("%s: a map with segmented addresses is "
+                                    "supported only for a real-mode DOS .exe",
+                                    path),
+                         "Give the program itself, with its debug information",
+                         NULL);
+  if (reader->is_dos && image->is_open)
+    return error_new ("%s: this is the map of a DOS program, and %s is none",
+                      path, image->path);
+  if (reader->is_dos)
+    image->target.system = SYSTEM_DOS;
+  VECTOR_SORT (&reader->segments, start);
+  for (size_t i = 0; !image->is_open && i < reader->segments.count; i++)
+    {
+      struct section code = reader->segments.items[i];
+      if (i && code.start < reader->segments.items[i - 1].end)
+        return error_advise (
+            error_new ("%s: two segments of code share addresses, and "
+                       "overlays are not supported",
+                       path),
+            "Link the program without overlays, and sample it again", NULL);
+      code.number = (unsigned)i + 1;
+      VECTOR_PUSH (&image->sections, code);
+    }
+  return NULL;
+}
+
+static struct error *
+read_map (const char *path, char *text, struct image *image,
+          label_list *labels)
+{
+  struct map_reader reader = { .image = image, .labels = labels };
+  bool (*read_row) (struct map_reader *, char *) = read_map_heading;
+  struct error *err = NULL;
+  image->lacks_statics = true;
+  for (size_t number = 1; !err && *text; number++)
+    {
+      char *line = take_line (&text);
+      /* Each table but those of OPTION MAPLINES has its title in a box.  */
+      if (*line == '|' || has_prefix (line, "Line numbers for "))
+        read_row = strstr (line, "|   Segments ") ? read_segment
+                   : strstr (line, "Memory Map")  ? read_map_symbol
+                                                  : NULL;
+      else if (read_row && !read_row (&reader, line))
+        err = error_new ("%s: line %zu of the map is damaged", path, number);
+    }
+  if (!err)
+    err = use_segments (&reader, path);
+  free (reader.segments.items);
+  return err;
+}
+
+struct error *
+listing_read_labels (const char *path, const struct bytebuf *text,
+                     struct image *image, label_list *labels)
+{
+  if (!text->size)
+    return error_new ("%s: file is empty", path);
+  if (memchr (text->data, '\0', text->size))
+    return error_new ("%s: neither an object file nor a listing of symbols in "
+                      "ASCII or UTF-8",
+                      path);
+  char *copy = names_alloc (image, text->size + 1);
+  *(char *)mempcpy (copy, text->data, text->size) = '\0';
+  bool is_map = listing_is_wlink_map (text->data, text->size);
+  struct error *err = (is_map ? read_map : read_nm) (
+      path, copy + text_mark_length (copy), image, labels);
+  if (err)
+    return err;
+
+  VECTOR_FOR_EACH (label, labels)
+    if (image_section_at (image, label->address))
+      return NULL;
+  if (labels->count && image->target.word_size)
+    return error_new ("%s: none of these functions is in the code of %s", path,
+                      image->path);
+  return error_new ("%s: no functions are listed (%s)", path,
+                    is_map ? "in a segment of class CODE"
+                           : "class T, t, W or i");
+}
+
+/* Fail if a name is both listed and in the program, but never at the same
+   address.  Either side may lack a static function of that name.  */
+static struct error *
+check_names (const label_list *listed, const label_list *own)
+{
+  CLEANUP (map_deinit) struct map names = { 0 };
+  CLEANUP (map_deinit) struct map places = { 0 };
+  VECTOR_FOR_EACH (label, listed)
+    {
+      struct map_entry *name = map_insert_text (&names, label->name);
+      uint64_t place[] = { name->number, label->address };
+      map_insert (&places, place, sizeof place);
+      name->value = label;
+    }
+  VECTOR_FOR_EACH (label, own)
+    {
+      struct map_entry *name = map_find_text (&names, label->name);
+      uint64_t place[] = { name ? name->number : 0, label->address };
+      if (name && map_find (&places, place, sizeof place))
+        name->value = NULL;
+    }
+  VECTOR_FOR_EACH (label, own)
+    {
+      const struct map_entry *name = map_find_text (&names, label->name);
+      if (name && name->value && *label->name)
+        return error_new ("the program has no %s at 0x%" PRIx64, label->name,
+                          ((const struct label *)name->value)->address);
+    }
+  return NULL;
+}
+
+/* Whether LABEL starts inside one of the program's OWN functions.  It is just
+   a second entry if both that function and the next one are LISTED.  */
+static bool
+is_misplaced (const struct label *label, const label_list *listed,
+              const label_list *own)
+{
+  size_t rank = VECTOR_RANK (own, address, label->address);
+  const struct label *outer = rank ? &own->items[rank - 1] : label;
+  /* nm --synthetic names the stubs, which the unwind table lumps.  */
+  if (outer->address == label->address
+      || label->address - outer->address >= outer->size
+      || label->rank == LABEL_LOCAL || strchr (label->name, '@'))
+    return false;
+  return !labels_find (listed, outer->address)
+         || (rank < own->count && !labels_find (listed, outer[1].address));
+}
+
+struct error *
+listing_check (label_list *listed, label_list *own)
+{
+  struct error *err = check_names (listed, own);
+  if (err)
+    return err;
+  labels_merge (listed);
+  labels_merge (own);
+  size_t inner = 0;
+  VECTOR_FOR_EACH (label, listed)
+    {
+      size_t rank = VECTOR_RANK (own, address, label->address);
+      inner += is_misplaced (label, listed, own);
+      if (!label->size && rank < own->count
+          && (label == VECTOR_LAST (listed)
+              || own->items[rank].address < label[1].address))
+        label->size = own->items[rank].address - label->address;
+    }
+  return inner * LABELS_PER_INNER_LABEL > listed->count
+             ? error_new ("%zu listed functions start in the middle of the "
+                          "program's",
+                          inner)
+             : NULL;
+}

@@ -1,0 +1,28 @@
+/* Symbols listed as text: a map of Open Watcom's linker, or the output of nm
+   or a kernel's kallsyms, where each line is
+
+     ADDRESS [SIZE] CLASS NAME [<tab> anything]  */
+
+#ifndef GP_GMON_PROGRAM_LISTING_H
+#define GP_GMON_PROGRAM_LISTING_H
+
+#include "base/bytebuf.h"
+#include "program/labels.h"
+
+/* Whether a file that starts with the SIZE bytes at HEAD is a map of wlink. */
+bool listing_is_wlink_map (const void *head, size_t size);
+
+/* Whether TEXT, the start of a file, is such a map or has a line of nm's.  */
+bool listing_is_in (const char *text);
+
+/* Fill the empty LABELS from TEXT, which came from PATH.  If IMAGE has no
+   sections, give it some that cover the listed code.  */
+struct error *listing_read_labels (const char *path,
+                                   const struct bytebuf *text,
+                                   struct image *image, label_list *labels);
+
+/* Fail if the LISTED labels contradict a program's OWN.  Otherwise end each
+   that has no size where the program has a function that is not listed.  */
+struct error *listing_check (label_list *listed, label_list *own);
+
+#endif

@@ -1,0 +1,45 @@
+/* Decoded code, kept beside its image because the profiles of one program ask
+   the same questions.  Any thread may use a cache.  */
+
+#ifndef GP_GMON_PROGRAM_MACHINE_CODE_CACHE_H
+#define GP_GMON_PROGRAM_MACHINE_CODE_CACHE_H
+
+#include <pthread.h>
+
+#include "base/map.h"
+#include "program/machine/references.h"
+
+/* With only IMAGE set, it stands for a program whose code is unknown.  */
+struct code_cache
+{
+  const struct image *image;
+  _Atomic (struct decoded_code *) *functions; /* Each is NULL until needed.  */
+  bool *is_in_table; /* For each function: whether data holds its address.  */
+  thread_slot_list thread_slots;
+};
+
+/* The caches of one run.  Initialise LOCK and zero the rest.  */
+struct code_caches
+{
+  pthread_mutex_t lock;
+  struct map by_image;
+};
+
+void code_caches_deinit (struct code_caches *caches);
+
+/* Return the cache for IMAGE, or NULL if its code cannot be decoded.  IMAGE
+   must outlive CACHES.  */
+struct code_cache *code_caches_get (struct code_caches *caches,
+                                    const struct image *image);
+
+/* Return FUNCTION's references.  This may end CODE's selection.  */
+const reference_list *code_cache_references (struct code_cache *cache,
+                                             struct code_reader *code,
+                                             const struct function *function);
+
+/* Let CODE's next selection, which starts at or after ADDRESS, skip most of
+   the function's earlier instructions.  */
+void code_cache_seek (struct code_cache *cache, struct code_reader *code,
+                      uint64_t address);
+
+#endif

@@ -1,0 +1,62 @@
+/* What a function's code calls, jumps to or takes the address of.  PLT stubs
+   and IFUNCs are followed to the functions behind them.  */
+
+#ifndef GP_GMON_PROGRAM_MACHINE_REFERENCES_H
+#define GP_GMON_PROGRAM_MACHINE_REFERENCES_H
+
+#include "program/machine/code.h"
+
+enum reference_kind
+{
+  REFERENCE_CALL,
+  REFERENCE_JUMP,
+  REFERENCE_ADDRESS,
+  REFERENCE_THREAD /* The address of the vtable that starts a std::thread.  */
+};
+
+struct reference
+{
+  uint64_t site;
+  uint64_t operand; /* The address that the instruction names, or 0.  */
+
+  /* Never the function itself.  NULL for a branch through a pointer, or to
+     anything but the entry of a function.  */
+  const struct function *target;
+  enum reference_kind kind;
+};
+
+typedef VECTOR (struct reference) reference_list;
+
+struct decoded_code
+{
+  reference_list references;    /* In order of site.  */
+  VECTOR (uint64_t) boundaries; /* The addresses of some x86 instructions.  */
+};
+
+/* The word of a vtable that points to a std::thread's ENTRY.  */
+struct thread_slot
+{
+  uint64_t address;
+  const struct function *entry;
+};
+
+typedef VECTOR (struct thread_slot) thread_slot_list;
+
+/* Fill the zeroed DECODED from the instructions in [START, END), which lie in
+   one function.  THREAD_SLOTS are sorted.  */
+void references_find (struct code_reader *code, uint64_t start, uint64_t end,
+                      const thread_slot_list *thread_slots,
+                      struct decoded_code *decoded);
+
+/* Whether REFERENCE goes through the PLT or the GOT, as to a library.  */
+bool reference_leaves_image (const struct reference *reference,
+                             const struct image *image);
+
+static inline bool
+reference_is_branch (const struct reference *reference)
+{
+  return reference->kind == REFERENCE_CALL
+         || reference->kind == REFERENCE_JUMP;
+}
+
+#endif

@@ -1,0 +1,355 @@
+#include "program/symbols.h"
+
+#include <fcntl.h>
+
+#include "base/content.h"
+#include "base/file.h"
+#include "base/hash.h"
+#include "program/debug_file.h"
+#include "program/linkage_reader.h"
+#include "program/listing.h"
+#include "program/tables.h"
+
+enum
+{
+  HEAD_SIZE = 64
+};
+
+struct loader
+{
+  struct image *image;
+  struct object program, debug; /* Either may be unused.  */
+  label_list labels;
+};
+
+static void
+loader_deinit (struct loader *loader)
+{
+  object_deinit (&loader->program);
+  object_deinit (&loader->debug);
+  free (loader->labels.items);
+}
+
+/* Add OBJECT's size and build id or, if it has none, all its bytes.  */
+static struct error *
+identity_add_object (struct image *image, const struct object *object)
+{
+  const struct bfd_build_id *id = object->bfd->build_id;
+  if (!id)
+    return object_sum (object, 0, object->size, hash_bytes, &image->identity);
+  identity_add (image, &object->size, sizeof object->size);
+  identity_add (image, id->data, id->size);
+  return NULL;
+}
+
+static struct error *
+open_program (struct loader *loader)
+{
+  struct object *program = &loader->program;
+  struct image *image = loader->image;
+  struct error *err = object_open (program, image->path);
+  if (err)
+    return err;
+  image_set_file (image, program->fd);
+  image->status = program->status;
+  program->owns_fd = false;
+  if (object_has_lines (program))
+    image->line_source = LINES_IN_PROGRAM;
+  return object_describe (program, image);
+}
+
+enum file_kind
+{
+  FILE_OTHER,
+  FILE_OBJECT,
+  FILE_MAP,
+  FILE_UNREADABLE /* errno says why.  */
+};
+
+/* Only regular files are opened, so that a pipe keeps its writer.  */
+static enum file_kind
+kind_of_file (const char *path)
+{
+  char head[HEAD_SIZE + 1] = "";
+  struct stat status;
+  if (stat (path, &status) != 0 || !S_ISREG (status.st_mode)
+      || access (path, R_OK) != 0)
+    return FILE_OTHER;
+  AUTO_CLOSE int fd = open (path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  if (fd < 0 || read (fd, head, HEAD_SIZE) < 0)
+    return FILE_UNREADABLE;
+  if (has_prefix (head, ELFMAG) || has_prefix (head, "MZ"))
+    return FILE_OBJECT;
+  return listing_is_wlink_map (head, HEAD_SIZE) ? FILE_MAP : FILE_OTHER;
+}
+
+/* After an I/O error this is true, so that reading the map reports it.  */
+static bool
+is_wlink_map (const char *path)
+{
+  return kind_of_file (path) >= FILE_MAP;
+}
+
+/* Return the map that wlink wrote beside PROGRAM, or NULL.  */
+static char *
+find_wlink_map (const char *program)
+{
+  char *map = symbols_map_name (program);
+  if (!is_wlink_map (map))
+    memcpy (strrchr (map, '.'), ".MAP", sizeof ".MAP");
+  if (is_wlink_map (map))
+    return map;
+  free (map);
+  return NULL;
+}
+
+/* Read what the program itself shows of its functions, and its imports.  */
+static struct error *
+read_own_labels (struct loader *loader, label_list *labels)
+{
+  const struct object *program = &loader->program;
+  struct image *image = loader->image;
+  uint64_t identity = image->identity;
+  struct error *err = symtab_read_labels (program, program, image, labels);
+  if (!err && !labels->count && image->is_elf)
+    err = elf_read_labels (program, program, SHT_DYNSYM, image, labels);
+  /* The names come from the listing alone.  */
+  image->identity = identity;
+  return err ? err : unwind_read_labels (program, image, labels);
+}
+
+static struct error *
+read_listing (struct loader *loader, const char *path)
+{
+  struct image *image = loader->image;
+  CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
+  image->symbols_path = xstrdup (path);
+  AUTO_VECTOR label_list own = { 0 };
+  struct error *err = content_read (path, path, &text, &image->symbols_status);
+  if (err || (image->is_open && (err = read_own_labels (loader, &own))))
+    return err;
+  if (!image->is_open)
+    image->status = image->symbols_status;
+  identity_add (image, text.data, text.size);
+  if ((err = listing_read_labels (path, &text, image, &loader->labels)))
+    return err;
+  return error_wrap (listing_check (&loader->labels, &own),
+                     "%s: not from the same build as %s", path, image->path);
+}
+
+/* Prefer the open debug file's symbols and lines to the program's own.  */
+static struct error *
+use_debug_file (struct loader *loader)
+{
+  const struct object *debug = &loader->debug;
+  struct image *image = loader->image;
+  AUTO_VECTOR label_list labels = { 0 };
+  struct error *err;
+  image->symbols_path = xstrdup (debug->path);
+  image->symbols_status = debug->status;
+  if (object_has_lines (debug))
+    image->line_source = LINES_IN_SYMBOLS;
+  if ((err = identity_add_object (image, debug))
+      || (err = symtab_read_labels (debug, &loader->program, image, &labels)))
+    return err;
+  if (labels.count)
+    loader->labels.count = 0;
+  VECTOR_APPEND (&loader->labels, &labels);
+  return file_check_unchanged (debug->fd, debug->path, &debug->status);
+}
+
+/* A debug file that is missing or wrong is no error, but an I/O error is.  */
+static struct error *
+find_debug_file (struct loader *loader)
+{
+  struct error *err
+      = debug_file_find (&loader->program, loader->image, &loader->debug);
+  if (err && err->is_from_system)
+    return error_wrap (err, "%s", loader->image->path);
+  loader->image->debug_problem = err;
+  return NULL;
+}
+
+/* For a program that has no symbol table, and no debug file with one.  */
+static struct error *
+read_other_symbols (struct loader *loader)
+{
+  const struct object *program = &loader->program;
+  struct image *image = loader->image;
+  struct error *err = image->line_source == LINES_NONE
+                          ? NULL
+                          : dwarf_read_labels (image, &loader->labels);
+  AUTO_FREE char *map = err || loader->labels.count || image->symbols_path
+                            ? NULL
+                            : find_wlink_map (image->path);
+  if (map)
+    return read_listing (loader, map);
+  image->stripped = !loader->labels.count;
+  return err || !image->is_elf ? err
+                               : elf_read_labels (program, program, SHT_DYNSYM,
+                                                  image, &loader->labels);
+}
+
+static struct error *
+read_object_symbols (struct loader *loader, const char *debug_path)
+{
+  const struct object *program = &loader->program;
+  struct image *image = loader->image;
+  struct error *err
+      = symtab_read_labels (program, program, image, &loader->labels);
+  if (!err && debug_path)
+    err = debug_file_open (program, image, debug_path, &loader->debug);
+  else if (!err && (!loader->labels.count || image->line_source == LINES_NONE))
+    err = find_debug_file (loader);
+  if (err || (loader->debug.bfd && (err = use_debug_file (loader))))
+    return err;
+  return loader->labels.count ? NULL : read_other_symbols (loader);
+}
+
+/* The file could not be opened as a program, for the reason ERR.  It may be a
+   map, or a DOS program, for which a LISTING or its map has to stand in.  */
+static struct error *
+read_substitute (struct loader *loader, const char *listing, struct error *err)
+{
+  const char *path = loader->image->path;
+  AUTO_FREE char *map = NULL;
+  if (loader->program.target.system != SYSTEM_DOS)
+    listing = !listing && !err->is_from_system && is_wlink_map (path) ? path
+                                                                      : NULL;
+  else if (!listing)
+    listing = map = find_wlink_map (path);
+  if (!listing)
+    return err;
+  error_free (err);
+  return read_listing (loader, listing);
+}
+
+/* Take the symbols from LISTING or DEBUG_PATH, if one is given.  */
+static struct error *
+read_program (struct loader *loader, const char *listing,
+              const char *debug_path)
+{
+  const struct object *program = &loader->program;
+  struct image *image = loader->image;
+  struct error *err = open_program (loader);
+  if (err)
+    return debug_path ? err : read_substitute (loader, listing, err);
+  if ((err = identity_add_object (image, program))
+      || (image->is_elf && (err = linkage_read (program, &image->linkage))))
+    return err;
+  return listing ? read_listing (loader, listing)
+                 : read_object_symbols (loader, debug_path);
+}
+
+static struct error *
+read_labels (struct loader *loader, const char *path, const char *symbols_path)
+{
+  if (!symbols_path)
+    return read_program (loader, NULL, NULL);
+  enum file_kind kind = kind_of_file (symbols_path);
+  if (kind == FILE_UNREADABLE)
+    return error_errno ("%s", symbols_path);
+  if (kind == FILE_OBJECT)
+    return read_program (loader, NULL, path ? symbols_path : NULL);
+  return path ? read_program (loader, symbols_path, NULL)
+              : read_listing (loader, symbols_path);
+}
+
+static struct error *
+make_functions (struct loader *loader)
+{
+  struct image *image = loader->image;
+  struct error *err = image->is_elf ? plt_read_labels (&loader->program, image,
+                                                       &loader->labels)
+                                    : NULL;
+  if (err)
+    return err;
+  labels_to_functions (&loader->labels, image);
+  image_finish (image);
+  return image_check_unchanged (image);
+}
+
+/* Take the lock, and prepare the zeroed IMAGE.  */
+static struct loader
+begin_loading (const char *path, struct image *image)
+{
+  image->path = xstrdup (path);
+  image->landmarks = (struct landmarks){ NO_ADDRESS, NO_ADDRESS, NO_ADDRESS,
+                                         .etext = NO_ADDRESS };
+  object_lock ();
+  return (struct loader){ .image = image };
+}
+
+static struct error *
+finish_loading (struct loader *loader, struct error *err)
+{
+  if (!err)
+    err = make_functions (loader);
+  loader_deinit (loader);
+  object_unlock ();
+  return err;
+}
+
+struct error *
+symbols_load (const char *path, const char *symbols_path, struct image *image)
+{
+  struct loader loader = begin_loading (path ? path : symbols_path, image);
+  struct error *err = read_labels (&loader, path, symbols_path);
+  if (symbols_path && !image->symbols_path)
+    {
+      image->symbols_path = xstrdup (symbols_path);
+      image->symbols_status = image->status;
+    }
+  return finish_loading (&loader, err);
+}
+
+/* The BSDs start the profiled range at a symbol that is not exported.  */
+static bool
+needs_all_symbols (const struct object *program)
+{
+  for (asection *each = program->bfd->sections; each; each = each->next)
+    if (strcmp (each->name, ".note.tag") == 0
+        || has_suffix (each->name, "bsd.ident"))
+      return true;
+  return !object_section (program, ".dynsym");
+}
+
+static struct error *
+read_outline (struct loader *loader, unsigned *symbol_kinds)
+{
+  const struct object *program = &loader->program;
+  struct error *err = open_program (loader);
+  if (err)
+    return read_substitute (loader, NULL, err);
+  bool has_lines = loader->image->line_source != LINES_NONE,
+       has_symbols
+       = bfd_get_symtab_upper_bound (program->bfd) > (long)sizeof (asymbol *),
+       has_link = object_section (program, ".gnu_debuglink");
+  *symbol_kinds = 4U * has_lines + 2U * has_symbols + has_link;
+  return needs_all_symbols (program)
+             ? read_object_symbols (loader, NULL)
+             : elf_read_labels (program, program, SHT_DYNSYM, loader->image,
+                                &loader->labels);
+}
+
+struct error *
+symbols_load_outline (const char *path, struct image *image,
+                      unsigned *symbol_kinds)
+{
+  struct loader loader = begin_loading (path, image);
+  return finish_loading (&loader, read_outline (&loader, symbol_kinds));
+}
+
+char *
+symbols_map_name (const char *program)
+{
+  const char *dot = strrchr (lbasename (program), '.');
+  size_t stem = dot ? (size_t)(dot - program) : strlen (program);
+  return xasprintf ("%.*s.map", (int)stem, program);
+}
+
+bool
+symbols_is_program (const char *path)
+{
+  return kind_of_file (path) != FILE_OTHER;
+}

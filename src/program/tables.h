@@ -1,0 +1,29 @@
+/* The tables of an object file that say where its functions are.  Each reader
+   appends to LABELS, and keeps the names in IMAGE.  */
+
+#ifndef GP_GMON_PROGRAM_TABLES_H
+#define GP_GMON_PROGRAM_TABLES_H
+
+#include "program/labels.h"
+#include "program/object.h"
+
+/* Read SOURCE's symbol table, and mix it into IMAGE's identity.  PROGRAM is
+   SOURCE, or the file that SOURCE was split from.  */
+struct error *symtab_read_labels (const struct object *source,
+                                  const struct object *program,
+                                  struct image *image, label_list *labels);
+
+/* Likewise for the ELF table of this TYPE, SHT_SYMTAB or SHT_DYNSYM.  */
+struct error *elf_read_labels (const struct object *source,
+                               const struct object *program, unsigned type,
+                               struct image *image, label_list *labels);
+
+/* For a program that has debug information but no symbols.  */
+struct error *dwarf_read_labels (struct image *image, label_list *labels);
+
+/* Even a stripped program has these.  They have sizes, but no names.  */
+struct error *unwind_read_labels (const struct object *program,
+                                  const struct image *image,
+                                  label_list *labels);
+
+#endif

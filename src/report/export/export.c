@@ -1,0 +1,12 @@
+#include "report/export/export.h"
+
+const struct export_format export_formats[EXPORT_COUNT] = {
+  [EXPORT_FOLDED] = { .write = folded_write },
+  [EXPORT_PPROF]
+  = { .write = pprof_write, .needs_lines = true, .is_binary = true },
+  [EXPORT_HTML]
+  = { .write = html_write, .needs_lines = true, .holds_sources = true },
+  [EXPORT_JSON] = { .write = json_write, .needs_lines = true },
+  [EXPORT_TEXT] = { .write = text_write },
+  [EXPORT_CALLGRIND] = { .write = callgrind_write, .needs_lines = true },
+};

@@ -1,0 +1,17 @@
+/* What a profile proves about the figures in its table.  */
+
+#ifndef GP_GMON_REPORT_RANGE_NOTE_H
+#define GP_GMON_REPORT_RANGE_NOTE_H
+
+#include "report/call_tree.h"
+
+/* Give FUNCTIONS, which have their inclusive values, their ranges and their
+   unmeasured calls.  TREE holds their stacks, which add up to TOTAL.  */
+void range_fill (struct function_list *functions, const struct call_tree *tree,
+                 const struct profile *profile, uint64_t total);
+
+/* Add a note that names the largest estimates whose range is wide, if any.  */
+void range_describe (const struct function_list *functions, uint64_t total,
+                     note_list *notes);
+
+#endif
