@@ -47,11 +47,17 @@ AS_IF([test -z "$PROTOC"], [GP_MISSING([protoc], [protobuf-compiler])])
 
 LIBS="$LIBS -lm"
 AC_SEARCH_LIBS([pthread_create], [pthread])
-AC_CHECK_HEADER([libiberty/libiberty.h], [],
-  [GP_MISSING([libiberty], [libiberty-dev])])
+dnl Debian has libiberty's headers in a folder of their own, and Red Hat does not.
+AC_CHECK_HEADER([libiberty/libiberty.h], [iberty=libiberty/],
+  [AC_CHECK_HEADER([libiberty.h], [iberty=],
+    [GP_MISSING([libiberty], [libiberty-dev])])])
+AC_DEFINE_UNQUOTED([LIBIBERTY_HEADER], [<${iberty}libiberty.h>], [Where libiberty.h is.])
+AC_DEFINE_UNQUOTED([DEMANGLE_HEADER], [<${iberty}demangle.h>], [Where demangle.h is.])
 AC_CHECK_LIB([iberty], [xasprintf], [],
   [GP_MISSING([libiberty], [libiberty-dev])])
 AC_CHECK_DECLS([basename], [], [], [[#include <string.h>]])
+AC_CHECK_LIB([unistring], [u8_strmbtouc], [],
+  [GP_MISSING([libunistring], [libunistring-dev])])
 AC_CHECK_HEADER([xxhash.h], [], [GP_MISSING([xxHash], [libxxhash-dev])])
 AC_CHECK_HEADER([bfd.h], [], [GP_MISSING([libbfd], [binutils-dev])])
 dnl The static libbfd is preferred.  The shared one is replaced, under another

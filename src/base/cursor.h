@@ -107,4 +107,11 @@ cursor_string (struct cursor *in)
   return text ? text : "";
 }
 
+static inline bool
+starts_with (struct cursor in, const char *bytes, size_t size)
+{
+  const unsigned char *found = cursor_bytes (&in, size);
+  return found && memcmp (found, bytes, size) == 0;
+}
+
 #endif

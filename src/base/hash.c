@@ -8,3 +8,12 @@ hash_bytes (uint64_t seed, const void *bytes, size_t size)
 {
   return XXH3_64bits_withSeed (bytes, size, seed);
 }
+
+uint32_t
+stable_hash (const char *name)
+{
+  uint32_t hash = 0;
+  for (; *name; name++)
+    hash = 67 * hash + (unsigned char)*name - 113;
+  return hash;
+}

@@ -9,4 +9,8 @@
 /* Return the hash of what SEED stands for, followed by BYTES.  */
 uint64_t hash_bytes (uint64_t seed, const void *bytes, size_t size);
 
+/* The hash in the names of stored files and functions, which must never
+   change.  */
+uint32_t stable_hash (const char *name);
+
 #endif

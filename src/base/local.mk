@@ -1,5 +1,6 @@
 libgpgmon_a_SOURCES += \
   src/base/apportion.h \
+  src/base/ascii.h \
   src/base/bytebuf.c \
   src/base/bytebuf.h \
   src/base/cleanup.h \

@@ -15,10 +15,17 @@ struct map_entry
   void *value;     /* NULL at first.  The map does not own it.  */
 };
 
+struct map_slot
+{
+  uint32_t hash;
+  uint32_t rank; /* An entry's number plus 1; 0 if the slot is free.  */
+};
+
 struct map
 {
   VECTOR (struct map_entry *) entries;
-  struct htab *index;
+  struct map_slot *slots; /* Probed linearly, and at most half full.  */
+  size_t slot_count;      /* A power of 2.  */
 };
 
 void map_deinit (struct map *map);

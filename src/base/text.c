@@ -1,53 +1,26 @@
 #include "base/text.h"
 
-#include <pthread.h>
 #include <stdarg.h>
-#include <wchar.h>
-#include <wctype.h>
-
-#include "base/bytebuf.h"
+#include <unictype.h>
+#include <unistd.h>
+#include <unistr.h>
 
 enum
 {
-  LAST_CODE_POINT = 0x10fffd,
-  FIRST_NONCHARACTER = 0xfffe
+  BYTE_ORDER_MARK = 0xfeff
 };
 
-static locale_t utf8_locale;
-
-static void
-load_utf8_locale (void)
-{
-  utf8_locale = newlocale (LC_CTYPE_MASK, "C.UTF-8", NULL);
-}
-
-locale_t
-text_locale_enter (void)
-{
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once (&once, load_utf8_locale);
-  return uselocale (utf8_locale);
-}
-
-void
-text_locale_leave (const locale_t *previous)
-{
-  uselocale (*previous);
-}
-
-/* The length of the printable character at TEXT in this thread's locale, or
-   0 if there is none.  */
+/* The length of the printable character at TEXT, or 0 if there is none.  */
 static size_t
 printable_length (const char *text)
 {
-  mbstate_t state = { 0 };
-  wchar_t character;
-  size_t length = mbrtowc (&character, text, MB_CUR_MAX, &state);
-  if (length > MB_CUR_MAX || iswcntrl ((wint_t)character)
-      || character > LAST_CODE_POINT
-      || (character & 0xffff) >= FIRST_NONCHARACTER)
-    return 0;
-  return length;
+  const ucs4_t first_noncharacter = 0xfffe;
+  ucs4_t character;
+  int length = u8_strmbtouc (&character, (const uint8_t *)text);
+  return length > 0 && !uc_is_cntrl (character)
+                 && (character & 0xffff) < first_noncharacter
+             ? (size_t)length
+             : 0;
 }
 
 static bool
@@ -61,11 +34,9 @@ is_plain_ascii (const char *text)
 static char *
 escape_bytes (const char *bytes, bool keep_controls)
 {
-  /* Loading a locale costs as much as a small conversion's whole output.  */
   if (is_plain_ascii (bytes))
     return xstrdup (bytes);
 
-  UTF8_UNTIL_SCOPE_ENDS;
   struct bytebuf out = { 0 };
   while (*bytes)
     {
@@ -99,6 +70,36 @@ text_mark_length (const char *text)
 {
   static const char mark[] = "\xef\xbb\xbf";
   return has_prefix (text, mark) ? strlen (mark) : 0;
+}
+
+bool
+text_is_utf16 (struct cursor file)
+{
+  return starts_with (file, "\xff\xfe", 2)
+         || starts_with (file, "\xfe\xff", 2);
+}
+
+struct cursor
+text_decode (struct cursor file, struct bytebuf *copy)
+{
+  if (!text_is_utf16 (file))
+    {
+      size_t mark = starts_with (file, "\xef\xbb\xbf", 3) ? 3 : 0;
+      return (struct cursor){ .data = file.data + mark,
+                              .size = file.size - mark };
+    }
+  size_t count = file.size / 2, size = 0;
+  AUTO_FREE uint16_t *units = xmemdup (file.data, 2 * count, 2 * count);
+  if (units[0] != BYTE_ORDER_MARK)
+    swab (file.data, units, (ssize_t)(2 * count));
+  uint8_t *text = bytebuf_extend (copy, 3 * count);
+  for (size_t i = 1; i < count;)
+    {
+      ucs4_t character;
+      i += (size_t)u16_mbtouc (&character, units + i, count - i);
+      size += (size_t)u8_uctomb (text + size, character, 4);
+    }
+  return (struct cursor){ .data = text, .size = size };
 }
 
 void

@@ -3,19 +3,10 @@
 #ifndef GP_GMON_BASE_TEXT_H
 #define GP_GMON_BASE_TEXT_H
 
-#include <locale.h>
-
+#include "base/bytebuf.h"
+#include "base/cursor.h"
 #include "base/error.h"
 #include "base/vector.h"
-
-/* Between these two calls, this thread's characters are in UTF-8.  */
-locale_t text_locale_enter (void);
-void text_locale_leave (const locale_t *previous);
-
-#define UTF8_UNTIL_SCOPE_ENDS                                                 \
-  __attribute__ ((unused)) CLEANUP (text_locale_leave)                        \
-      locale_t previous_locale_                                               \
-      = text_locale_enter ()
 
 /* Return a copy of BYTES that is valid UTF-8 without control characters:
    every other byte is written as \xNN.  The caller frees it.  */
@@ -26,6 +17,13 @@ char *text_unicode (const char *bytes);
 
 /* The length of the mark with which Windows editors may start UTF-8 TEXT.  */
 size_t text_mark_length (const char *text);
+
+/* Whether FILE starts with the mark of UTF-16, as PowerShell writes it.  */
+bool text_is_utf16 (struct cursor file);
+
+/* Return FILE as UTF-8 without a byte order mark.  The result may be in the
+   empty buffer COPY.  */
+struct cursor text_decode (struct cursor file, struct bytebuf *copy);
 
 /* A list that owns its strings.  */
 typedef VECTOR (char *) text_list;

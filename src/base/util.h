@@ -9,8 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <libiberty/hashtab.h>
-#include <libiberty/libiberty.h>
+#include LIBIBERTY_HEADER
 
 #include "base/cleanup.h"
 

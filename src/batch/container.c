@@ -454,8 +454,6 @@ container_unpack (struct container *container, const struct context *context)
   CLEANUP (unpacking_deinit)
   struct unpacking state
       = { .container = container, .context = context, .found = found };
-  /* libarchive drops a name that the locale cannot spell.  */
-  UTF8_UNTIL_SCOPE_ENDS;
   unpack_one (&state, *container->source, 0);
   /* Each round reads the containers that the round before has found.  */
   for (size_t depth = 2, next = 0; next < found->containers.count; depth++)

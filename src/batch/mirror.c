@@ -99,7 +99,7 @@ place_with_room (const struct mirror *mirror, const char *source,
   char hash[sizeof "~ffffffff"] = "";
   char number[sizeof ".process18446744073709551615"] = "";
   if (strlen (source) > NAME_ROOM)
-    snprintf (hash, sizeof hash, "~%08x", htab_hash_string (source));
+    snprintf (hash, sizeof hash, "~%08x", stable_hash (source));
   if (process)
     snprintf (number, sizeof number, ".process%zu", process);
   bytebuf_bytes (&path, source, min_u64 (strlen (source), room));

@@ -6,7 +6,6 @@
 
 #include "callstack/code_callers.h"
 
-#include <libiberty/fibheap.h>
 #include <math.h>
 
 #include "base/sort.h"
@@ -75,6 +74,44 @@ struct function_state
   bool is_address_taken, is_searched, is_useful;
 };
 
+/* An unsampled function that waits to be searched.  */
+struct candidate
+{
+  double weight;
+  const struct function *function;
+};
+
+/* A binary heap, with the heaviest first.  */
+typedef VECTOR (struct candidate) candidate_queue;
+
+static void
+queue_push (candidate_queue *queue, struct candidate added)
+{
+  size_t i = queue->count;
+  VECTOR_PUSH (queue, added);
+  for (; i && queue->items[(i - 1) / 2].weight < added.weight; i = (i - 1) / 2)
+    queue->items[i] = queue->items[(i - 1) / 2];
+  queue->items[i] = added;
+}
+
+static const struct function *
+queue_pop (candidate_queue *queue)
+{
+  struct candidate *items = queue->items;
+  struct candidate first = items[0], last = items[--queue->count];
+  size_t i = 0;
+  for (size_t child; (child = 2 * i + 1) < queue->count; i = child)
+    {
+      child += child + 1 < queue->count
+               && items[child + 1].weight > items[child].weight;
+      if (items[child].weight <= last.weight)
+        break;
+      items[i] = items[child];
+    }
+  items[i] = last;
+  return first.function;
+}
+
 struct caller_search
 {
   const struct image *image;
@@ -85,7 +122,7 @@ struct caller_search
   /* The functions to search: those that have run, and then the others, the
      heaviest first.  */
   VECTOR (const struct function *) ran;
-  fibheap_t queue;
+  candidate_queue queue;
 
   bool has_main; /* Whether main is known to have run.  */
   uint64_t budget;
@@ -99,8 +136,7 @@ static void
 search_deinit (struct caller_search *search)
 {
   sample_density_deinit (&search->density);
-  if (search->queue)
-    fibheap_delete (search->queue);
+  free (search->queue.items);
   free (search->ran.items);
   free (search->states);
   free (search->links.items);
@@ -149,8 +185,7 @@ offer (struct caller_search *search, const struct function *function,
   if (state->has_run)
     VECTOR_PUSH (&search->ran, function);
   else
-    fibheap_insert (search->queue, lround (-1000 * log (weight)),
-                    (void *)function);
+    queue_push (&search->queue, (struct candidate){ weight, function });
 }
 
 static void
@@ -206,11 +241,11 @@ search_function (struct caller_search *search, const struct function *caller)
 static void
 search_queue (struct caller_search *search)
 {
-  while (search->ran.count || !fibheap_empty (search->queue))
+  while (search->ran.count || search->queue.count)
     {
       const struct function *function
           = search->ran.count ? search->ran.items[--search->ran.count]
-                              : fibheap_extract_min (search->queue);
+                              : queue_pop (&search->queue);
       struct function_state *state = state_of (search, function);
       if (state->is_searched || function->kind == FUNCTION_STUB
           || (!state->has_run
@@ -307,7 +342,6 @@ mark_callbacks (struct caller_search *search, const struct graph *graph)
 static void
 search_all (struct caller_search *search)
 {
-  search->queue = fibheap_new ();
   search->min_weight = MIN_UNSAMPLED_WEIGHT;
   search->budget = search->unreached ? UNSAMPLED_BUDGET : 0;
   VECTOR_FOR_EACH (function, &search->image->functions)

@@ -1,6 +1,7 @@
 bin_PROGRAMS += gp-gmon
 
 gp_gmon_SOURCES = \
+  src/cli/charset.c \
   src/cli/command_batch.c \
   src/cli/command_compare.c \
   src/cli/command_convert.c \

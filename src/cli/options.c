@@ -2,7 +2,8 @@
 
 #include <errno.h>
 #include <getopt.h>
-#include <libiberty/safe-ctype.h>
+
+#include "base/ascii.h"
 
 #define DEFAULT_EXPERIMENT "gmon.1.er"
 #define LOWEST_RATE 0.001
@@ -129,7 +130,7 @@ parse_count (int option, const char *text, uint32_t limit, uint32_t *count)
 {
   char *end;
   unsigned long long value = strtoull (text, &end, 10);
-  if (!ISDIGIT (*text) || *end || value < 1 || value > limit)
+  if (!is_digit (*text) || *end || value < 1 || value > limit)
     return error_new ("--%s takes a whole number from 1 to %u, not '%s'",
                       name_of (option), limit, text);
   *count = (uint32_t)value;
@@ -179,8 +180,8 @@ parse_bias (const char *text, struct bias *bias)
   const char *digits = text + (*text == '-');
   errno = 0;
   *bias = (struct bias){ true, strtoull (text, &end, 0) };
-  if (!ISDIGIT (*digits) || *end || errno
-      || (digits[0] == '0' && ISDIGIT (digits[1])))
+  if (!is_digit (*digits) || *end || errno
+      || (digits[0] == '0' && is_digit (digits[1])))
     return error_new (
         "--load-bias takes an address such as 0x400000, not '%s'", text);
   return NULL;

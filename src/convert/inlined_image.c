@@ -1,7 +1,6 @@
 #include "convert/inlined_image.h"
 
-#include <libiberty/safe-ctype.h>
-
+#include "base/ascii.h"
 #include "base/hash.h"
 #include "base/sort.h"
 #include "model/demangle.h"
@@ -129,7 +128,7 @@ name_to_compare (const char *symbol, unsigned style)
   name = name ? name : xstrdup (symbol);
   if (has_prefix (name, "_Z"))
     for (char *c = name; (c = strpbrk (c + 1, "CD"));)
-      if (ISDIGIT (c[1]))
+      if (is_digit (c[1]))
         c[1] = '0';
   return name;
 }

@@ -5,8 +5,8 @@
 #include <fnmatch.h>
 #include <fts.h>
 #include <inttypes.h>
-#include <libiberty/safe-ctype.h>
 
+#include "base/ascii.h"
 #include "base/file.h"
 #include "base/path.h"
 #include "batch/experiment_page.h"
@@ -26,7 +26,7 @@ number_in (const char *path)
   const char *base = lbasename (path),
              *end = path + strlen (path) - strlen (EXPERIMENT_SUFFIX),
              *start = end;
-  while (start > base && ISDIGIT (start[-1]))
+  while (start > base && is_digit (start[-1]))
     start--;
   return start < end && end - start <= NUMBER_DIGITS_LIMIT && start > base
                  && start[-1] == '.'

@@ -173,7 +173,7 @@ archived_name_of (const struct archived_names *names,
   name = name ? name : xstrdup (symbol);
   if (style && may_be_shared (names, symbol, name))
     {
-      AUTO_FREE char *hash = xasprintf ("#%08x", htab_hash_string (symbol));
+      AUTO_FREE char *hash = xasprintf ("#%08x", stable_hash (symbol));
       name = add_tag (name, hash);
     }
   return file ? add_tag (name, file) : name;

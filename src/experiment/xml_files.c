@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <libiberty/safe-ctype.h>
 #include <libxml/parser.h>
 #include <libxml/threads.h>
 #include <libxml/xmlwriter.h>
 #include <stdarg.h>
 
+#include "base/ascii.h"
 #include "experiment/data_files.h"
 
 #define EXPERIMENT_VERSION "12.4"
@@ -171,9 +171,9 @@ write_target (struct xml *xml, const struct profile *profile,
 static char *
 metric_word (const char *title)
 {
-  char *word = concat (ISALPHA (*title) ? "" : "n", title, NULL);
+  char *word = concat (is_alpha (*title) ? "" : "n", title, NULL);
   for (char *c = word; *c; c++)
-    *c = ISALNUM (*c) ? (char)TOLOWER (*c) : '_';
+    *c = is_alnum (*c) ? to_lower (*c) : '_';
   return word;
 }
 

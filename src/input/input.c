@@ -70,7 +70,7 @@ explain_unknown_format (struct cursor file)
           .data = (unsigned char *)file.data, .size = file.size }))
     return error_advise (error_new ("this is a tar or zip file"),
                          "Convert the profiles in it with --batch", NULL);
-  if (!memchr (file.data, '\0', file.size) || report_is_utf16 (file))
+  if (!memchr (file.data, '\0', file.size) || text_is_utf16 (file))
     return error_advise (error_new ("not a profile: it is text, but has no "
                                     "flat profile or call graph of gprof"),
                          "Give a gmon.out, or a report whose table has its "

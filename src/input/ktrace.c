@@ -3,8 +3,7 @@
 
 #include <inttypes.h>
 
-#include <libiberty/safe-ctype.h>
-
+#include "base/ascii.h"
 #include "base/bytebuf.h"
 #include "base/sort.h"
 #include "input/reader.h"
@@ -193,7 +192,7 @@ take_number (struct cursor *text, uint64_t limit)
   uint64_t value = 0;
   size_t digits = 0;
   bool spaced = take_word (text, " ");
-  for (; cursor_left (text) && ISXDIGIT (text->data[text->offset]); digits++)
+  for (; cursor_left (text) && is_xdigit (text->data[text->offset]); digits++)
     value = value << 4 | hex_value (cursor_u8 (text));
   text->overrun |= !spaced || !digits || digits > 16 || value > limit;
   return value;

@@ -71,13 +71,6 @@ bool reading_is_from (const struct reading *reading, const char *name,
 struct error *cut_short (const struct cursor *in, const char *what,
                          size_t start);
 
-static inline bool
-starts_with (struct cursor in, const char *bytes, size_t size)
-{
-  const unsigned char *found = cursor_bytes (&in, size);
-  return found && memcmp (found, bytes, size) == 0;
-}
-
 /* Bin I starts STEP * ceil (I * STEPS / BINS) bytes into the range.  */
 struct bin_grid
 {

@@ -1,7 +1,5 @@
 #include "input/report.h"
 
-#include <iconv.h>
-
 #include "base/content.h"
 #include "input/report_table.h"
 
@@ -21,32 +19,6 @@ static const struct
 } escapes[] = { { "&lt;", '<' },    { "&gt;", '>' },   { "&amp;", '&' },
                 { "&quot;", '"' },  { "&#39;", '\'' }, { "&nbsp;", ' ' },
                 { "&#x27;", '\'' }, { "&#160;", ' ' }, { "\xc2\xa0", ' ' } };
-
-bool
-report_is_utf16 (struct cursor file)
-{
-  return starts_with (file, "\xff\xfe", 2)
-         || starts_with (file, "\xfe\xff", 2);
-}
-
-/* Return FILE as UTF-8 without a byte order mark.  The result may be in the
-   empty buffer COPY.  */
-static struct text_range
-as_utf8 (struct cursor file, struct bytebuf *copy)
-{
-  char *in = (char *)file.data;
-  iconv_t converter;
-  if (!report_is_utf16 (file)
-      || (intptr_t)(converter = iconv_open ("UTF-8//IGNORE", "UTF-16")) == -1)
-    return (struct text_range){
-      in + (starts_with (file, "\xef\xbb\xbf", 3) ? 3 : 0), in + file.size
-    };
-  size_t room = 2 * file.size;
-  char *out = (char *)bytebuf_extend (copy, room);
-  iconv (converter, &in, &file.size, &out, &room);
-  iconv_close (converter);
-  return (struct text_range){ (char *)copy->data, out };
-}
 
 /* Remove the first character from TEXT, and return it unescaped.  */
 static char
@@ -76,11 +48,13 @@ may_have_escapes (struct text_range text)
   return range_find (text, "\xc2\xa0") != NULL;
 }
 
-/* Like as_utf8, and undo the escapes.  */
+/* Like text_decode, and undo the escapes.  */
 static struct text_range
 text_of (struct cursor file, struct bytebuf *copy)
 {
-  struct text_range text = as_utf8 (file, copy);
+  file = text_decode (file, copy);
+  struct text_range text
+      = { (const char *)file.data, (const char *)file.data + file.size };
   if (!may_have_escapes (text))
     return text;
   char *start
@@ -108,7 +82,7 @@ bool
 report_may_follow (const unsigned char *start, size_t size)
 {
   return size
-         && (report_is_utf16 ((struct cursor){ .data = start, .size = size })
+         && (text_is_utf16 ((struct cursor){ .data = start, .size = size })
              || !memchr (start, '\0', min_u64 (size, REPORT_PEEK_SIZE)));
 }
 

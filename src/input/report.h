@@ -17,9 +17,6 @@ enum
   REPORT_REACH = 4 << 20
 };
 
-/* PowerShell writes a command's output as UTF-16, with a byte order mark.  */
-bool report_is_utf16 (struct cursor file);
-
 /* Whether a file that starts with these bytes is text, in which a report could
    start anywhere.  */
 bool report_may_follow (const unsigned char *start, size_t size);

@@ -1,6 +1,6 @@
 #include "input/report_line.h"
 
-#include <libiberty/safe-ctype.h>
+#include "base/ascii.h"
 
 enum
 {
@@ -26,9 +26,9 @@ struct columns
 struct text_range
 range_trim (struct text_range range)
 {
-  while (range.start < range.end && ISSPACE (*range.start))
+  while (range.start < range.end && is_space (*range.start))
     range.start++;
-  while (range.start < range.end && ISSPACE (range.end[-1]))
+  while (range.start < range.end && is_space (range.end[-1]))
     range.end--;
   return range;
 }
@@ -63,7 +63,7 @@ static size_t
 count_digits (struct text_range range)
 {
   const char *end = range.start;
-  while (end < range.end && ISDIGIT (*end))
+  while (end < range.end && is_digit (*end))
     end++;
   return (size_t)(end - range.start);
 }
@@ -198,7 +198,7 @@ read_column (struct text_range *range, struct column *column)
     return read_whole (range, &column->after_plus);
   if (!column->has_point && skip (range, '/'))
     return read_whole (range, &(uint64_t){ 0 });
-  return skip (range, '%') || !next || ISSPACE (next) || ISDIGIT (next);
+  return skip (range, '%') || !next || is_space (next) || is_digit (next);
 }
 
 /* Read the numbers with which LINE starts, and leave the rest of it.  */
@@ -218,7 +218,7 @@ static struct text_range
 last_remark (struct text_range name, char open, char close)
 {
   const char *start = last_of (name) == close ? find_last (name, open) : NULL;
-  return start && (start == name.start || ISBLANK (start[-1]))
+  return start && (start == name.start || is_blank (start[-1]))
              ? (struct text_range){ start + 1, name.end - 1 }
              : (struct text_range){ name.end, name.end };
 }
@@ -252,7 +252,7 @@ drop_cycle (struct row_name *name)
   struct text_range remark = last_remark (name->text, '<', '>');
   bool has_digit = false;
   for (const char *at = remark.start; at < remark.end; at++)
-    has_digit |= ISDIGIT (*at) != 0;
+    has_digit |= is_digit (*at) != 0;
   if (has_digit && range_find (remark, " ") && !range_find (remark, ">"))
     drop_remark (&name->text, remark);
 }
@@ -386,7 +386,7 @@ is_spontaneous (struct text_range line)
 {
   struct text_range words = last_remark (line, '<', '>');
   for (const char *at = words.start; at < words.end; at++)
-    if (ISPUNCT (*at) || ISDIGIT (*at))
+    if (is_punct (*at) || is_digit (*at))
       return false;
   return range_length (words) > 0;
 }

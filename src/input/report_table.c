@@ -2,8 +2,9 @@
 
 #include "input/report_table.h"
 
-#include <libiberty/safe-ctype.h>
 #include <math.h>
+
+#include "base/ascii.h"
 
 enum
 {
@@ -111,13 +112,13 @@ repeated_word (struct text_range line)
   for (const char *at = line.start; at < line.end; at++)
     {
       struct text_range word = { at, at };
-      while (at < line.end && !ISSPACE (*at))
+      while (at < line.end && !is_space (*at))
         at++;
       word.end = at;
       size_t length = min_u64 (range_length (word), UNIT_WIDTH);
       const char *again
           = memmem (at, (size_t)(line.end - at), word.start, length);
-      if (length > 1 && again && ISSPACE (again[-1]))
+      if (length > 1 && again && is_space (again[-1]))
         return word;
     }
   return (struct text_range){ 0 };
@@ -147,13 +148,13 @@ read_total (struct report_table *table, struct text_range line)
   const char *at = range_find (line, ":"), *end = line.end;
   if (!at || !(range_find (line, "%") || range_find (line, "Time:")))
     return;
-  while (at < end && !ISDIGIT (*at))
+  while (at < end && !is_digit (*at))
     at++;
-  while (at < end && ISDIGIT (*at))
+  while (at < end && is_digit (*at))
     at++;
-  while (end > at && !ISDIGIT (end[-1]))
+  while (end > at && !is_digit (end[-1]))
     end--;
-  if (end - at > 3 && !ISPUNCT (*at) && strchr (".,", end[-3])
+  if (end - at > 3 && !is_punct (*at) && strchr (".,", end[-3])
       && count_any ((struct text_range){ at, end }, ".,") >= 2)
     table->stated_total = final_number ((struct text_range){ at, end });
 }
@@ -253,7 +254,7 @@ heading_sign (struct text_range line)
   const char *sign = memrchr (line.start, '%', range_length (line));
   if (!sign || range_length (line) > HEADING_SIZE)
     return NULL;
-  return sign - line.start < 3 || !ISDIGIT (sign[-1]) || ISPUNCT (sign[-3])
+  return sign - line.start < 3 || !is_digit (sign[-1]) || is_punct (sign[-3])
              ? sign
              : NULL;
 }
@@ -310,7 +311,7 @@ is_wrapped (struct text_range row, struct text_range next)
           && count_any (next, ",)>")))
     return true;
   const char *at = next.start;
-  while (at < next.end && (ISIDNUM (*at) || *at == ':'))
+  while (at < next.end && (is_name_char (*at) || *at == ':'))
     at++;
   return range_length (row) >= FOLD_WIDTH
          && (at == next.end ? at[-1] != ':' : *at == '(' || *at == '<')

@@ -1,8 +1,8 @@
 #include "match/program_index.h"
 
 #include <fcntl.h>
-#include <libiberty/safe-ctype.h>
 
+#include "base/ascii.h"
 #include "base/hash.h"
 #include "base/sort.h"
 #include "program/image_cache.h"
@@ -42,7 +42,7 @@ text_key (enum key_kind kind, const char *text)
 {
   AUTO_FREE char *lower = xstrdup (text);
   for (char *c = lower; *c; c++)
-    *c = (char)TOLOWER (*c);
+    *c = to_lower (*c);
   return hash_bytes (kind, lower, strlen (lower));
 }
 

@@ -1,10 +1,11 @@
 #include "model/demangle.h"
 
-#include <libiberty/demangle.h>
-#include <libiberty/safe-ctype.h>
+#include DEMANGLE_HEADER
 #include <setjmp.h>
 
+#include "base/ascii.h"
 #include "base/bytebuf.h"
+#include "base/hash.h"
 #include "model/short_name.h"
 
 enum
@@ -96,7 +97,8 @@ flatten (char *symbol)
   for (char *at = symbol; (at = strchr (at, 'S'));)
     {
       size_t length = strspn (++at, "0"), limit = length + 3;
-      while (length < limit && (ISDIGIT (at[length]) || ISUPPER (at[length])))
+      while (length < limit
+             && (is_digit (at[length]) || is_upper (at[length])))
         length++;
       if (length && at[length] == '_')
         {
@@ -121,7 +123,7 @@ has_complex_expansion (const char *symbol)
         return true;
     }
   for (const char *at = symbol; (at = strpbrk (at, "XD")); at++)
-    if (*at == 'X' || TOUPPER (at[1]) == 'T')
+    if (*at == 'X' || to_lower (at[1]) == 't')
       return strstr (at, "sp");
   return false;
 }
@@ -214,8 +216,8 @@ demangled_name (const struct demangled *symbol, unsigned style)
     return name ? concat (name, suffix, NULL) : NULL;
   /* The hash keeps different functions apart.  */
   return xasprintf ("%.*s [#%08x]%s", NAME_LENGTH_LIMIT - HASH_LENGTH,
-                    brief ? brief : symbol->stem,
-                    htab_hash_string (symbol->stem), suffix);
+                    brief ? brief : symbol->stem, stable_hash (symbol->stem),
+                    suffix);
 }
 
 char *
@@ -235,7 +237,7 @@ is_harmless (const char *symbol)
   size_t references = 0;
   bool is_cxx = has_prefix (symbol, "_Z");
   for (const char *end = symbol; *end && (end = strchr (end + 1, '_'));)
-    references += !is_cxx || ISUPPER (end[-1]) || ISDIGIT (end[-1]);
+    references += !is_cxx || is_upper (end[-1]) || is_digit (end[-1]);
   return *symbol != '_' || references <= HARMLESS_REFERENCES;
 }
 

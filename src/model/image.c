@@ -1,8 +1,8 @@
 #include "model/image.h"
 
 #include <errno.h>
-#include <libiberty/safe-ctype.h>
 
+#include "base/ascii.h"
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/map.h"
@@ -219,7 +219,7 @@ is_static (const struct function *function)
   if (!function->unit || has_prefix (name, "_R"))
     return false;
   for (const char *at = name; (at = strchr (at, 'L'));)
-    if (ISDIGIT (*++at) || has_prefix (at, "__N"))
+    if (is_digit (*++at) || has_prefix (at, "__N"))
       return true;
   return !has_prefix (name, "_Z");
 }

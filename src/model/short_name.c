@@ -1,8 +1,8 @@
 #include "model/short_name.h"
 
-#include <libiberty/demangle.h>
-#include <libiberty/safe-ctype.h>
+#include DEMANGLE_HEADER
 
+#include "base/ascii.h"
 #include "base/bytebuf.h"
 
 #define ANONYMOUS "(anonymous namespace)"
@@ -46,7 +46,7 @@ token_length (const char *text)
   if (*text == '(' && has_prefix (text, ANONYMOUS))
     return strlen (ANONYMOUS);
   size_t length = 0;
-  while (ISIDNUM (text[length]))
+  while (is_name_char (text[length]))
     length++;
   if (length == strlen (OPERATOR) && has_prefix (text, OPERATOR))
     for (size_t i = 0; i < ARRAY_SIZE (signs); i++)
@@ -62,7 +62,8 @@ skip_to_bracket (const char *text)
   const char *next = text + strcspn (text, "()<>{-");
   size_t length = strlen (OPERATOR);
   return next >= text + length && memcmp (next - length, OPERATOR, length) == 0
-                 && (next == text + length || !ISIDNUM (*(next - length - 1)))
+                 && (next == text + length
+                     || !is_name_char (*(next - length - 1)))
              ? next - length
              : next;
 }
@@ -94,7 +95,7 @@ skip_qualifiers (const char *text)
       = { " const", " volatile", " restrict", " &&", " &" };
   for (size_t i = 0; i < ARRAY_SIZE (qualifiers); i++)
     if (has_prefix (text, qualifiers[i])
-        && !ISIDNUM (text[strlen (qualifiers[i])]))
+        && !is_name_char (text[strlen (qualifiers[i])]))
       text += strlen (qualifiers[i]);
   return text;
 }
@@ -131,7 +132,7 @@ static const char *
 read_piece (struct shortener *state, const char *text)
 {
   size_t length = token_length (text), size = state->out.size;
-  bool follows_name = size && ISIDNUM (state->out.data[size - 1]);
+  bool follows_name = size && is_name_char (state->out.data[size - 1]);
   if (has_prefix (text, CLONE_MARK) || has_prefix (text, "[abi:"))
     {
       const char *end = strchr (text, ']'), *suffix = strchr (text, '.');
@@ -163,7 +164,7 @@ read_piece (struct shortener *state, const char *text)
 static size_t
 introduction_length (const char *text)
 {
-  for (size_t i = 0; ISALPHA (text[i]) || text[i] == '-' || text[i] == ' ';
+  for (size_t i = 0; is_alpha (text[i]) || text[i] == '-' || text[i] == ' ';
        i++)
     if (has_prefix (text + i, " to ") || has_prefix (text + i, " for "))
       return i + 2 + strcspn (text + i + 1, " ");
@@ -198,7 +199,7 @@ short_name_of_ada (const char *symbol)
     return NULL;
   /* A nested subprogram has a number, before any suffix such as ".cold".  */
   size_t length = strcspn (symbol, ".");
-  if (symbol[length] && ISDIGIT (symbol[length + 1]))
+  if (symbol[length] && is_digit (symbol[length + 1]))
     length += 1 + strcspn (symbol + length + 1, ".");
   AUTO_FREE char *stem = xstrndup (symbol, length);
   AUTO_FREE char *name = ada_demangle (stem, 0);
@@ -214,7 +215,7 @@ module_procedure (const char *symbol, const char *prefix,
     return NULL;
   const char *module = symbol + strlen (prefix),
              *end = strstr (module, separator);
-  if (!end || !ISLOWER (*module)
+  if (!end || !is_lower (*module)
       || module + strspn (module, LOWER_CASE_NAME ".") < end)
     return NULL;
   return xasprintf ("%.*s::%s", (int)(end - module), module,
@@ -229,7 +230,7 @@ short_name_of_fortran (const char *symbol, bool is_expected)
   if (name || (name = module_procedure (symbol, "_QM", "P")))
     return name;
   size_t length = strspn (symbol, LOWER_CASE_NAME);
-  if (!is_expected || !ISLOWER (*symbol) || symbol[length - 1] != '_'
+  if (!is_expected || !is_lower (*symbol) || symbol[length - 1] != '_'
       || (symbol[length] && symbol[length] != '.'))
     return NULL;
   AUTO_FREE char *plain

@@ -2,8 +2,8 @@
 
 #include <fnmatch.h>
 #include <inttypes.h>
-#include <libiberty/safe-ctype.h>
 
+#include "base/ascii.h"
 #include "base/map.h"
 #include "base/sort.h"
 
@@ -28,7 +28,7 @@ take_line (char **text)
 {
   char *line = *text, *end = line + strcspn (line, "\r\n");
   *text = end + (has_prefix (end, "\r\n") ? 2 : *end != '\0');
-  while (end > line && ISBLANK (end[-1]))
+  while (end > line && is_blank (end[-1]))
     end--;
   *end = '\0';
   return line + strspn (line, BLANKS);
@@ -67,7 +67,7 @@ read_number (char **text, bool allow_short, uint64_t *value)
 {
   size_t digits = strspn (*text, HEX_DIGITS);
   char *end = *text + digits;
-  if (digits < (allow_short ? 1 : 2) || digits > 16 || !ISBLANK (*end))
+  if (digits < (allow_short ? 1 : 2) || digits > 16 || !is_blank (*end))
     return false;
   *value = strtoull (*text, NULL, 16);
   *text = end + strspn (end, BLANKS);
@@ -112,8 +112,8 @@ add_symbol (struct listing *listing, struct label label, char class)
   listing->has_sizes |= label.size != 0;
   listing->has_statics |= class == 't';
   listing->has_other_symbols |= !is_code;
-  listing->has_tiny_function |= is_tiny && TOLOWER (class) == 't';
-  listing->has_tiny_variable |= is_tiny && TOLOWER (class) == 'b';
+  listing->has_tiny_function |= is_tiny && to_lower (class) == 't';
+  listing->has_tiny_variable |= is_tiny && to_lower (class) == 'b';
   note_signs (listing, label.name, class);
   label_note_landmark (&label, listing->image);
   if (is_code && !label_is_marker (&label))
@@ -128,8 +128,8 @@ read_symbol (char *line, struct label *label)
 {
   read_number (&line, false, &label->size);
   char class = *line;
-  if (!(ISALPHA (class) || class == '?' || class == '-')
-      || (line[1] && !ISBLANK (line[1])))
+  if (!(is_alpha (class) || class == '?' || class == '-')
+      || (line[1] && !is_blank (line[1])))
     return '\0';
   label->name = trim_name (line + 1);
   return class;
@@ -141,7 +141,7 @@ read_line (struct listing *listing, char *line)
   struct label label = { 0 };
   if (!read_number (&line, true, &label.address))
     {
-      bool is_undefined = *line && strchr ("Uvw", *line) && ISBLANK (line[1]);
+      bool is_undefined = *line && strchr ("Uvw", *line) && is_blank (line[1]);
       listing->has_other_symbols |= is_undefined;
       /* nm gives each file a heading.  */
       return is_undefined || !*line || has_suffix (line, ":");
@@ -311,7 +311,7 @@ read_map_address (struct map_reader *reader, char *text, uint64_t *address)
   size_t digits = strspn (text, HEX_DIGITS);
   char *end = text + digits;
   *address = strtoull (text, NULL, 16);
-  if (digits == 4 && *end == ':' && ISXDIGIT (end[1]))
+  if (digits == 4 && *end == ':' && is_xdigit (end[1]))
     {
       reader->is_segmented = true;
       *address = *address * 16 + (uint32_t)strtoull (end + 1, &end, 16);
@@ -352,7 +352,7 @@ read_map_symbol (struct map_reader *reader, char *line)
   if (has_prefix (line, "s = "))
     reader->image->lacks_statics = false;
   if (!flag)
-    return !ISDIGIT (*line);
+    return !is_digit (*line);
   if (!*flag || !strchr ("*+s" BLANKS, *flag))
     return false;
   label.name = trim_name (flag + 1);

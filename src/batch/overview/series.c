@@ -1,8 +1,8 @@
 #include "batch/overview/series.h"
 
-#include <libiberty/safe-ctype.h>
 #include <regex.h>
 
+#include "base/ascii.h"
 #include "base/bytebuf.h"
 #include "base/sort.h"
 
@@ -69,7 +69,7 @@ find_day (const regex_t *date, const char *path)
     {
       uint64_t day = 0, digits = 0;
       for (regoff_t i = match.rm_so; i < match.rm_eo; i++)
-        if (ISDIGIT (path[i]) && digits++ < DAY_DIGITS)
+        if (is_digit (path[i]) && digits++ < DAY_DIGITS)
           day = day * 10 + (uint64_t)(path[i] - '0');
       if (digits >= DAY_DIGITS)
         return day;
@@ -159,7 +159,7 @@ static bool
 may_be_ranks (const struct run *a, const struct run *b)
 {
   size_t length = strlen (a->series_path);
-  while (length && ISDIGIT (a->series_path[length - 1]))
+  while (length && is_digit (a->series_path[length - 1]))
     length--;
   return length && a->series_path[length - 1] == '.' && !*a->counter
          && strncmp (a->series_path, b->series_path, length) == 0

@@ -1,8 +1,8 @@
 #include "program/dwarf/line_program.h"
 
-#include <libiberty/safe-ctype.h>
 #include <limits.h>
 
+#include "base/ascii.h"
 #include "base/leb128.h"
 #include "base/sort.h"
 
@@ -63,7 +63,7 @@ unit_files_deinit (struct unit_files *files)
 static bool
 is_absolute (const char *path)
 {
-  return *path == '/' || *path == '\\' || (ISALPHA (*path) && path[1] == ':');
+  return *path == '/' || *path == '\\' || (is_alpha (*path) && path[1] == ':');
 }
 
 /* libdw has put the compiler's folder before some of the relative names.  */

@@ -3,8 +3,8 @@
    site.  */
 
 #include <inttypes.h>
-#include <libiberty/safe-ctype.h>
 
+#include "base/ascii.h"
 #include "base/map.h"
 #include "base/sort.h"
 #include "report/export/export.h"
@@ -290,7 +290,7 @@ write_header (const struct table *table, struct bytebuf *out)
                      ? "Microseconds"
                      : profile_metric_title (profile, table->metric));
   for (char *at = event; *at; at++)
-    *at = ISALNUM (*at) ? *at : '_';
+    *at = is_alnum (*at) ? *at : '_';
   bytebuf_printf (out,
                   "# callgrind format\nversion: 1" CALLGRIND_MARK "cmd: %s\n",
                   program);
