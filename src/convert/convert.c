@@ -98,7 +98,7 @@ add_process (struct conversion *conversion, struct profile_file *file,
                     match.image);
   if (match.image && match.fit.objection)
     return add_mismatch (conversion, &match, is_last_chance);
-  if (match.image && !trace_is_present (&match.recording->trace))
+  if (match.image)
     {
       library_signs_add (&conversion->builder.notes.library_signs,
                          match.recording, match.image, match.fit.bias);

@@ -2,10 +2,6 @@
 
 #include <inttypes.h>
 
-#define CURE                                                                  \
-  "Link with -static to see it, or profile one library with LD_PROFILE, in "  \
-  "a build without -pg."
-
 /* A stub is one jump, so even this little time in stubs stands for much more
    behind them.  */
 enum
@@ -55,7 +51,7 @@ library_signs_warn (const struct library_signs *signs, text_list *warnings)
   if (signs->calls_out)
     text_list_add (warnings,
                    "%" PRIu64 " call%s went into shared libraries, whose time "
-                   "is missing from the profile. " CURE,
+                   "is missing from the profile. " LIBRARY_TIME_CURES ".",
                    signs->calls_out, plural (signs->calls_out));
   else if (percent >= SIGNIFICANT_PERCENT
            && signs->samples_in_stubs >= SIGNIFICANT_SAMPLES)
@@ -63,7 +59,7 @@ library_signs_warn (const struct library_signs *signs, text_list *warnings)
                    "%" PRIu64
                    "%% of the time is in the stubs that call shared "
                    "libraries, whose own time is missing from the "
-                   "profile. " CURE,
+                   "profile. " LIBRARY_TIME_CURES ".",
                    percent);
 }
 

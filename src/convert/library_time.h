@@ -8,6 +8,13 @@
 #include "model/note.h"
 #include "model/recording.h"
 
+/* The one text of the cures.  It is a sentence without its full stop.  */
+#define LIBRARY_TIME_CURES                                                    \
+  "To see the time in shared libraries, run the program under 'gprofng "      \
+  "collect app'; or build your libraries into it (CMake: "                    \
+  "-DBUILD_SHARED_LIBS=OFF, libtool: --disable-shared); or, in a build "      \
+  "without -pg, set LD_PROFILE to one library's SONAME"
+
 struct library_signs
 {
   uint64_t calls_out; /* Into libraries that were built with -pg.  */

@@ -4,7 +4,7 @@
 #ifndef GP_GMON_CONVERT_TRACE_STACKS_H
 #define GP_GMON_CONVERT_TRACE_STACKS_H
 
-#include "match/load_map.h"
+#include "match/trace_modules.h"
 #include "model/profile.h"
 
 /* Where a trace goes in a profile.  */

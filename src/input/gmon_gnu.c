@@ -404,6 +404,7 @@ describe_writer (enum writer writer, struct recording *recording)
   else if (writer == WRITER_OPENOCD)
     {
       recording->firmware_machines = embedded_machines;
+      recording->has_fixed_layout = true;
       warn_of_full_bins (recording);
     }
   else if (writer != WRITER_OTHER)
@@ -438,7 +439,10 @@ read_gnu (struct cursor file, struct reading *reading)
   if (err || (err = read_records (&walk)))
     return err;
   if (walk.writer == WRITER_OTHER && is_from_c_library (&seen))
-    recording->range_rule = RANGE_TO_ETEXT;
+    {
+      recording->range_rule = RANGE_TO_ETEXT;
+      recording->starts_as_glibc = recording->may_be_rewritten = true;
+    }
   set_bucket (recording, file, seen.first.low);
   describe_writer (walk.writer, recording);
   return NULL;

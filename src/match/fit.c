@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "match/load_map.h"
 #include "match/runtime.h"
 #include "program/machine/code.h"
 
@@ -52,7 +51,6 @@ runs_firmware (const uint16_t *machines, uint16_t machine)
   return *machines != 0;
 }
 
-/* OpenOCD writes 32-bit words whatever the processor.  */
 static void
 weigh_target (const struct pair *pair, text_list *against)
 {
@@ -66,7 +64,7 @@ weigh_target (const struct pair *pair, text_list *against)
                    "the profile is of firmware, and the program runs on an "
                    "operating system for %s",
                    target_name (target));
-  if (strcmp (recording->format, "openocd") == 0)
+  if (recording->has_fixed_layout)
     return;
   if (recording->word_size != target->word_size)
     text_list_add (
@@ -146,9 +144,8 @@ weigh_library_range (const struct pair *pair, struct address_range range,
 {
   const struct image *image = pair->image;
   /* Other systems' libraries start at eprol, which a listing may lack.  */
-  bool knows_start
-      = image->landmarks.startup_end != NO_ADDRESS
-        || (image->is_elf && strcmp (pair->recording->format, "gnu") == 0);
+  bool knows_start = image->landmarks.startup_end != NO_ADDRESS
+                     || (image->is_elf && pair->recording->starts_as_glibc);
   if (runtime_sets_own_range (image))
     weigh_own_range (pair, range, evidence);
   else if (range_ends_elsewhere (range, image))
@@ -293,7 +290,7 @@ static bool
 starts_as_new_glibc (const struct pair *pair, uint64_t bias)
 {
   return pair->is_hosted && pair->image->is_elf
-         && strcmp (pair->recording->format, "gnu") == 0
+         && pair->recording->starts_as_glibc
          && pair->range.low - bias == pair->image->landmarks.base;
 }
 
@@ -411,24 +408,17 @@ judge_by_addresses (const struct recording *recording,
 }
 
 struct fit
-fit_judge (const struct recording *recording,
-           const struct trace_module *module, const struct image *image,
+fit_judge (const struct recording *recording, const struct image *image,
            struct bias given)
 {
-  struct fit fit = { .verdict = FIT_CERTAIN, .bias = given.value };
-  if (module)
-    fit.objection = module_objection (
-        &recording->trace, module, image,
-        given.is_given && module->is_main ? &given.value : NULL, &fit.bias);
-  else if (!*recording->build_id || !image->build_id)
+  if (!*recording->build_id || !image->build_id)
     return judge_by_addresses (recording, image, given);
-  else if (strcmp (recording->build_id, image->build_id) != 0)
-    fit.objection = xasprintf ("its name has the build id %s, but the "
-                               "program's is %s",
-                               recording->build_id, image->build_id);
-  if (fit.objection)
-    fit.verdict = FIT_REFUSED;
-  else if (image->mapped_program && !image->has_code)
-    fit.verdict = FIT_LIKELY;
-  return fit;
+  if (strcmp (recording->build_id, image->build_id) == 0)
+    return (struct fit){ .verdict = FIT_CERTAIN, .bias = given.value };
+  return (
+      struct fit){ .verdict = FIT_REFUSED,
+                   .bias = given.value,
+                   .objection = xasprintf (
+                       "its name has the build id %s, but the program's is %s",
+                       recording->build_id, image->build_id) };
 }

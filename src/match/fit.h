@@ -32,10 +32,8 @@ struct fit
 
 void fit_deinit (struct fit *fit);
 
-/* Judge whether IMAGE wrote RECORDING or, for a trace, whether it is MODULE.
-   Otherwise MODULE is NULL.  */
+/* Judge whether IMAGE wrote RECORDING.  */
 struct fit fit_judge (const struct recording *recording,
-                      const struct trace_module *module,
                       const struct image *image, struct bias given);
 
 #endif

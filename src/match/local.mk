@@ -3,8 +3,6 @@ libgpgmon_a_SOURCES += \
   src/match/callees.h \
   src/match/fit.c \
   src/match/fit.h \
-  src/match/load_map.c \
-  src/match/load_map.h \
   src/match/match.c \
   src/match/match.h \
   src/match/program_index.c \
@@ -12,4 +10,6 @@ libgpgmon_a_SOURCES += \
   src/match/runtime.c \
   src/match/runtime.h \
   src/match/search.c \
-  src/match/search.h
+  src/match/search.h \
+  src/match/trace_modules.c \
+  src/match/trace_modules.h

@@ -29,53 +29,10 @@ match_named (const struct programs *programs, const struct profile_file *file,
 {
   set_recording (match, file, recording);
   match->image = programs->named;
-  const struct trace_module *main_module = NULL;
-  VECTOR_FOR_EACH (module, &recording->trace.modules)
-    if (module->is_main && !main_module)
-      main_module = module;
-  match->fit
-      = fit_judge (recording, main_module, match->image, programs->bias);
-}
-
-static struct error *
-find_module (struct programs *programs, const struct wanted *wanted,
-             struct loaded_module *loaded)
-{
-  CLEANUP (found_deinit) struct found found = { 0 };
-  struct error *err = search_program (programs, wanted, &found);
-  *loaded = (struct loaded_module){ found.image, found.fit.bias, NULL };
-  const char *cause
-      = found.rival ? "different builds have its name" : found.nearest;
-  if (!found.image)
-    loaded->absence = cause
-                          ? xasprintf ("%s (%s)", wanted->module->path, cause)
-                          : xstrdup (wanted->module->path);
-  return err;
-}
-
-static struct error *
-find_modules (struct programs *programs, struct profile_file *file,
-              struct match *match)
-{
-  struct wanted wanted = { .file = file, .recording = match->recording };
-  struct error *err = NULL;
-  VECTOR_FOR_EACH (module, &match->recording->trace.modules)
-    {
-      wanted.module = module;
-      struct loaded_module loaded
-          = { .image = match->image, .bias = match->fit.bias };
-      if (!err && (!module->is_main || !match->image))
-        err = find_module (programs, &wanted, &loaded);
-      if (module->is_main && loaded.image)
-        wanted.machine = loaded.image->target.machine;
-      if (loaded.image && loaded.image->lacks_statics)
-        text_list_add (&match->recording->warnings,
-                       "The map lists no static functions, so the time of any "
-                       "is under the function before it. Link with OPTION "
-                       "STATICS to list them.");
-      VECTOR_PUSH (&match->modules, loaded);
-    }
-  return err;
+  const struct trace_module *module = trace_main_module (&recording->trace);
+  match->fit = module ? trace_judge_module (&recording->trace, module,
+                                            match->image, programs->bias)
+                      : fit_judge (recording, match->image, programs->bias);
 }
 
 static struct error *
@@ -151,38 +108,16 @@ match_process (struct programs *programs, struct profile_file *file,
       set_recording (match, file, recording);
       return NULL;
     }
+  struct wanted wanted
+      = { .file = file, .process = process, .recording = recording };
   if (programs->named)
     match_named (programs, file, recording, match);
   else if (trace_is_present (&recording->trace))
     set_recording (match, file, recording);
   else
-    return find_program (programs,
-                         &(struct wanted){ file, process, recording, NULL, 0 },
-                         match);
-  return find_modules (programs, file, match);
-}
-
-static struct error *
-check_any_module (const struct match *match)
-{
-  VECTOR_FOR_EACH (module, &match->modules)
-    if (module->image)
-      return NULL;
-  if (match->modules.count == 0)
-    return error_advise (
-        error_new ("%s: names no program that was sampled", match->name),
-        "Sample the program again", NULL);
-  const char *absence = match->modules.items->absence;
-  if (trace_module_is_real_mode (match->recording->trace.modules.items))
-    return error_advise (
-        error_new ("%s: no map was found for its program %s", match->name,
-                   absence),
-        "Put wlink's map in the profile's folder, or give it with --symbols",
-        "Name the folder that has wlink's map with --exe-path");
-  return error_advise (
-      error_new ("%s: its program %s was not found", match->name, absence),
-      "Name it before the profile, or put it in the profile's folder",
-      "Name the folder that has it with --exe-path");
+    return find_program (programs, &wanted, match);
+  return trace_find_modules (programs, file, recording, match->fit.bias,
+                             &match->modules);
 }
 
 struct error *
@@ -192,7 +127,9 @@ match_check_names (const struct match *match)
   if (recording_is_empty (match->recording))
     return NULL;
   if (trace_is_present (&match->recording->trace))
-    return check_any_module (match);
+    return error_wrap (
+        trace_check_modules (&match->recording->trace, &match->modules), "%s",
+        match->name);
   if (image_can_name (image, match->recording))
     return NULL;
   return error_advise (
@@ -308,8 +245,7 @@ recording_reconcile (struct recording *recording, const struct image *image,
     complete_sampled_arcs (recording, image, fit->bias);
   else
     move_strays (recording, fit);
-  if (recording->range_rule == RANGE_TO_ETEXT
-      && strcmp (recording->format, "gnu") == 0)
+  if (recording->may_be_rewritten)
     detect_gprof_sum (recording, image, fit->bias);
   correct_writer (recording, image, fit->bias);
   if (fit->misplaced_bins)

@@ -4,8 +4,7 @@
 #ifndef GP_GMON_MATCH_MATCH_H
 #define GP_GMON_MATCH_MATCH_H
 
-#include "match/load_map.h"
-#include "match/search.h"
+#include "match/trace_modules.h"
 
 struct match
 {
@@ -34,8 +33,8 @@ struct error *match_process (struct programs *programs,
 /* Fail, with a next step, if no function could be named.  */
 struct error *match_check_names (const struct match *match);
 
-/* Correct RECORDING, which is not a trace, for IMAGE and its FIT.  Addresses
-   stay those of run time, and no sample or call is lost.  */
+/* Correct RECORDING for IMAGE and its FIT.  Addresses stay those of run time,
+   and no sample or call is lost.  */
 void recording_reconcile (struct recording *recording,
                           const struct image *image, const struct fit *fit);
 

@@ -114,15 +114,12 @@ nearness_between (const char *profile, const char *program)
 
 /* A file that has the recorded date beats a nearer one.  */
 static struct error *
-judge_module (const struct program_search *search, struct trial *trial)
+judge_recorded_file (const struct program_search *search, struct trial *trial)
 {
-  const struct wanted *wanted = search->wanted;
-  const struct image *image = trial->image;
-  if (wanted->machine && wanted->machine != image->target.machine)
-    return error_new ("it is for another processor");
-  trial->fit = fit_judge (wanted->recording, wanted->module, image,
-                          search->programs->bias);
-  trial->merit = image->status.st_mtime == wanted->module->date;
+  const struct recorded_file *file = search->wanted->recorded;
+  trial->fit
+      = file->judge (file->context, trial->image, search->programs->bias);
+  trial->merit = trial->image->status.st_mtime == file->date;
   return NULL;
 }
 
@@ -136,8 +133,7 @@ judge_recording (const struct program_search *search, struct trial *trial)
     return err;
   const struct recording *recording
       = &recordings->items[search->wanted->process];
-  trial->fit
-      = fit_judge (recording, NULL, trial->image, search->programs->bias);
+  trial->fit = fit_judge (recording, trial->image, search->programs->bias);
   /* A C library's range is always evidence for the right program.  */
   if (trial->fit.verdict == FIT_NO_EVIDENCE
       && recording->range_rule == RANGE_TO_ETEXT)
@@ -160,8 +156,8 @@ judge (const struct program_search *search, const struct candidate *candidate,
     return err;
   if (!trial->image->has_code && !trial->image->mapped_program)
     return error_new ("it has no code");
-  err = (search->wanted->module ? judge_module : judge_recording) (search,
-                                                                   trial);
+  err = (search->wanted->recorded ? judge_recorded_file
+                                  : judge_recording) (search, trial);
   /* Code that cannot be read looks like the wrong code.  */
   return err || !trial->fit.objection ? err
                                       : image_check_unchanged (trial->image);
@@ -362,8 +358,8 @@ try_path (struct program_search *search, char *path, size_t distance)
                   "it is not an ELF or PE program");
 }
 
-/* The path that a trace records ranks just below the profile's own folder, and
-   a name in another case just below the exact one.  */
+/* The path that a profile records ranks just below the profile's own folder,
+   and a name in another case just below the exact one.  */
 enum
 {
   OTHER_CASE_STEP = 1,
@@ -406,19 +402,10 @@ try_name_in_index (struct program_search *search, const char *name)
     }
 }
 
-/* The name is in the spelling of Unix, DOS or Windows.  A real-mode program is
-   known only by its map.  */
 static void
 search_by_name (struct program_search *search, const char *folder)
 {
-  AUTO_FREE char *recorded = xstrdup (search->wanted->module->path);
-  for (char *c = recorded; (c = strchr (c, '\\'));)
-    *c = '/';
-  if (trace_module_is_real_mode (search->wanted->module))
-    {
-      AUTO_FREE char *program = recorded;
-      recorded = symbols_map_name (program);
-    }
+  AUTO_FREE char *recorded = xstrdup (search->wanted->recorded->path);
   if (search->programs->index)
     try_name_in_index (search, dos_lbasename (recorded));
   try_name_in_folder (search, folder, dos_lbasename (recorded));
@@ -538,12 +525,12 @@ search_program (struct programs *programs, const struct wanted *wanted,
   struct program_search search = { .programs = programs, .wanted = wanted };
   struct program_index *index = programs->index;
   AUTO_FREE char *folder = path_folder (wanted->file->path);
-  if (wanted->module)
+  if (wanted->recorded)
     search_by_name (&search, folder);
   else if (*wanted->recording->build_id)
     follow_build_id (&search, folder);
-  bool uses_index = index && (wanted->module || search.fitting.count == 0);
-  if (uses_index && !wanted->module)
+  bool uses_index = index && (wanted->recorded || search.fitting.count == 0);
+  if (uses_index && !wanted->recorded)
     search_index (&search);
   found->unreadable
       = uses_index && index->unreadable ? index->unreadable->message : NULL;

@@ -1,5 +1,5 @@
-/* The search for the program that fits, for a batch's profiles and for a
-   trace's modules.  */
+/* The search for the program that fits, for a batch's profiles and for the
+   files that a profile names.  */
 
 #ifndef GP_GMON_MATCH_SEARCH_H
 #define GP_GMON_MATCH_SEARCH_H
@@ -22,16 +22,27 @@ struct programs
 
 void programs_deinit (struct programs *programs);
 
-/* What to search for: the program of one PROCESS of FILE or, if MODULE is set,
-   that module of its trace.  RECORDING is the process as it reads without a
-   program.  */
+/* A file that a profile names.  */
+struct recorded_file
+{
+  const char *path;
+  int64_t date;
+
+  /* Whether IMAGE is that file, given CONTEXT.  */
+  struct fit (*judge) (const void *context, const struct image *image,
+                       struct bias given);
+  const void *context;
+};
+
+/* What to search for: the RECORDED file if there is one, and otherwise the
+   program of one PROCESS of FILE.  RECORDING is the process as it reads
+   without a program.  */
 struct wanted
 {
   struct profile_file *file;
   size_t process;
   const struct recording *recording;
-  const struct trace_module *module;
-  uint16_t machine; /* Of the trace's program, or 0.  */
+  const struct recorded_file *recorded;
 };
 
 struct found

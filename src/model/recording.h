@@ -62,14 +62,20 @@ enum range_rule
 
 struct recording
 {
-  const char *format; /* Its name for --format.  */
-  unsigned
-      word_size; /* Of the file's layout, which need not be the target's.  */
+  const char *format; /* Its name for --format.  It is only for showing.  */
+  unsigned word_size; /* Of the file's layout.  */
   bool big_endian;
+
+  /* What the writer can and cannot record, as its reader states it.  */
   enum range_rule range_rule;
+  bool starts_as_glibc;  /* The range starts at the entry point or at the
+                            lowest address, so no symbol is needed for it.  */
+  bool may_be_rewritten; /* By gprof -s, which moves both ends of an arc.  */
+  bool has_fixed_layout; /* Its word size says nothing of the processor.  */
   bool arcs_are_samples; /* They count the samples under a call, not calls.  */
-  const uint16_t *firmware_machines; /* If its writer profiles firmware: the
+  const uint16_t *firmware_machines; /* If it profiles firmware: the
                                         processors, ending with 0.  */
+
   char build_id[BUILD_ID_SIZE]; /* The program's, in hexadecimal; or empty.  */
   int64_t date;                 /* Seconds since 1970; 0 if unknown.  */
   char *process; /* Which process, if the file can hold several; or NULL.  */

@@ -58,6 +58,16 @@ trace_is_present (const struct trace *trace)
   return trace->period != 0;
 }
 
+/* Return NULL if there is none.  */
+static inline const struct trace_module *
+trace_main_module (const struct trace *trace)
+{
+  VECTOR_FOR_EACH (module, &trace->modules)
+    if (module->is_main)
+      return module;
+  return NULL;
+}
+
 /* Such a module is one part, numbered 0, and the trace's addresses are linear:
    16 times the segment, plus the offset.  */
 static inline bool

@@ -84,15 +84,14 @@ add_recording (struct profile_builder *builder, struct image *image,
   VECTOR_FOR_EACH (module, &recording->trace.modules)
     {
       struct loaded_module loaded = { 0 };
-      struct fit fit
-          = fit_judge (recording, module, image, (struct bias){ 0 });
+      struct fit fit = trace_judge_module (&recording->trace, module, image,
+                                           (struct bias){ 0 });
       loaded.absence = fit.objection;
       loaded.bias = fit.bias;
       loaded.image = module->is_main || !loaded.absence ? image : NULL;
       VECTOR_PUSH (&match.modules, loaded);
     }
-  if (!trace_is_present (&recording->trace))
-    recording_reconcile (recording, image, &match.fit);
+  recording_reconcile (recording, image, &match.fit);
   return profile_builder_add (builder, &match);
 }
 

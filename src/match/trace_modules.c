@@ -1,9 +1,10 @@
-#include "match/load_map.h"
+#include "match/trace_modules.h"
 
 #include <strings.h>
 
 #include "base/sort.h"
 #include "program/machine/code.h"
+#include "program/symbols.h"
 
 enum
 {
@@ -112,7 +113,9 @@ map_objection (const struct trace_module *module, const struct image *image)
   return NULL;
 }
 
-char *
+/* Work out the BIAS if IMAGE is TRACE's MODULE, unless one is GIVEN.  Return
+   NULL, or the evidence that it is not.  */
+static char *
 module_objection (const struct trace *trace, const struct trace_module *module,
                   const struct image *image, const uint64_t *given,
                   uint64_t *bias)
@@ -145,66 +148,117 @@ loaded_module_list_deinit (loaded_module_list *loaded)
   free (loaded->items);
 }
 
-static void
-add_ranges (struct load_map *map, const struct trace_module *module,
-            const struct loaded_module *owner)
+/* One of a trace's modules, as a search wants it.  */
+struct wanted_module
 {
-  VECTOR_FOR_EACH (section, &owner->image->sections)
+  const struct trace *trace;
+  const struct trace_module *module;
+  uint16_t machine; /* Of the trace's program, or 0.  */
+};
+
+static struct fit
+judge_module (const void *context, const struct image *image,
+              struct bias given)
+{
+  const struct wanted_module *wanted = context;
+  struct fit fit = { .verdict = FIT_CERTAIN };
+  bool is_given = given.is_given && wanted->module->is_main;
+  fit.objection
+      = wanted->machine && wanted->machine != image->target.machine
+            ? xstrdup ("it is for another processor")
+            : module_objection (wanted->trace, wanted->module, image,
+                                is_given ? &given.value : NULL, &fit.bias);
+  if (fit.objection)
+    fit.verdict = FIT_REFUSED;
+  else if (image->mapped_program && !image->has_code)
+    fit.verdict = FIT_LIKELY;
+  return fit;
+}
+
+struct fit
+trace_judge_module (const struct trace *trace,
+                    const struct trace_module *module,
+                    const struct image *image, struct bias given)
+{
+  return judge_module (&(struct wanted_module){ trace, module, 0 }, image,
+                       given);
+}
+
+/* The path is in the spelling of Unix, DOS or Windows.  A real-mode program is
+   known only by its map.  */
+static char *
+path_to_search_for (const struct trace_module *module)
+{
+  AUTO_FREE char *path = xstrdup (module->path);
+  for (char *c = path; (c = strchr (c, '\\'));)
+    *c = '/';
+  return trace_module_is_real_mode (module) ? symbols_map_name (path)
+                                            : xstrdup (path);
+}
+
+static struct error *
+find_module (struct programs *programs, struct wanted wanted,
+             const struct wanted_module *which, struct loaded_module *loaded)
+{
+  const struct trace_module *module = which->module;
+  AUTO_FREE char *path = path_to_search_for (module);
+  wanted.recorded
+      = &(struct recorded_file){ path, module->date, judge_module, which };
+  CLEANUP (found_deinit) struct found found = { 0 };
+  struct error *err = search_program (programs, &wanted, &found);
+  *loaded = (struct loaded_module){ found.image, found.fit.bias, NULL };
+  const char *cause
+      = found.rival ? "different builds have its name" : found.nearest;
+  if (!found.image)
+    loaded->absence = cause ? xasprintf ("%s (%s)", module->path, cause)
+                            : xstrdup (module->path);
+  return err;
+}
+
+struct error *
+trace_find_modules (struct programs *programs, struct profile_file *file,
+                    struct recording *recording, uint64_t named_bias,
+                    loaded_module_list *modules)
+{
+  struct wanted wanted = { .file = file, .recording = recording };
+  struct wanted_module which = { .trace = &recording->trace };
+  struct error *err = NULL;
+  VECTOR_FOR_EACH (module, &recording->trace.modules)
     {
-      size_t index = section->number - 1;
-      uint64_t part
-          = module->parts.items[index < module->parts.count ? index : 0]
-                .address;
-      uint64_t start = part - trace_offset (part)
-                       + trace_offset (section->start + owner->bias);
-      VECTOR_PUSH (
-          &map->ranges,
-          (struct code_range){ start, start + (section->end - section->start),
-                               owner });
+      which.module = module;
+      struct loaded_module loaded = { programs->named, named_bias, NULL };
+      if (!err && (!module->is_main || !programs->named))
+        err = find_module (programs, wanted, &which, &loaded);
+      if (module->is_main && loaded.image)
+        which.machine = loaded.image->target.machine;
+      if (loaded.image && loaded.image->lacks_statics)
+        text_list_add (&recording->warnings,
+                       "The map lists no static functions, so the time of any "
+                       "is under the function before it. Link with OPTION "
+                       "STATICS to list them.");
+      VECTOR_PUSH (modules, loaded);
     }
+  return err;
 }
 
-static bool
-is_same_module (const struct loaded_module *a, const struct loaded_module *b)
+struct error *
+trace_check_modules (const struct trace *trace,
+                     const loaded_module_list *modules)
 {
-  return a && a->image->identity == b->image->identity && a->bias == b->bias;
-}
-
-void
-load_map_init (struct load_map *map, const struct trace *trace,
-               const loaded_module_list *loaded)
-{
-  for (size_t i = 0; i < loaded->count; i++)
-    if (loaded->items[i].image && trace->modules.items[i].parts.count)
-      add_ranges (map, &trace->modules.items[i], &loaded->items[i]);
-  VECTOR_SORT (&map->ranges, start);
-
-  size_t kept = 0;
-  VECTOR_FOR_EACH (range, &map->ranges)
-    {
-      struct code_range *last = &map->ranges.items[kept ? kept - 1 : 0];
-      if (!kept || range->start >= last->end)
-        map->ranges.items[kept++] = *range;
-      else if (!is_same_module (last->owner, range->owner))
-        {
-          last->end = max_u64 (last->end, range->end);
-          last->owner = NULL;
-          map->has_overlap = true;
-        }
-    }
-  map->ranges.count = kept;
-}
-
-void
-load_map_deinit (struct load_map *map)
-{
-  free (map->ranges.items);
-}
-
-const struct loaded_module *
-load_map_find (const struct load_map *map, uint64_t address)
-{
-  size_t rank = VECTOR_RANK (&map->ranges, start, address);
-  const struct code_range *range = rank ? &map->ranges.items[rank - 1] : NULL;
-  return range && address < range->end ? range->owner : NULL;
+  VECTOR_FOR_EACH (module, modules)
+    if (module->image)
+      return NULL;
+  if (modules->count == 0)
+    return error_advise (error_new ("names no program that was sampled"),
+                         "Sample the program again", NULL);
+  const char *absence = modules->items->absence;
+  if (trace_module_is_real_mode (trace->modules.items))
+    return error_advise (
+        error_new ("no map was found for its program %s", absence),
+        "Put wlink's map in the profile's folder, or give it with --symbols",
+        "Name the folder that has wlink's map with --exe-path");
+  return error_advise (
+      error_new ("its program %s was not found", absence),
+      "Name it before the profile, or put it in the profile's folder",
+      "Name the folder that has it with --exe-path");
 }
