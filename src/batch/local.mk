@@ -7,6 +7,8 @@ libgpgmon_a_SOURCES += \
   src/batch/experiment_page.h \
   src/batch/mirror.c \
   src/batch/mirror.h \
+  src/batch/origin.c \
+  src/batch/origin.h \
   src/batch/scan.c \
   src/batch/scan.h \
   src/batch/stored.c \

@@ -1,0 +1,144 @@
+#include "batch/origin.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+
+#include "base/file.h"
+
+enum
+{
+  TEXT_LIMIT = 1 << 24,
+
+  /* In place of a hash of the build id, version 3.0 had up to this many
+     values for programs without one.  */
+  NO_BUILD_ID = 2
+};
+
+void
+origin_deinit (struct origin *origin)
+{
+  free (origin->source);
+  free (origin->options);
+  text_list_deinit (&origin->files);
+}
+
+/* If LINE has this KEY, point *VALUE at the rest of it.  */
+static bool
+has_key (char *line, const char *key, char **value)
+{
+  if (!has_prefix (line, key) || line[strlen (key)] != ' ')
+    return false;
+  *value = line + strlen (key) + 1;
+  return true;
+}
+
+/* The first such line is the program's: its code, the number of its functions,
+   and its build id.  */
+static void
+parse_build (struct origin *origin, char *value)
+{
+  if (origin->code)
+    return;
+  origin->code = strtoull (value, &value, 16);
+  strtoull (value, &value, 16);
+  uint64_t id = strtoull (value, NULL, 16);
+  origin->build_id = id > NO_BUILD_ID ? id : 0;
+}
+
+static void
+parse_line (struct origin *origin, char *line)
+{
+  char *value;
+  if (has_key (line, "source", &value))
+    origin->source = reconcat (origin->source, value, NULL);
+  else if (has_key (line, "size", &value))
+    origin->size = strtoull (value, NULL, 10);
+  else if (has_key (line, "modified", &value))
+    {
+      origin->date.tv_sec = strtoll (value, &value, 10);
+      origin->date.tv_nsec = strtol (value + (*value == '.'), NULL, 10);
+    }
+  else if (has_key (line, "content", &value))
+    origin->content = strtoull (value, NULL, 16);
+  else if (has_key (line, "writer", &value))
+    origin->is_whole = has_prefix (value, "gp-gmon 1.");
+  else if (has_key (line, "totals", &value))
+    {
+      origin->knows_build = true;
+      origin->totals.samples = strtoull (value, &value, 10);
+      origin->totals.calls = strtoull (value, &value, 10);
+      origin->totals.seconds = strtod (value, NULL);
+    }
+  else if (has_key (line, "program", &value))
+    origin->program = strtoull (value, NULL, 16);
+  else if (has_key (line, "build", &value))
+    parse_build (origin, value);
+  else if (has_key (line, "bytes", &value))
+    text_list_add (&origin->files, "%s", value);
+  else if (strcmp (line, "end") == 0)
+    origin->is_whole = true;
+  else if (!has_key (line, "file", &value))
+    origin->options
+        = reconcat (origin->options, origin->options ? origin->options : "",
+                    line, "\n", NULL);
+}
+
+/* If NAME ends in a number between BEFORE and AFTER, cut that off and return
+   the number.  The profile's own name may have such an end too.  */
+static size_t
+take_number (char *name, const char *source, const char *before,
+             const char *after)
+{
+  AUTO_FREE char *pattern = concat (before, "+([0-9])", after, NULL);
+  char *end = strrchr (name, '.');
+  if (!end || fnmatch (pattern, end, FNM_EXTMATCH) != 0
+      || (source && strcmp (name, lbasename (source)) == 0))
+    return 0;
+  *end = '\0';
+  return strtoul (end + strlen (before), NULL, 10);
+}
+
+static void
+parse_name (struct origin *origin, const char *path)
+{
+  AUTO_FREE char *name = text_printable (lbasename (path));
+  if (has_suffix (name, EXPERIMENT_SUFFIX))
+    *strrchr (name, '.') = '\0';
+  origin->earlier = take_number (name, origin->source, ".~", "~");
+  origin->process = take_number (name, origin->source, ".process", "");
+}
+
+bool
+origin_read (struct origin *origin, int dir, const char *path)
+{
+  struct stat status;
+  AUTO_CLOSE int fd
+      = openat (dir, ORIGIN_FILE, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+  if (fd < 0 || fstat (fd, &status) != 0)
+    return false;
+  size_t size = min_u64 ((uint64_t)status.st_size, TEXT_LIMIT);
+  AUTO_FREE char *text = xcalloc (size + 1, 1);
+  if (!file_read_at (fd, 0, text, size))
+    return false;
+  for (char *line = text, *end; (end = strchr (line, '\n')); line = end + 1)
+    {
+      *end = '\0';
+      parse_line (origin, line);
+    }
+  parse_name (origin, path);
+  return true;
+}
+
+static bool
+has_same_date (const struct origin *a, const struct origin *b)
+{
+  return a->size == b->size && a->date.tv_sec == b->date.tv_sec
+         && a->date.tv_nsec == b->date.tv_nsec;
+}
+
+bool
+origin_is_same_run (const struct origin *a, const struct origin *b)
+{
+  return a->content && b->content ? a->content == b->content
+                                  : has_same_date (a, b);
+}
