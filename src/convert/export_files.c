@@ -2,32 +2,28 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 
+#include "base/ascii.h"
 #include "base/content.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "base/stream.h"
-#include "input/report.h"
-#include "program/listing.h"
-
-/* Sources are inputs to "-a src".  */
-#define SOURCE_NAMES                                                          \
-  "*.@([chfsm]|cc|hh|[ch]pp|[ch]xx|f9[05]|f0[38]|ad[bs]|pas|go|rs)"
 
 enum
 {
-  HEAD_SIZE = 64 << 10,
   MARK_REACH = 1024
 };
 
-/* What every version has written near the start of each format.  An earlier
-   export is replaced even if it could be an input.  */
-static const char *const marks[EXPORT_COUNT] = {
-  [EXPORT_PPROF] = "2\003cpu2\013nanoseconds",
-  [EXPORT_HTML] = "<meta name=\"generator\" content=\"gp-gmon\">",
-  [EXPORT_TEXT] = TEXT_MARK,
-  [EXPORT_CALLGRIND] = CALLGRIND_MARK,
+/* How every version has started each format, and what it wrote soon after.
+   Folded stacks have no mark.  */
+static const struct
+{
+  const char *start, *mark;
+} signatures[EXPORT_COUNT] = {
+  [EXPORT_PPROF] = { "2", "2\003cpu2\013nanoseconds" },
+  [EXPORT_HTML]
+  = { "<!DOCTYPE html>", "<meta name=\"generator\" content=\"gp-gmon\">" },
+  [EXPORT_TEXT] = { TEXT_MARK, TEXT_MARK },
+  [EXPORT_CALLGRIND] = { "# callgrind format", CALLGRIND_MARK },
 };
 
 static bool
@@ -69,47 +65,77 @@ check_not_input (const struct export_file *file, const text_list *inputs)
   return NULL;
 }
 
-/* Return what kind of input the file PATH, which starts with HEAD, could be;
-   or NULL for other text.  A damaged profile is just binary data.  */
-static const char *
-input_kind (const char *path, struct bytebuf *head)
+/* Git or an editor may have changed the line ends of a text.  */
+static int
+next_char (FILE *stream)
 {
-  if (head->size == 0 || memchr (head->data, '\0', head->size)
-      || stream_is_compressed (head))
-    return "a program, a profile or a container";
-  if (fnmatch (SOURCE_NAMES, path, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-    return "a source file";
-  bytebuf_string (head, "");
-  const char *text = (const char *)head->data;
-  AUTO_FREE char *first_line = xstrndup (text, strcspn (text, "\r\n"));
-  if (access (first_line, F_OK) == 0)
-    return "a list of files";
-  if (strstr (text, "\"" TABLE_VERSION_KEY "\""))
-    return "a table for --compare";
-  if (listing_is_in (text))
-    return "a listing of symbols";
-  return report_is_file (path) ? "a report" : NULL;
+  int c = getc_unlocked (stream);
+  return c == '\r' ? getc_unlocked (stream) : c;
 }
 
-/* Not only the named inputs are spared, because "--html *.tgz" without the
-   name of the page is an easy slip.  */
+/* Whether each line is a name, a space and a count.  No name starts with a
+   digit or "#", as tables of numbers and C headers do.  */
+static bool
+is_folded (FILE *stream)
+{
+  bool has_line = false;
+  for (int c; (c = next_char (stream)) != EOF;)
+    {
+      if (c == '\n')
+        continue;
+      if (c == ' ' || c == '#' || is_digit (c))
+        return false;
+      bool in_count = false;
+      int last = c;
+      for (; c >= ' '; last = c, c = next_char (stream))
+        in_count = is_digit (c) && (in_count || last == ' ');
+      if (!in_count || c != '\n')
+        return false;
+      has_line = true;
+    }
+  return has_line;
+}
+
+/* STREAM is the open file PATH.  Only pprof's format is compressed.  */
+static bool
+is_earlier_export (const char *path, FILE *stream, size_t format)
+{
+  CLEANUP (bytebuf_deinit) struct bytebuf head = { 0 };
+  if (format == EXPORT_FOLDED)
+    return is_folded (stream);
+  if (export_formats[format].is_binary)
+    content_peek (path, MARK_REACH, &head);
+  else
+    for (int c; head.size < MARK_REACH && (c = next_char (stream)) != EOF;)
+      bytebuf_uint (&head, (uint64_t)c, 1);
+  bytebuf_string (&head, "");
+  const char *text = (char *)head.data, *mark = signatures[format].mark;
+  return mark
+         && has_prefix (text + text_mark_length (text),
+                        signatures[format].start)
+         && memmem (text, head.size, mark, strlen (mark));
+}
+
+/* Leaving out the name, as in "--html *.c", is an easy slip.  */
 static struct error *
 check_replaceable (const struct export_file *file, size_t format)
 {
-  CLEANUP (bytebuf_deinit) struct bytebuf head = { 0 };
-  const char *mark = marks[format];
-  if (!file->path || file->status.st_size == 0)
+  struct stat status;
+  if (!file->path || stat (file->path, &status) != 0 || status.st_size == 0)
     return NULL;
-  if (!content_peek (file->path, HEAD_SIZE, &head))
-    return error_errno ("%s: cannot replace", file->name);
-  if (mark && head.size
-      && memmem (head.data, min_u64 (head.size, MARK_REACH), mark,
-                 strlen (mark)))
-    return NULL;
-  const char *kind = input_kind (file->path, &head);
-  return kind ? error_new ("%s: not replaced, because it may be %s",
-                           file->name, kind)
-              : NULL;
+  FILE *stream = fopen (file->path, "re");
+  bool is_ours = stream && is_earlier_export (file->path, stream, format);
+  struct error *err = NULL;
+  if (!stream || ferror (stream))
+    err = error_errno ("%s: cannot replace", file->name);
+  else if (!is_ours)
+    err = error_new ("%s: not replaced, because it is not an earlier export "
+                     "of the same format",
+                     file->name);
+  if (stream)
+    fclose (stream);
+  return error_advise (err, "Remove it, or give the export another name",
+                       NULL);
 }
 
 static struct error *
@@ -255,7 +281,10 @@ stage (struct export_file *file)
 struct error *
 export_files_stage (struct export_files *exports)
 {
+  /* A file may have appeared during the conversion.  */
   struct error *err = NULL;
+  for (size_t i = 0; !err && i < EXPORT_COUNT; i++)
+    err = check_replaceable (&exports->files[i], i);
   for (int streams = 0; streams < 2; streams++)
     for (size_t i = 0; !err && i < EXPORT_COUNT; i++)
       if (exports->files[i].name

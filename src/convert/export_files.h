@@ -24,8 +24,8 @@ struct export_files
 };
 
 /* NAMES has a file name, "-" or NULL for each format.  Fail if one is among
-   INPUTS, could be any other input, or lies in EXPERIMENT, which
-   may be NULL.  */
+   INPUTS, holds anything but an earlier export of its format, or lies in
+   EXPERIMENT, which may be NULL.  */
 struct error *export_files_init (struct export_files *exports,
                                  const char *const *names,
                                  const char *experiment,

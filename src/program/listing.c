@@ -289,21 +289,6 @@ listing_is_wlink_map (const void *head, size_t size)
   return strcasestr (start, "Watcom Linker");
 }
 
-bool
-listing_is_in (const char *text)
-{
-  AUTO_FREE char *copy = xstrdup (text);
-  for (char *rest = copy + text_mark_length (copy); *rest;)
-    {
-      struct label label;
-      char *line = take_line (&rest);
-      if (read_number (&line, true, &label.address)
-          && read_symbol (line, &label))
-        return true;
-    }
-  return listing_is_wlink_map (text, strlen (text));
-}
-
 /* Read OFFSET or SEGMENT:OFFSET as a linear address.  Return its end.  */
 static char *
 read_map_address (struct map_reader *reader, char *text, uint64_t *address)

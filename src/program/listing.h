@@ -12,9 +12,6 @@
 /* Whether a file that starts with the SIZE bytes at HEAD is a map of wlink. */
 bool listing_is_wlink_map (const void *head, size_t size);
 
-/* Whether TEXT, the start of a file, is such a map or has a line of nm's.  */
-bool listing_is_in (const char *text);
-
 /* Fill the empty LABELS from TEXT, which came from PATH.  If IMAGE has no
    sections, give it some that cover the listed code.  */
 struct error *listing_read_labels (const char *path,

@@ -360,7 +360,7 @@ class Files(Exports):
         return done
 
     def test_closed_pipe_ends_quietly_and_changes_nothing(self):
-        self.write("old", "stale")
+        self.write("old", "")
         before = tree(self.dir)
         reader, writer = os.pipe()
         os.close(reader)
@@ -421,7 +421,7 @@ class Files(Exports):
         self.assertIn("link to nothing", self.folded("link", status=1).stderr)
 
     def test_a_link_is_followed_and_the_mode_is_kept(self):
-        real = self.write("far/real", "old")
+        real = self.write("far/real", "old 1\n")
         real.chmod(0o600)
         os.symlink(real, self.dir / "link")
         self.folded("link")

@@ -1,5 +1,6 @@
 """An output never replaces an input, and a stored experiment never gets worse."""
 
+import gzip
 import json
 import os
 import re
@@ -7,7 +8,7 @@ import shutil
 import subprocess
 
 from lib import gmon, programs
-from lib.case import Case, tree
+from lib.case import GP_GMON, Case, tree
 
 
 class WithProgram(Case):
@@ -24,18 +25,27 @@ class WithProgram(Case):
 class Exports(WithProgram):
     options = "--folded", "--pprof", "--html", "--text", "--callgrind"
 
-    def test_nothing_that_could_be_an_input_is_replaced(self):
+    def test_no_other_file_is_replaced(self):
         self.shell(
             """tar -czf a.tgz in; tar -cf a.tar in; gzip -k in/gmon.out
             nm in/prog >listing; nm -S in/prog >sizes
             objcopy --only-keep-debug in/prog prog.debug
             gprof in/prog in/gmon.out >report.txt; ls in/* >list
-            cp in/prog other; cp in/gmon.out 'run 1'; echo 'run 1' >numbered"""
+            cp in/prog other"""
         )
         report = (self.dir / "report.txt").read_text()
         self.write("report.html", f"<!DOCTYPE html><pre>{report}</pre>")
         self.write("base.json", self.gp_gmon("--json", "in/prog", "in/gmon.out").stdout)
-        self.write("main.c", "int main (void) { }\n")
+        table = json.loads((self.dir / "base.json").read_text())
+        table["functions"] *= 500
+        self.write("sorted.json", json.dumps(table, sort_keys=True, indent=2))
+        self.write("solver.for", "      GOTO 10\n")
+        self.write("kernel.cu", "__global__ void k () { }\n")
+        self.write("sizes.h", "#define ROWS 5\n")
+        self.write("points", "1 2\n3 4\n")
+        self.write("blank", "\n")
+        self.write("almost", "main;solve 5\n" * 20000 + "and a remark\n")
+        self.write("quote.js", '// <meta name="generator" content="gp-gmon">\n')
         self.write("damaged.gz", b"\x1f\x8b\x08 cut")
         victims = [path for path in self.dir.iterdir() if path.is_file()]
         for victim in [*victims, "in/gmon.out.gz"]:
@@ -55,18 +65,32 @@ class Exports(WithProgram):
         for rest in ["b.tgz"], ["a.tgz", "b.tgz"]:
             self.refuse("a.tgz: not replaced", "--batch=out", "--html", "a.tgz", *rest)
 
-    def test_an_earlier_export_or_other_text_is_replaced(self):
+    def test_an_export_replaces_only_its_own_format_or_an_empty_file(self):
         once = "in/prog", "in/gmon.out"
-        for option in *self.options, "--text", "--callgrind":
-            path = self.write("export", "old")
+        for option in self.options:
+            path = self.write("export", "")
             self.gp_gmon(option, path, *once)
             first = path.read_bytes()
+            for other in set(self.options) - {option}:
+                self.refuse("not an earlier export", other, path, *once)
             self.gp_gmon(option, path, *once, "in/gmon.out")
             self.assertNotEqual(path.read_bytes(), first)
+            if option != "--pprof":
+                path.write_bytes(b"\xef\xbb\xbf" + first.replace(b"\n", b"\r\n"))
+                self.gp_gmon(option, path, *once)
+                self.assertEqual(path.read_bytes(), first)
+                path.write_bytes(gzip.compress(first))
+                self.refuse("not an earlier export", option, path, *once)
 
-    def test_our_own_report_is_an_input_to_other_exports(self):
-        self.gp_gmon("--text", "ours.txt", "in/prog", "in/gmon.out")
-        self.refuse("a report", "--html", "ours.txt", "in/prog", "in/gmon.out")
+    def test_nor_a_file_that_appears_during_the_conversion(self):
+        os.mkfifo(self.dir / "pipe")
+        command = [GP_GMON, "--text", "late", "in/prog", "pipe"]
+        run = subprocess.Popen(command, cwd=self.dir, stderr=subprocess.PIPE)
+        with open(self.dir / "pipe", "wb") as pipe:
+            late = self.write("late", "mine")
+            pipe.write(self.profile.read_bytes())
+        self.assertIn(b"late: not replaced", run.communicate()[1])
+        self.assertEqual((run.returncode, late.read_text()), (1, "mine"))
 
 
 class Experiments(WithProgram):
