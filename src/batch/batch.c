@@ -4,8 +4,6 @@
 
 #include "batch/batch.h"
 
-#include <sys/resource.h>
-
 #include "base/hash.h"
 #include "base/threads.h"
 #include "batch/container.h"
@@ -450,23 +448,10 @@ find_inputs (struct scan *scan, const struct context *context,
   return context_check_cancel (context);
 }
 
-/* A program that can stay open need not be opened for each profile.  Raise the
-   limit on open files, and return the quarter of it that programs get.  */
-static long
-make_room_for_programs (void)
-{
-  struct rlimit limit;
-  if (getrlimit (RLIMIT_NOFILE, &limit) == 0)
-    setrlimit (RLIMIT_NOFILE,
-               &(struct rlimit){ limit.rlim_max, limit.rlim_max });
-  return sysconf (_SC_OPEN_MAX) / 4;
-}
-
 struct error *
 batch_run (const struct context *context, const struct batch_job *job,
            batch_reporter *reporter, void *data)
 {
-  long open_programs = make_room_for_programs ();
   CLEANUP (batch_deinit)
   struct batch batch = { .threads = threads_usable (job->threads),
                          .index.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -474,7 +459,6 @@ batch_run (const struct context *context, const struct batch_job *job,
                          .report = reporter,
                          .report_data = data };
   context_init (&batch.context, &context->settings, context->cancel);
-  batch.context.images.open_room = open_programs;
   struct error *err = find_inputs (&batch.scan, context, job);
   if (!err && batch.scan.profiles.count + batch.scan.containers.count > 0)
     err = mirror_init (&batch.mirror, job->output, &context->settings);

@@ -4,6 +4,7 @@
 #include "callstack/graph_builder.h"
 #include "callstack/ranges.h"
 #include "callstack/synth.h"
+#include "program/program.h"
 
 enum
 {
@@ -60,7 +61,7 @@ static void
 model_init (struct model *model, const struct stack_queue *queue,
             struct stack_job *job, text_list *counters)
 {
-  struct code_cache *cache = code_caches_get (queue->caches, job->image);
+  struct code_cache *cache = program_code (job->image);
   model->no_code.image = job->image;
   job->error
       = graph_build (&model->graph, &model->callbacks, &job->recording,

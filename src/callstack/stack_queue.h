@@ -8,13 +8,11 @@
 #include "callstack/stack_list.h"
 #include "callstack/stack_mode.h"
 #include "model/recording.h"
-#include "program/machine/code_cache.h"
 
-/* Set MODE, CACHES and THREADS, and zero the rest.  */
+/* Set MODE and THREADS, and zero the rest.  */
 struct stack_queue
 {
   enum stack_mode mode;
-  struct code_caches *caches;
   unsigned threads;       /* How many may work, including the caller's.  */
   uint64_t inferred_time; /* The sum over the lists that have joined.  */
   VECTOR (struct stack_job) jobs;

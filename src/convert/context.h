@@ -6,12 +6,9 @@
 #include <stdatomic.h>
 
 #include "callstack/stack_mode.h"
-#include "convert/profile_lines.h"
-#include "experiment/objects.h"
 #include "input/input.h"
 #include "match/fit.h"
 #include "program/image_cache.h"
-#include "program/machine/code_cache.h"
 
 /* What an experiment keeps besides names and lines.  */
 enum archive_level
@@ -36,9 +33,6 @@ struct context
   struct settings settings;
   const atomic_int *cancel; /* Not 0 once the run is to stop.  */
   struct image_cache images;
-  struct code_caches code;
-  struct line_cache lines;
-  struct object_cache objects;
 };
 
 void context_init (struct context *context, const struct settings *settings,

@@ -1,6 +1,7 @@
 #include "convert/convert.h"
 
 #include "convert/profile_builder.h"
+#include "convert/profile_lines.h"
 #include "convert/sources.h"
 #include "report/range_note.h"
 
@@ -161,9 +162,8 @@ add_lines (struct conversion *conversion, const struct outputs *outputs)
     return NULL;
 
   text_list *warnings = &conversion->builder.notes.warnings;
-  struct error *err
-      = profile_lines_add (&conversion->lines, &conversion->context->lines,
-                           detail_for (settings, outputs), profile, warnings);
+  struct error *err = profile_lines_add (
+      &conversion->lines, detail_for (settings, outputs), profile, warnings);
   struct stored *stored = outputs->experiment.stored;
   if (!err && stored)
     err = stored_check_replacement (stored, profile);
@@ -194,7 +194,8 @@ conversion_write (struct conversion *conversion, struct outputs *outputs)
   if (conversion->table.has_inclusive)
     range_describe (&conversion->table.functions, conversion->table.total,
                     &builder->profile.notes);
-  if ((err = outputs_stage (outputs, &conversion->table, &context->objects))
+  if ((err = outputs_stage (outputs, &conversion->table,
+                            context->settings.archive != ARCHIVE_OFF))
       || (err = context_check_cancel (context)))
     return err;
   return outputs_commit (outputs, &builder->notes.warnings);

@@ -7,12 +7,8 @@ libgpgmon_a_SOURCES += \
   src/convert/export_files.h \
   src/convert/forks.c \
   src/convert/forks.h \
-  src/convert/inlined_image.c \
-  src/convert/inlined_image.h \
   src/convert/library_time.c \
   src/convert/library_time.h \
-  src/convert/name_image.c \
-  src/convert/name_image.h \
   src/convert/notes.c \
   src/convert/notes.h \
   src/convert/outputs.c \

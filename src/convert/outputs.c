@@ -234,7 +234,7 @@ write_table (const struct table *table, int dir)
 
 static struct error *
 destination_stage (struct destination *destination, const struct table *table,
-                   struct object_cache *objects)
+                   bool with_code)
 {
   AUTO_CLOSE int dir = -1;
   struct stored *stored = destination->stored;
@@ -249,7 +249,7 @@ destination_stage (struct destination *destination, const struct table *table,
   if (!err && stored && (stored->needs_page || stored->has_page))
     err = experiment_page_write (table, dir);
   if (!err)
-    err = experiment_write (table->profile, objects, dir,
+    err = experiment_write (table->profile, with_code, dir,
                             stored ? stored->store : NULL);
   if (!err && stored)
     err = stored_write_origin (stored, table->profile, dir);
@@ -336,11 +336,11 @@ outputs_deinit (struct outputs *outputs)
 
 struct error *
 outputs_stage (struct outputs *outputs, const struct table *table,
-               struct object_cache *objects)
+               bool with_code)
 {
   struct error *err = export_files_encode (&outputs->exports, table);
   if (!err && outputs->experiment.path)
-    err = destination_stage (&outputs->experiment, table, objects);
+    err = destination_stage (&outputs->experiment, table, with_code);
   return err ? err : export_files_stage (&outputs->exports);
 }
 

@@ -53,8 +53,7 @@ void outputs_deinit (struct outputs *outputs);
 /* Write TABLE's profile under temporary names.  This does all the slow work.
  */
 struct error *outputs_stage (struct outputs *outputs,
-                             const struct table *table,
-                             struct object_cache *objects);
+                             const struct table *table, bool with_code);
 
 struct error *outputs_commit (struct outputs *outputs, text_list *warnings);
 

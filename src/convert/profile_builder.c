@@ -11,9 +11,7 @@ profile_builder_init (struct profile_builder *builder, struct context *context,
 {
   *builder = (struct profile_builder){
     .settings = &context->settings,
-    .stacks = { .mode = context->settings.stack_mode,
-                .caches = &context->code,
-                .threads = threads },
+    .stacks = { .mode = context->settings.stack_mode, .threads = threads },
   };
 }
 

@@ -6,10 +6,10 @@
 #include "callstack/stack_queue.h"
 #include "convert/context.h"
 #include "convert/forks.h"
-#include "convert/name_image.h"
 #include "convert/notes.h"
 #include "convert/wide_bins.h"
 #include "match/match.h"
+#include "model/name_image.h"
 
 struct profile_builder
 {

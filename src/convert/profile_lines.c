@@ -1,136 +1,11 @@
 #include "convert/profile_lines.h"
 
-#include <fcntl.h>
-
-#include "base/file.h"
-#include "convert/inlined_image.h"
-
 enum
 {
   /* Viewers fail on much deeper stacks, so inlined calls are not expanded
    * beyond this depth. */
   EXPANDED_DEPTH_LIMIT = 4 * STACK_DEPTH_LIMIT
 };
-
-struct module_lines
-{
-  struct line_table table;
-  struct inlined_image inlined; /* Has no rows if nothing was inlined.  */
-  text_list warnings;
-};
-
-struct cached_program
-{
-  pthread_mutex_t lock; /* For the rest, so that one load blocks no other.  */
-  bool is_loaded;
-  struct debug_info info;
-  struct module_lines *whole; /* NULL if the program is large.  */
-};
-
-static struct module_lines *
-module_lines_new (struct debug_info *info, const span_list *spans)
-{
-  struct module_lines *lines = XCNEW (struct module_lines);
-  debug_info_read (info, spans, &lines->table, &lines->warnings);
-  if (info->detail == DETAIL_FRAMES)
-    inlined_image_init (&lines->inlined, &lines->table);
-  return lines;
-}
-
-static void
-module_lines_free (struct module_lines *lines)
-{
-  line_table_deinit (&lines->table);
-  inlined_image_deinit (&lines->inlined);
-  text_list_deinit (&lines->warnings);
-  free (lines);
-}
-
-void
-line_cache_deinit (struct line_cache *cache)
-{
-  VECTOR_FOR_EACH (entry, &cache->programs.entries)
-    {
-      struct cached_program *program = (*entry)->value;
-      if (program->whole)
-        module_lines_free (program->whole);
-      debug_info_deinit (&program->info);
-      free (program);
-    }
-  map_deinit (&cache->programs);
-}
-
-static struct cached_program *
-find_program (struct line_cache *cache, const struct image *image,
-              enum line_detail detail)
-{
-  const uintptr_t key[] = { (uintptr_t)image, detail };
-  pthread_mutex_lock (&cache->lock);
-  struct map_entry *entry = map_insert (&cache->programs, key, sizeof key);
-  if (!entry->value)
-    entry->value
-        = XDUP (struct cached_program,
-                &(struct cached_program){ .lock = PTHREAD_MUTEX_INITIALIZER });
-  struct cached_program *program = entry->value;
-  pthread_mutex_unlock (&cache->lock);
-  return program;
-}
-
-/* An error may be transient, so it is not cached.  */
-static struct error *
-load_program (struct cached_program *program, const struct image *image,
-              enum line_detail detail)
-{
-  struct error *err = debug_info_init (&program->info, image, detail);
-  program->is_loaded = !err;
-  if (!err && !program->info.is_large)
-    {
-      AUTO_VECTOR span_list spans = { 0 };
-      image_list_spans (image, &spans);
-      program->whole = module_lines_new (&program->info, &spans);
-    }
-  if (!program->info.is_large)
-    dwarf_file_deinit (&program->info.file);
-  return err;
-}
-
-/* A debug file stays mapped after its descriptor is closed.  One that has been
-   replaced or removed since is still intact.  */
-static struct error *
-check_debug_file (const struct image *image)
-{
-  if (image->line_source != LINES_IN_SYMBOLS)
-    return NULL;
-  struct stat now;
-  AUTO_CLOSE int fd = open (image->symbols_path, O_PATH);
-  return fstat (fd, &now) == 0 && file_is_same (&now, &image->symbols_status)
-             ? file_check_unchanged (fd, image->symbols_path,
-                                     &image->symbols_status)
-             : NULL;
-}
-
-static struct error *
-get_lines (struct profile_lines *owner, struct cached_program *program,
-           const struct profile *profile, uint32_t module,
-           enum line_detail detail, struct module_lines **lines)
-{
-  const struct image *image = profile->modules.items[module];
-  pthread_mutex_lock (&program->lock);
-  struct error *err
-      = program->is_loaded ? NULL : load_program (program, image, detail);
-  *lines = program->whole;
-  if (!err && !*lines)
-    {
-      AUTO_VECTOR span_list spans = { 0 };
-      profile_used_spans (profile, module, &spans);
-      *lines = VECTOR_PUSH (&owner->trimmed,
-                            module_lines_new (&program->info, &spans));
-    }
-  pthread_mutex_unlock (&program->lock);
-  if (err || (err = check_debug_file (image)))
-    return err;
-  return image_check_unchanged (image);
-}
 
 /* The functions that were inlined into a module, and their own module.  */
 struct inlined_module
@@ -226,9 +101,8 @@ add_inlined_frames (struct inlined_module *inlined, struct profile *profile)
 }
 
 struct error *
-profile_lines_add (struct profile_lines *lines, struct line_cache *cache,
-                   enum line_detail detail, struct profile *profile,
-                   text_list *warnings)
+profile_lines_add (struct profile_lines *lines, enum line_detail detail,
+                   struct profile *profile, text_list *warnings)
 {
   bool has_lines = false;
   AUTO_FREE struct inlined_module *inlined
@@ -239,10 +113,9 @@ profile_lines_add (struct profile_lines *lines, struct line_cache *cache,
       VECTOR_PUSH (&profile->lines, NULL);
       if (image->line_source == LINES_NONE)
         continue;
-      struct module_lines *found;
-      struct error *err
-          = get_lines (lines, find_program (cache, image, detail), profile, i,
-                       detail, &found);
+      struct program_lines *found;
+      struct error *err = program_lines (profile, i, detail, &found);
+      VECTOR_PUSH (&lines->taken, found);
       if (err)
         return err;
       has_lines = true;
@@ -262,7 +135,7 @@ profile_lines_add (struct profile_lines *lines, struct line_cache *cache,
 void
 profile_lines_deinit (struct profile_lines *lines)
 {
-  VECTOR_FOR_EACH (each, &lines->trimmed)
-    module_lines_free (*each);
-  free (lines->trimmed.items);
+  VECTOR_FOR_EACH (each, &lines->taken)
+    program_lines_release (*each);
+  free (lines->taken.items);
 }

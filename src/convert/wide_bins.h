@@ -4,7 +4,7 @@
 #ifndef GP_GMON_CONVERT_WIDE_BINS_H
 #define GP_GMON_CONVERT_WIDE_BINS_H
 
-#include "convert/name_image.h"
+#include "model/name_image.h"
 #include "model/profile.h"
 #include "model/recording.h"
 

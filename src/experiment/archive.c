@@ -142,9 +142,9 @@ archive_add_object (int dir, const struct mapping *mapping,
                     struct store *store)
 {
   const struct image *image = mapping->image;
-  const struct load_object *object = mapping->object;
+  const struct standin *object = mapping->object;
   struct archived_file file = { .path = object->name,
-                                .parts = &object->standin.elf.parts,
+                                .parts = &object->elf.parts,
                                 .content = object->content,
                                 .readers = image->status,
                                 .source_path = image->path,

@@ -57,14 +57,14 @@ static const struct
 };
 
 struct error *
-experiment_write (const struct profile *profile, struct object_cache *cache,
-                  int dir, struct store *store)
+experiment_write (const struct profile *profile, bool with_code, int dir,
+                  struct store *store)
 {
   static const enum packet_kind kinds[]
       = { PACKET_FRAME, PACKET_CLOCK, PACKET_COUNTER };
   CLEANUP (address_space_deinit) struct address_space space = { 0 };
   struct error *err = error_advise (
-      address_space_init (&space, profile, cache),
+      address_space_init (&space, profile, with_code),
       "Write only an export, such as --html or --pprof",
       "Convert it without --batch, to an export such as --html");
   VECTOR_FOR_EACH (mapping, &space.mappings)

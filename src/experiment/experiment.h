@@ -19,8 +19,7 @@
 #define SUMMARY_FILE "gp-gmon.json"
 
 /* Write PROFILE's files into the empty directory DIR.  STORE may be NULL.  */
-struct error *experiment_write (const struct profile *profile,
-                                struct object_cache *cache, int dir,
-                                struct store *store);
+struct error *experiment_write (const struct profile *profile, bool with_code,
+                                int dir, struct store *store);
 
 #endif

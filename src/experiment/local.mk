@@ -7,10 +7,6 @@ libgpgmon_a_SOURCES += \
   src/experiment/experiment.h \
   src/experiment/objects.c \
   src/experiment/objects.h \
-  src/experiment/standin.c \
-  src/experiment/standin.h \
-  src/experiment/standin_dwarf.c \
-  src/experiment/standin_dwarf.h \
   src/experiment/store.c \
   src/experiment/store.h \
   src/experiment/xml_files.c \

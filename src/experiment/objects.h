@@ -8,11 +8,8 @@
 #ifndef GP_GMON_EXPERIMENT_OBJECTS_H
 #define GP_GMON_EXPERIMENT_OBJECTS_H
 
-#include <pthread.h>
-
-#include "base/map.h"
-#include "experiment/standin.h"
 #include "model/profile.h"
+#include "program/standin.h"
 
 /* How an experiment is encoded for its architecture, so that every version of
    gprofng reads the same thing from it.  */
@@ -24,30 +21,10 @@ struct dialect
   bool steps_back; /* Recent viewers subtract 1 from each PC in a stack.  */
 };
 
-struct load_object
-{
-  char *name;       /* The path by which the viewer knows it.  */
-  uint64_t content; /* A hash of its bytes.  */
-  struct standin standin;
-  uint64_t first_offset, size; /* The part of the file that holds code.  */
-};
-
-/* Objects that are made once and shared by any number of experiments and
-   threads.  Set the first two fields and zero the rest.  */
-struct object_cache
-{
-  bool with_code;
-  pthread_mutex_t lock;
-  struct map objects;
-};
-
-void object_cache_deinit (struct object_cache *cache);
-
 struct mapping
 {
   const struct image *image;
-  struct load_object *object;
-  bool is_cached; /* Otherwise the mapping owns the object.  */
+  struct standin *object;
   uint64_t first_pc;
 };
 
@@ -59,10 +36,10 @@ struct address_space
   VECTOR (struct mapping) mappings; /* One for each module.  */
 };
 
-/* Fill the zeroed SPACE.  It refers to PROFILE and to CACHE.  */
+/* Fill the zeroed SPACE.  It refers to PROFILE.  */
 struct error *address_space_init (struct address_space *space,
                                   const struct profile *profile,
-                                  struct object_cache *cache);
+                                  bool with_code);
 void address_space_deinit (struct address_space *space);
 
 /* Return the PC for FRAME, which is either a call or a sample's leaf.  */

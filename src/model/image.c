@@ -40,6 +40,18 @@ image_deinit (struct image *image)
   free (image->build_id);
 }
 
+void
+image_lock (const struct image *image)
+{
+  pthread_mutex_lock ((pthread_mutex_t *)&image->lock);
+}
+
+void
+image_unlock (const struct image *image)
+{
+  pthread_mutex_unlock ((pthread_mutex_t *)&image->lock);
+}
+
 struct error *
 image_check_unchanged (const struct image *image)
 {

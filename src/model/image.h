@@ -1,16 +1,16 @@
 /* A program or library as the converter sees it: its code and its functions,
    at link-time addresses.  No libbfd types appear here.  An image does not
-   change once it is read, so threads may share it.  */
+   change once it is read, except under its lock, so threads may share it.  */
 
 #ifndef GP_GMON_MODEL_IMAGE_H
 #define GP_GMON_MODEL_IMAGE_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/stat.h>
 
 #include "base/error.h"
 #include "base/text.h"
-
 #include "model/linkage.h"
 #include "model/target.h"
 
@@ -109,6 +109,9 @@ struct image
      into as many blocks as there are functions.  */
   uint32_t *block_ranks; /* How many functions start before each block.  */
   unsigned block_bits;   /* The logarithm of a block's size.  */
+
+  pthread_mutex_t lock;    /* For what its program makes on first use.  */
+  struct program *program; /* Its owner; NULL if it has only names.  */
 };
 
 /* A function, or the whole stretch between two functions.  */
@@ -121,6 +124,10 @@ struct span
 typedef VECTOR (struct span) span_list;
 
 void image_deinit (struct image *image);
+
+/* The lock is not recursive.  */
+void image_lock (const struct image *image);
+void image_unlock (const struct image *image);
 
 /* Give IMAGE the open file FD to read its code from.  */
 void image_set_file (struct image *image, int fd);

@@ -1,65 +1,105 @@
 #include "program/image_cache.h"
 
-#include <fcntl.h>
-
-#include "base/file.h"
 #include "model/demangle.h"
+#include "program/program.h"
 #include "program/symbols.h"
 
-struct entry
+/* Programs that nobody holds are kept for the next profile.  A search tries
+   several builds in turn, so a few stay whatever their size.  */
+enum
 {
-  struct image image; /* First, so that an image leads to its entry.  */
-  const char *file;   /* The key in the cache.  */
-  struct error *error;
-  pthread_mutex_t lock; /* Per entry, so that one load blocks no other.  */
-  size_t holders;
-  bool stays_open;
-  bool is_closed; /* By image_cache_release.  */
+  FEW_PROGRAMS = 4,
+  PROGRAM_LIMIT = 256,
+  MEMORY_LIMIT = 48 << 20,
+  MEMORY_PER_FUNCTION = 256 /* For its symbol, and its decoded code.  */
 };
+
+struct cached_program
+{
+  struct program program; /* First, so that an image leads here.  */
+  struct image_cache *cache;
+  char *file;
+  bool is_read;
+  struct error *error; /* Why it could not be read.  */
+  size_t holders;      /* Under the cache's lock.  */
+};
+
+static void
+cached_program_free (struct cached_program *cached)
+{
+  program_deinit (&cached->program);
+  error_free (cached->error);
+  free (cached->file);
+  free (cached);
+}
 
 void
 image_cache_deinit (struct image_cache *cache)
 {
-  VECTOR_FOR_EACH (each, &cache->entries.entries)
+  VECTOR_FOR_EACH (each, &cache->programs)
+    cached_program_free (*each);
+  free (cache->programs.items);
+}
+
+static struct cached_program *
+take_out (struct image_cache *cache, size_t index)
+{
+  struct cached_program **all = cache->programs.items, *taken = all[index];
+  for (cache->programs.count--; index < cache->programs.count; index++)
+    all[index] = all[index + 1];
+  return taken;
+}
+
+/* Each program has an open file, and they get a quarter of all.  An error of
+   the system may be transient, so it is not kept.  */
+static void
+free_unused (struct image_cache *cache)
+{
+  size_t count = 0, bytes = 0;
+  size_t limit = min_u64 (PROGRAM_LIMIT, (size_t)sysconf (_SC_OPEN_MAX) / 4);
+  for (size_t i = cache->programs.count; i-- > 0;)
     {
-      struct entry *entry = (*each)->value;
-      image_deinit (&entry->image);
-      error_free (entry->error);
-      free (entry);
+      const struct cached_program *each = cache->programs.items[i];
+      if (each->holders)
+        continue;
+      bytes += each->program.bytes
+               + MEMORY_PER_FUNCTION * each->program.image.functions.count;
+      if (++count > limit || (count > FEW_PROGRAMS && bytes > MEMORY_LIMIT)
+          || (each->error && each->error->is_from_system))
+        cached_program_free (take_out (cache, i));
     }
-  map_deinit (&cache->entries);
 }
 
-static struct error *
-reopen (struct entry *entry)
+static struct cached_program *
+hold (struct image_cache *cache, const char *file)
 {
-  struct image *image = &entry->image;
-  AUTO_CLOSE int fd = open (entry->file, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-  struct error *err
-      = fd < 0 ? error_errno ("%s", image->path)
-               : file_check_unchanged (fd, image->path, &image->status);
-  if (err)
-    return err;
-  image_set_file (image, fd);
-  entry->is_closed = false;
-  fd = -1;
-  return NULL;
-}
-
-static struct entry *
-find_entry (struct image_cache *cache, const char *file)
-{
+  struct cached_program *found = NULL;
   pthread_mutex_lock (&cache->lock);
-  struct map_entry *found = map_insert_text (&cache->entries, file);
-  struct entry *entry = found->value;
-  if (!entry)
+  for (size_t i = cache->programs.count; !found && i-- > 0;)
+    if (strcmp (cache->programs.items[i]->file, file) == 0)
+      found = take_out (cache, i);
+  if (!found)
     {
-      found->value = entry = XCNEW (struct entry);
-      entry->file = found->key;
-      pthread_mutex_init (&entry->lock, NULL);
+      found = XCNEW (struct cached_program);
+      program_init (&found->program);
+      found->cache = cache;
+      found->file = xstrdup (file);
     }
+  found->holders++;
+  VECTOR_PUSH (&cache->programs, found);
   pthread_mutex_unlock (&cache->lock);
-  return entry;
+  return found;
+}
+
+void
+image_cache_release (struct image *image)
+{
+  struct cached_program *cached = (struct cached_program *)image;
+  struct image_cache *cache = cached->cache;
+  pthread_mutex_lock (&cache->lock);
+  if (--cached->holders == 0)
+    free_unused (cache);
+  pthread_mutex_unlock (&cache->lock);
 }
 
 /* How symbols are shortened depends on the program's languages.  */
@@ -72,48 +112,37 @@ short_name_style (const struct image *image)
   return style;
 }
 
-static struct error *
-load (struct image_cache *cache, const char *path, const char *symbols_path,
-      struct entry *entry)
+static void
+load (struct cached_program *cached, const char *path,
+      const char *symbols_path, const char *name)
 {
-  struct image *image = &entry->image;
-  struct error *err = symbols_load (path, symbols_path, image);
-  if (err)
-    {
-      image_deinit (image);
-      *image = (struct image){ 0 };
-      /* An error of the system may be transient, so it is not cached.  */
-      entry->error = err->is_from_system ? NULL : err;
-      return entry->error ? NULL : err;
-    }
-  if (cache->short_names)
+  struct image *image = &cached->program.image;
+  cached->is_read = true;
+  cached->error = symbols_load (path, symbols_path, image);
+  if (name)
+    image->path = reconcat (image->path, name, NULL);
+  if (cached->cache->short_names)
     image->name_style = short_name_style (image);
   /* Archived objects with other names must not be taken for each other.  */
   image->identity ^= image->name_style;
-  entry->stays_open = cache->open_room-- > 0;
-  return NULL;
 }
 
 static struct error *
-get (struct image_cache *cache, struct entry *entry, const char *path,
-     const char *symbols_path, const char *name, struct image **image)
+get (struct image_cache *cache, const char *path, const char *symbols_path,
+     const char *name, struct image **image)
 {
-  struct error *err = NULL;
-  pthread_mutex_lock (&entry->lock);
-  if (!entry->image.path && !entry->error)
-    {
-      err = load (cache, path, symbols_path, entry);
-      if (name && entry->image.path)
-        entry->image.path = reconcat (entry->image.path, name, NULL);
-    }
-  if (entry->error)
-    err = error_advise (error_new ("%s", entry->error->message),
-                        entry->error->advice, entry->error->batch_advice);
-  else if (entry->is_closed)
-    err = reopen (entry);
-  entry->holders += !err;
-  pthread_mutex_unlock (&entry->lock);
-  *image = err ? NULL : &entry->image;
+  struct cached_program *cached = hold (cache, path ? path : symbols_path);
+  *image = &cached->program.image;
+  image_lock (*image);
+  if (!cached->is_read)
+    load (cached, path, symbols_path, name);
+  image_unlock (*image);
+  if (!cached->error)
+    return NULL;
+  struct error *err = XDUP (struct error, cached->error);
+  err->message = xstrdup (err->message);
+  image_cache_release (*image);
+  *image = NULL;
   return err;
 }
 
@@ -121,8 +150,7 @@ struct error *
 image_cache_get (struct image_cache *cache, const char *path,
                  const char *symbols_path, struct image **image)
 {
-  struct entry *entry = find_entry (cache, path ? path : symbols_path);
-  return error_advise (get (cache, entry, path, symbols_path, NULL, image),
+  return error_advise (get (cache, path, symbols_path, NULL, image),
                        "Give the program as its linker wrote it, or a listing "
                        "of it from nm -S with --symbols",
                        NULL);
@@ -141,21 +169,5 @@ struct error *
 image_cache_get_copy (struct image_cache *cache, const char *file,
                       const char *name, struct image **image)
 {
-  struct error *err
-      = get (cache, find_entry (cache, file), file, NULL, name, image);
-  return error_name_copy (err, file, name);
-}
-
-void
-image_cache_release (struct image *image)
-{
-  struct entry *entry = (struct entry *)image;
-  pthread_mutex_lock (&entry->lock);
-  if (--entry->holders == 0 && !entry->stays_open && image->is_open)
-    {
-      close (image->fd);
-      image->is_open = false;
-      entry->is_closed = true;
-    }
-  pthread_mutex_unlock (&entry->lock);
+  return error_name_copy (get (cache, file, NULL, name, image), file, name);
 }

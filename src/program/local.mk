@@ -3,6 +3,8 @@ libgpgmon_a_SOURCES += \
   src/program/debug_file.h \
   src/program/image_cache.c \
   src/program/image_cache.h \
+  src/program/inlined_image.c \
+  src/program/inlined_image.h \
   src/program/labels.c \
   src/program/labels.h \
   src/program/linkage_reader.c \
@@ -11,6 +13,12 @@ libgpgmon_a_SOURCES += \
   src/program/listing.h \
   src/program/object.c \
   src/program/object.h \
+  src/program/program.c \
+  src/program/program.h \
+  src/program/standin.c \
+  src/program/standin.h \
+  src/program/standin_dwarf.c \
+  src/program/standin_dwarf.h \
   src/program/symbols.c \
   src/program/symbols.h \
   src/program/tables.c \

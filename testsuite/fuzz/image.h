@@ -4,8 +4,8 @@
 #define GP_GMON_TESTSUITE_FUZZ_IMAGE_H
 
 #include "convert/profile_lines.h"
-#include "experiment/standin.h"
 #include "fuzz.h"
+#include "program/standin.h"
 
 static void
 check_code (const struct image *image)
@@ -66,8 +66,6 @@ check_module (const struct profile *profile, uint32_t module)
 static void
 check_with_detail (struct image *image, enum line_detail detail)
 {
-  CLEANUP (line_cache_deinit)
-  struct line_cache cache = { .lock = PTHREAD_MUTEX_INITIALIZER };
   CLEANUP (profile_lines_deinit) struct profile_lines lines = { 0 };
   CLEANUP (profile_deinit) struct profile profile = { 0 };
   VECTOR_PUSH (&profile.modules, image);
@@ -77,7 +75,7 @@ check_with_detail (struct image *image, enum line_detail detail)
         (struct frame){ .address = function->start / 2 + function->end / 2 },
         1, METRIC_TIME, 1);
   CLEANUP (text_list_deinit) text_list warnings = { 0 };
-  error_free (profile_lines_add (&lines, &cache, detail, &profile, &warnings));
+  error_free (profile_lines_add (&lines, detail, &profile, &warnings));
   for (uint32_t module = 0; module < profile.modules.count; module++)
     check_module (&profile, module);
   VECTOR_FOR_EACH (leaf, &profile.leaves.frames)

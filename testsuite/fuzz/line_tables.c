@@ -65,8 +65,9 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   AUTO_FREE char *path = xasprintf ("/proc/self/fd/%d", fd);
   VECTOR_FOR_EACH (part, &elf.parts)
     REQUIRE (write (fd, part->data, part->size) == (ssize_t)part->size);
-  CLEANUP (image_deinit) struct image image = { 0 };
-  REQUIRE (!symbols_load (path, NULL, &image));
-  check_image (&image);
+  CLEANUP (program_deinit) struct program program = { 0 };
+  program_init (&program);
+  REQUIRE (!symbols_load (path, NULL, &program.image));
+  check_image (&program.image);
   return 0;
 }

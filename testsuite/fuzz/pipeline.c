@@ -11,6 +11,7 @@
 #include "experiment/xml_files.h"
 #include "fuzz.h"
 #include "match/match.h"
+#include "program/program.h"
 #include "report/export/export.h"
 
 enum
@@ -109,13 +110,13 @@ check_conserved (const struct profile *profile, const struct totals *totals,
 }
 
 static void
-run_writers (const struct profile *profile, struct context *context)
+run_writers (const struct profile *profile)
 {
   static const enum packet_kind kinds[]
       = { PACKET_FRAME, PACKET_CLOCK, PACKET_COUNTER };
   CLEANUP (address_space_deinit) struct address_space space = { 0 };
   CLEANUP (bytebuf_deinit) struct bytebuf xml = { 0 };
-  REQUIRE (!address_space_init (&space, profile, &context->objects));
+  REQUIRE (!address_space_init (&space, profile, true));
   REQUIRE (!map_xml_write (&space, &xml) && !log_xml_write (&space, &xml));
   for (size_t i = 0; i < ARRAY_SIZE (kinds); i++)
     REQUIRE (
@@ -142,7 +143,8 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
       return -1;
     }
 
-  CLEANUP (image_deinit) struct image image = { 0 };
+  CLEANUP (program_deinit) struct program program = { 0 };
+  program_init (&program);
   CLEANUP (context_deinit) struct context context;
   struct settings settings
       = { .archive = ARCHIVE_CODE, .per_file = data[size - 1] % 2 };
@@ -152,14 +154,14 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   size_t roundings = 0;
   VECTOR_FOR_EACH (recording, &list)
     roundings += recording->histograms.count;
-  make_image (&image, data, size);
+  make_image (&program.image, data, size);
   VECTOR_FOR_EACH (recording, &list)
     if (!err)
-      err = add_recording (&builder, &image, recording);
+      err = add_recording (&builder, &program.image, recording);
   if (!err && !(err = profile_builder_finish (&builder)))
     {
       check_conserved (&builder.profile, &builder.notes.totals, roundings);
-      run_writers (&builder.profile, &context);
+      run_writers (&builder.profile);
     }
   error_free (err);
   return 0;

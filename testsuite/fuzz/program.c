@@ -12,10 +12,11 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   AUTO_FREE char *path = xasprintf ("/proc/self/fd/%d", fd);
   REQUIRE (write (fd, data, size) == (ssize_t)size);
 
-  CLEANUP (image_deinit) struct image image = { 0 };
-  struct error *err = symbols_load (path, NULL, &image);
+  CLEANUP (program_deinit) struct program program = { 0 };
+  program_init (&program);
+  struct error *err = symbols_load (path, NULL, &program.image);
   if (!err)
-    check_image (&image);
+    check_image (&program.image);
   REQUIRE (!err || has_prefix (err->message, path));
   error_free (err);
   return 0;

@@ -1,4 +1,4 @@
-#include "convert/name_image.h"
+#include "model/name_image.h"
 
 #include "image.h"
 #include "reader.h"

@@ -4,8 +4,8 @@
 #include "base/sort.h"
 #include "check.h"
 #include "convert/profile_lines.h"
-#include "experiment/standin.h"
 #include "program/labels.h"
+#include "program/standin.h"
 #include "program/symbols.h"
 
 enum
@@ -130,6 +130,7 @@ static void
 make_random_image (uint64_t seed, struct image *image)
 {
   AUTO_VECTOR label_list labels = { 0 };
+  image->path = xstrdup ("random");
   image->target
       = (struct target){ .machine = EM_X86_64, .word_size = seed % 2 ? 4 : 8 };
   add_sections (image);
@@ -236,25 +237,24 @@ check_random_standin (uint64_t seed)
 {
   struct line_row rows[CODE_END - CODE_START];
   CLEANUP (image_deinit) struct image image = { 0 };
-  CLEANUP (image_deinit) struct image copy = { 0 };
-  CLEANUP (line_cache_deinit)
-  struct line_cache cache = { .lock = PTHREAD_MUTEX_INITIALIZER };
+  CLEANUP (program_deinit) struct program program = { 0 };
+  struct image *copy = &program.image;
+  program_init (&program);
   CLEANUP (profile_lines_deinit) struct profile_lines lines = { 0 };
   CLEANUP (profile_deinit) struct profile profile = { 0 };
   make_random_image (seed, &image);
   CLEANUP (line_table_deinit) struct line_table table = { .image = &image };
   add_random_lines (seed, &table, rows);
-  read_back (&image, &table, ELFOSABI_NONE, &copy);
-  VECTOR_PUSH (&profile.modules, &copy);
+  read_back (&image, &table, ELFOSABI_NONE, copy);
+  VECTOR_PUSH (&profile.modules, copy);
   CLEANUP (text_list_deinit) text_list warnings = { 0 };
-  CHECK_OK (
-      profile_lines_add (&lines, &cache, DETAIL_LINES, &profile, &warnings));
+  CHECK_OK (profile_lines_add (&lines, DETAIL_LINES, &profile, &warnings));
   CHECK_EQUAL (warnings.count, 0);
   VECTOR_PUSH (&profile.modules, &image);
   VECTOR_PUSH (&profile.lines, &table);
   for (uint64_t address = CODE_START; address < CODE_END; address++)
     {
-      CHECK_EQUAL (!image_section_at (&copy, address),
+      CHECK_EQUAL (!image_section_at (copy, address),
                    !image_section_at (&image, address));
       if (image_function_at (&image, address))
         check_same_function (&profile, address);

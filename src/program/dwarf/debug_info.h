@@ -12,7 +12,8 @@ enum line_detail
 {
   DETAIL_LINES,   /* Enough for profile_line_at.  */
   DETAIL_CALLEES, /* Also every inlined call, for profile_chain_at.  */
-  DETAIL_FRAMES   /* The same, for calls that get frames of their own.  */
+  DETAIL_FRAMES,  /* The same, for calls that get frames of their own.  */
+  DETAIL_COUNT
 };
 
 struct debug_info

@@ -61,18 +61,20 @@ scan_data (struct code_cache *cache, const struct data_section *section)
     }
 }
 
-static struct code_cache *
-code_cache_new (const struct image *image)
+void
+code_cache_init (struct code_cache *cache, const struct image *image)
 {
-  struct code_cache *cache = XCNEW (struct code_cache);
+  struct code_reader code;
+  code_reader_init (&code, image);
   cache->image = image;
+  if (!code.set || !image->functions.count)
+    return;
   cache->functions
       = xcalloc (image->functions.count, sizeof *cache->functions);
   cache->is_in_table = XCNEWVEC (bool, image->functions.count);
   VECTOR_FOR_EACH (section, &image->data_sections)
     scan_data (cache, section);
   VECTOR_SORT (&cache->thread_slots, address);
-  return cache;
 }
 
 static void
@@ -86,35 +88,14 @@ decoded_code_free (struct decoded_code *decoded)
 }
 
 void
-code_caches_deinit (struct code_caches *caches)
+code_cache_deinit (struct code_cache *cache)
 {
-  VECTOR_FOR_EACH (entry, &caches->by_image.entries)
-    {
-      struct code_cache *cache = (*entry)->value;
-      for (size_t i = 0; i < cache->image->functions.count; i++)
-        decoded_code_free (cache->functions[i]);
-      free (cache->functions);
-      free (cache->is_in_table);
-      free (cache->thread_slots.items);
-      free (cache);
-    }
-  map_deinit (&caches->by_image);
-}
-
-struct code_cache *
-code_caches_get (struct code_caches *caches, const struct image *image)
-{
-  struct code_reader code;
-  code_reader_init (&code, image);
-  if (!code.set || !image->functions.count)
-    return NULL;
-  pthread_mutex_lock (&caches->lock);
-  uintptr_t key = (uintptr_t)image;
-  struct map_entry *entry = map_insert (&caches->by_image, &key, sizeof key);
-  if (!entry->value)
-    entry->value = code_cache_new (image);
-  pthread_mutex_unlock (&caches->lock);
-  return entry->value;
+  for (size_t i = 0; cache->functions && i < cache->image->functions.count;
+       i++)
+    decoded_code_free (cache->functions[i]);
+  free (cache->functions);
+  free (cache->is_in_table);
+  free (cache->thread_slots.items);
 }
 
 static const struct decoded_code *

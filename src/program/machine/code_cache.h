@@ -4,9 +4,6 @@
 #ifndef GP_GMON_PROGRAM_MACHINE_CODE_CACHE_H
 #define GP_GMON_PROGRAM_MACHINE_CODE_CACHE_H
 
-#include <pthread.h>
-
-#include "base/map.h"
 #include "program/machine/references.h"
 
 /* With only IMAGE set, it stands for a program whose code is unknown.  */
@@ -18,19 +15,9 @@ struct code_cache
   thread_slot_list thread_slots;
 };
 
-/* The caches of one run.  Initialise LOCK and zero the rest.  */
-struct code_caches
-{
-  pthread_mutex_t lock;
-  struct map by_image;
-};
-
-void code_caches_deinit (struct code_caches *caches);
-
-/* Return the cache for IMAGE, or NULL if its code cannot be decoded.  IMAGE
-   must outlive CACHES.  */
-struct code_cache *code_caches_get (struct code_caches *caches,
-                                    const struct image *image);
+/* Fill the zeroed CACHE.  */
+void code_cache_init (struct code_cache *cache, const struct image *image);
+void code_cache_deinit (struct code_cache *cache);
 
 /* Return FUNCTION's references.  This may end CODE's selection.  */
 const reference_list *code_cache_references (struct code_cache *cache,

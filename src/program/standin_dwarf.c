@@ -1,4 +1,4 @@
-#include "experiment/standin_dwarf.h"
+#include "program/standin_dwarf.h"
 
 #include <dwarf.h>
 

@@ -1,11 +1,11 @@
-#include "experiment/standin.h"
+#include "program/standin.h"
 
 #include <inttypes.h>
 
 #include "base/hash.h"
 #include "base/map.h"
-#include "experiment/standin_dwarf.h"
 #include "model/demangle.h"
+#include "program/standin_dwarf.h"
 
 enum
 {
@@ -18,12 +18,15 @@ enum
   /* Spans that are no further apart than this always share a section.  */
   PADDING_LIMIT = 16,
   /* gprofng takes address 0 to mean none, so code there is moved up.  */
-  ZERO_SHIFT = 0x1000
+  ZERO_SHIFT = 0x1000,
+  /* Keeps archived names below the length at which the viewer hashes them.  */
+  BASE_NAME_LIMIT = 180
 };
 
 void
 standin_deinit (struct standin *standin)
 {
+  free (standin->name);
   free (standin->sections.items);
   elf_writer_deinit (&standin->elf);
 }
@@ -196,10 +199,41 @@ write_symbols (struct standin *standin, const struct archived_names *names,
                         section->number, span->start + shift,
                         span->end - span->start);
     }
-  standin->layout
-      = hash_bytes (hash_bytes (names->image->has_code, elf->symbols.data,
-                                elf->symbols.size),
-                    elf->symbol_names.data, elf->symbol_names.size);
+}
+
+/* The viewer takes objects with equal paths for the same build, and compares
+   those with equal base names.  It reads no symbols if a path has a "`".  */
+static char *
+choose_path (const struct image *image, const struct line_table *lines,
+             const struct elf_writer *elf)
+{
+  /* This is equal if each offset is in the same function.  */
+  uint64_t layout = hash_bytes (
+      hash_bytes (image->has_code, elf->symbols.data, elf->symbols.size),
+      elf->symbol_names.data, elf->symbol_names.size);
+  const uint64_t facts[] = { layout, lines && lines->inline_frames };
+  char *name = xasprintf ("/gp-gmon/%016" PRIx64 "/%.*s",
+                          hash_bytes (image->identity, facts, sizeof facts),
+                          BASE_NAME_LIMIT, lbasename (image->path));
+  for (char *quote = name; (quote = strchr (quote, '`'));)
+    *quote = '\'';
+  return name;
+}
+
+static void
+measure (struct standin *standin)
+{
+  VECTOR_FOR_EACH (part, &standin->elf.parts)
+    if (part->data)
+      standin->content = hash_bytes (standin->content, part->data, part->size);
+  uint64_t first = NO_ADDRESS, end = 0;
+  VECTOR_FOR_EACH (place, &standin->sections)
+    {
+      first = min_u64 (first, place->file_offset);
+      end = max_u64 (end, place->file_offset + (place->end - place->start));
+    }
+  standin->first_offset = min_u64 (first, end);
+  standin->size = max_u64 (end - standin->first_offset, 1);
 }
 
 struct error *
@@ -222,8 +256,10 @@ standin_init (struct standin *standin, const struct image *image,
     find_short_names (&names);
   write_symbols (standin, &names, spans, shift);
   map_deinit (&names.short_names);
+  standin->name = choose_path (image, lines, &standin->elf);
   if (lines)
     standin_write_dwarf (lines, spans, shift, &standin->elf);
   elf_finish (&standin->elf, code_end);
+  measure (standin);
   return NULL;
 }

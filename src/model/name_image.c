@@ -1,4 +1,4 @@
-#include "convert/name_image.h"
+#include "model/name_image.h"
 
 #include "base/file.h"
 #include "base/hash.h"

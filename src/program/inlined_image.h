@@ -2,12 +2,12 @@
    program.  Each has an address for each of its lines, so that a frame can
    stand for it as for any other function.  */
 
-#ifndef GP_GMON_CONVERT_INLINED_IMAGE_H
-#define GP_GMON_CONVERT_INLINED_IMAGE_H
+#ifndef GP_GMON_PROGRAM_INLINED_IMAGE_H
+#define GP_GMON_PROGRAM_INLINED_IMAGE_H
 
 #include "base/map.h"
-#include "convert/name_image.h"
 #include "model/line_table.h"
+#include "model/name_image.h"
 
 struct inlined_image
 {

@@ -1,4 +1,4 @@
-#include "convert/inlined_image.h"
+#include "program/inlined_image.h"
 
 #include "base/ascii.h"
 #include "base/hash.h"
@@ -183,6 +183,7 @@ inlined_image_init (struct inlined_image *inlined,
   image->name_style = program->name_style;
   image->identity = program->identity;
   image->is_inlined = true;
+  image->program = program->program;
   inlined->table.image = image;
   inlined->table.functions = XCNEWVEC (struct function_lines, lines.count);
   inlined->table.program = table;

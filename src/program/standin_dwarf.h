@@ -1,8 +1,8 @@
 /* The source lines of a stand-in, as the little DWARF 4 that gprofng needs: a
    unit for each source file, with its functions and their line table.  */
 
-#ifndef GP_GMON_EXPERIMENT_STANDIN_DWARF_H
-#define GP_GMON_EXPERIMENT_STANDIN_DWARF_H
+#ifndef GP_GMON_PROGRAM_STANDIN_DWARF_H
+#define GP_GMON_PROGRAM_STANDIN_DWARF_H
 
 #include "base/elf_writer.h"
 #include "model/line_table.h"

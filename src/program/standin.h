@@ -1,8 +1,8 @@
 /* The ELF file that stands in for a program in an experiment.  It has the
    program's names, lines and code in a form that every viewer reads.  */
 
-#ifndef GP_GMON_EXPERIMENT_STANDIN_H
-#define GP_GMON_EXPERIMENT_STANDIN_H
+#ifndef GP_GMON_PROGRAM_STANDIN_H
+#define GP_GMON_PROGRAM_STANDIN_H
 
 #include "base/elf_writer.h"
 #include "model/line_table.h"
@@ -11,7 +11,10 @@ struct standin
 {
   struct elf_writer elf; /* Its parts take the code from the image's file.  */
   VECTOR (struct section) sections; /* With their offsets in the new file.  */
-  uint64_t layout; /* Equal if each offset is in the same function.  */
+  uint64_t first_offset, size; /* The part of that file which holds code.  */
+  char *name;                  /* The path by which the viewer knows it.  */
+  uint64_t content;            /* A hash of its bytes, apart from the code.  */
+  bool is_kept;                /* By its program.  */
 };
 
 /* Fill the zeroed STANDIN with the sorted SPANS of IMAGE, at their own

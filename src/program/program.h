@@ -1,0 +1,64 @@
+/* One program, with all that is ever read from it or made of it.  Its image
+   has the file, the symbols and their shown names.  The decoded code, the
+   lines and the stand-in are each made on first use, under the image's lock,
+   so any number of conversions and threads share them.  All is freed together.
+
+   Most code needs only the image, which leads back to its program.  */
+
+#ifndef GP_GMON_PROGRAM_PROGRAM_H
+#define GP_GMON_PROGRAM_PROGRAM_H
+
+#include "model/profile.h"
+#include "program/dwarf/debug_info.h"
+#include "program/inlined_image.h"
+#include "program/machine/code_cache.h"
+#include "program/standin.h"
+
+/* The lines of all of a program's functions, or of some.  */
+struct program_lines
+{
+  struct line_table table;
+  struct inlined_image inlined; /* Has no rows if nothing was inlined.  */
+  text_list warnings;
+};
+
+struct program
+{
+  struct image image;
+  struct code_cache code;
+  struct debug_info *debug[DETAIL_COUNT];
+  struct program_lines *lines[DETAIL_COUNT]; /* NULL if it is large.  */
+  struct map standins;
+  uint64_t code_hash; /* 0 until it is needed.  */
+  atomic_size_t bytes; /* Roughly, the memory that its lines take.  */
+};
+
+/* Prepare the zeroed PROGRAM, which must not move afterwards.  Its image is
+   then filled, as by symbols_load.  */
+void program_init (struct program *program);
+void program_deinit (struct program *program);
+
+/* Return IMAGE's decoded code, or NULL if it cannot be decoded.  */
+struct code_cache *program_code (const struct image *image);
+
+/* Return image_hash_code for IMAGE, reading its code only once.  */
+uint64_t program_hash_code (const struct image *image);
+
+/* Set *LINES for PROFILE's MODULE, which has debug information.  gprofng reads
+   a build's lines from the first experiment that it loads, so all profiles of
+   a small program share the lines of every function.  Those of a large program
+   are trimmed to the functions in PROFILE's stacks.  */
+struct error *program_lines (const struct profile *profile, uint32_t module,
+                             enum line_detail detail,
+                             struct program_lines **lines);
+
+/* Set *STANDIN for PROFILE's MODULE.  It is trimmed as the lines are.  */
+struct error *program_standin (const struct profile *profile, uint32_t module,
+                               bool with_code, struct standin **standin);
+
+/* Call these when done with what the functions above gave.  They free it,
+   unless the program keeps it.  */
+void program_lines_release (struct program_lines *lines);
+void program_standin_release (struct standin *standin);
+
+#endif
