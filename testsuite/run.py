@@ -7,6 +7,7 @@ separated by colons.
 import argparse
 import concurrent.futures
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -32,6 +33,14 @@ def run_unit_program(name):
         return [("passed", test, "") for test in tests]
     *passed, failed = tests or [name]
     return [("passed", test, "") for test in passed] + [("failed", failed, done.stderr)]
+
+
+def skip_if_program_is_missing(event, arguments):
+    """An audit hook.  Python calls it before it starts a program."""
+    if event == "subprocess.Popen":
+        program = os.fsdecode(arguments[0])
+        if "/" not in program and not shutil.which(program):
+            raise unittest.SkipTest(f"{program} is not installed")
 
 
 def run_cli_test(name):
@@ -82,6 +91,9 @@ def find_jobs(patterns, with_slow):
 def parse_arguments():
     parser = argparse.ArgumentParser(prog="run-tests", description=__doc__)
     parser.add_argument("--all", action="store_true", help="run the slow tests too")
+    parser.add_argument(
+        "--strict", action="store_true", help="fail a test whose tool is not installed"
+    )
     parser.add_argument("--times", action="store_true", help="print each test's time")
     parser.add_argument(
         "patterns", nargs="*", help="run all the tests whose names contain one of these"
@@ -98,13 +110,17 @@ def main():
     with tempfile.TemporaryDirectory(prefix="gp-gmon-tests.") as scratch:
         os.environ["GP_GMON_SCRATCH"] = scratch
         jobs = find_jobs(options.patterns, options.all or options.patterns)
-        with concurrent.futures.ProcessPoolExecutor() as pool:
+        with concurrent.futures.ProcessPoolExecutor(
+            initializer=sys.addaudithook, initargs=[skip_if_program_is_missing]
+        ) as pool:
             futures = [pool.submit(run_timed, *job) for job in jobs]
             for (_, job_name), future in zip(jobs, futures):
                 results, seconds = future.result()
                 if options.times:
                     print(f"{seconds:7.2f} s  {job_name}")
                 for verdict, name, detail in results:
+                    if options.strict and detail.endswith(" is not installed"):
+                        verdict = "failed"
                     counts[verdict] += 1
                     if verdict != "passed":
                         print(f"{verdict.upper()}: {name}\n{detail}", flush=True)

@@ -83,6 +83,25 @@ class Sources(Case):
         self.sh("mv gone gp-gmon && make -C objects uninstall")
         self.assertEqual(files_under(self.dir / "prefix"), set())
 
+    def test_red_hat_layout(self):
+        """Only two of libiberty's headers, at the top; libbfd.so is a linker script."""
+        for header in Path("/usr/include/libiberty").glob("*.h"):
+            self.write(f"include/libiberty/{header.name}", "#error only in Debian\n")
+            if header.name in ("libiberty.h", "demangle.h"):
+                self.write(f"include/{header.name}", header.read_bytes())
+        self.write("lib/libbfd.so", "INPUT (libbfd.a -lsframe -liberty -lz -l:libzstd.so)\n")
+        self.write("lib/libzstd.a", "Red Hat has only the shared one.\n")
+        output = self.sh(
+            """mkdir objects && cd objects
+            ../gp-gmon/configure --prefix="$1/prefix" CFLAGS=-O0 \\
+              CPPFLAGS="-isystem $1/include" LDFLAGS="-L$1/lib"
+            make -j4 install""",
+            self.dir,
+        )
+        self.assertIn("checking for libiberty.h... yes", output)
+        self.assertIn("checking for a static libbfd... no", output)
+        self.assert_installed(self.dir / "prefix")
+
     def test_clone_in_tree_under_a_space_then_the_demo(self):
         self.sh(
             """git init -q gp-gmon && git -C gp-gmon add .
@@ -111,7 +130,9 @@ class Sources(Case):
 
     def assert_advice(self, package, *args, path="$PATH"):
         output = self.sh(f'PATH={path} gp-gmon/configure "$@"', *args, status=1)
-        self.assertIn(f"; on Debian, install the package {package}\n", output)
+        advice = re.search(r"; install (\S+) \(Debian\) or (\S+) \(Red Hat\)\n", output)
+        self.assertEqual(advice[1], package)
+        self.assertIn(advice[2], (TOP / "doc/installation.md").read_text().split())
         self.assertIn(package, (TOP / "scripts/packages").read_text().split())
 
     def link_programs(self, folder, hidden):

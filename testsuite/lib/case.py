@@ -21,6 +21,10 @@ SANITIZED = GP_GMON.exists() and bool(
 )
 
 
+# Nothing can be preloaded into it.
+STATIC = GP_GMON.exists() and b"/ld-linux" not in GP_GMON.read_bytes()[:4096]
+
+
 def slow(test):
     """Mark a test, or a class, that runs only with --all or when it is named."""
     test.is_slow = True
