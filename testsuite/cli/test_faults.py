@@ -10,7 +10,7 @@ import subprocess
 import unittest
 
 from lib import faults, programs
-from lib.case import GP_GMON, SANITIZED, Case, slow, tree
+from lib.case import GP_GMON, SANITIZED, STATIC, Case, slow, tree
 from lib.faults import needs_strace
 
 
@@ -321,7 +321,7 @@ class NothingLost(Faults):
         self.assertEqual(tree(self.dir / "seen"), self.new)
 
     @slow
-    @unittest.skipIf(SANITIZED, "ASan has an allocator of its own")
+    @unittest.skipIf(SANITIZED or STATIC, "its allocator cannot be replaced")
     def test_running_out_of_memory_leaves_no_litter(self):
         """Each run of a threaded batch gets a few more allocations than the last."""
         library = self.dir / "scarce.so"

@@ -89,7 +89,9 @@ class Sources(Case):
             self.write(f"include/libiberty/{header.name}", "#error only in Debian\n")
             if header.name in ("libiberty.h", "demangle.h"):
                 self.write(f"include/{header.name}", header.read_bytes())
-        self.write("lib/libbfd.so", "INPUT (libbfd.a -lsframe -liberty -lz -l:libzstd.so)\n")
+        self.write(
+            "lib/libbfd.so", "INPUT (libbfd.a -lsframe -liberty -lz -l:libzstd.so)\n"
+        )
         self.write("lib/libzstd.a", "Red Hat has only the shared one.\n")
         output = self.sh(
             """mkdir objects && cd objects
