@@ -103,8 +103,8 @@ json_serialize (json_object *object, int flags)
   return text;
 }
 
-static bool
-needs_escaping (const char *text)
+bool
+json_needs_escaping (const char *text)
 {
   while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
     text++;
@@ -115,7 +115,7 @@ needs_escaping (const char *text)
 void
 json_write_text (const char *text, struct bytebuf *out)
 {
-  if (text && !needs_escaping (text))
+  if (text && !json_needs_escaping (text))
     {
       bytebuf_text (out, "\"");
       bytebuf_text (out, text);

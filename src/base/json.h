@@ -40,6 +40,9 @@ number_list *json_new_numbers (json_object *object, const char *key);
    to OBJECT.  */
 const char *json_serialize (json_object *object, int flags);
 
+/* Whether TEXT has more than printable ASCII that JSON takes as it is.  */
+bool json_needs_escaping (const char *text);
+
 /* Append TEXT as a JSON string, or null if it is NULL.  */
 void json_write_text (const char *text, struct bytebuf *out);
 

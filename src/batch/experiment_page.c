@@ -14,7 +14,7 @@ add_functions (const struct table *table, json_object *summary)
   bool has_inlined = false;
   VECTOR_FOR_EACH (function, &table->functions)
     {
-      AUTO_FREE char *name = function_short_name (function);
+      const char *name = function_short_name (function);
       uint64_t namesakes
           = json_object_get_uint64 (json_object_object_get (values, name));
       if (function->self)

@@ -2,8 +2,16 @@
 
 #include <signal.h>
 #include <stdarg.h>
+#include <sys/ioctl.h>
 
 #include "cli/signals.h"
+
+enum
+{
+  LEAST_WIDTH = 60,
+  UNKNOWN_TERMINAL_WIDTH = 80,
+  FILE_WIDTH = 120
+};
 
 static const char *program_name = PACKAGE_NAME;
 
@@ -32,6 +40,18 @@ print_diagnostic (const char *format, ...)
   AUTO_FREE char *message = xvasprintf (format, args);
   va_end (args);
   print_line (stderr, "%s: %s", program_name, message);
+}
+
+size_t
+terminal_width (void)
+{
+  struct winsize size;
+  const char *columns = getenv ("COLUMNS");
+  size_t width = columns ? (uint16_t)strtoul (columns, NULL, 10) : 0;
+  if (!width && ioctl (STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
+    return FILE_WIDTH;
+  width = width ? width : size.ws_col;
+  return width ? max_u64 (width, LEAST_WIDTH) : UNKNOWN_TERMINAL_WIDTH;
 }
 
 bool

@@ -13,6 +13,9 @@ void print_set_name (const char *name);
 void print_line (FILE *out, const char *format, ...) PRINTF_LIKE (2);
 void print_diagnostic (const char *format, ...) PRINTF_LIKE (1);
 
+/* The columns that a line on standard output should fit.  */
+size_t terminal_width (void);
+
 /* Print and free ERR, if there is one.  Return whether there was none.  */
 bool print_unless_ok (struct error *err);
 

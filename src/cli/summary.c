@@ -43,7 +43,7 @@ print_function (const struct table *table,
   AUTO_FREE char *share = xasprintf ("%.1f%%", 100 * (double)function->self
                                                    / (double)table->total);
   AUTO_FREE char *calls = xasprintf ("%" PRIu64, function->calls);
-  AUTO_FREE char *name = function_short_name (function);
+  const char *name = function_short_name (function);
   print_line (stdout, ROW_FORMAT, self, share, function->calls ? calls : "-",
               name);
 }
@@ -63,6 +63,15 @@ print_hottest (const struct table *table)
        i++)
     if (table->functions.items[i].self)
       print_function (table, &table->functions.items[i]);
+}
+
+bool
+summary_is_wanted (const struct output_names *outputs)
+{
+  for (size_t i = 0; i < EXPORT_COUNT; i++)
+    if (outputs->exports[i] && strcmp (outputs->exports[i], "-") == 0)
+      return false;
+  return outputs->naming == NAMING_NEXT || isatty (STDOUT_FILENO);
 }
 
 void

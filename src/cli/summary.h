@@ -6,8 +6,11 @@
 
 #include "convert/outputs.h"
 
-/* EXPERIMENT is the name that was really used, or NULL.  Nothing is printed if
-   all the outputs went to standard output.  */
+/* Whether standard output gets the summary: if no output was named, or if it
+   is a terminal and takes no export.  */
+bool summary_is_wanted (const struct output_names *outputs);
+
+/* EXPERIMENT is the name that was really used, or NULL.  */
 void summary_print (const struct table *table,
                     const struct output_names *outputs,
                     const char *experiment);

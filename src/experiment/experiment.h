@@ -9,7 +9,6 @@
 #define LOG_FILE "log.xml"
 
 /* The table of its functions, as --json prints it.  */
-#define TABLE_FILE "gp-gmon.table.json"
 
 /* In an experiment of a batch: what it was made from.  */
 #define ORIGIN_FILE "gp-gmon.origin"

@@ -13,7 +13,7 @@ enum
   NAME_LENGTH_LIMIT = 1024
 };
 
-/* A style is a set of these flags.  */
+/* A style is a set of these flags.  Experiments store them as numbers.  */
 enum
 {
   /* No parameters or template arguments.  */
@@ -21,7 +21,8 @@ enum
   /* "pkg__run" and "solve_" could be C, so they are shortened only in a
      program that is known to hold the language.  */
   NAMES_ADA = 2,
-  NAMES_FORTRAN = 4
+  NAMES_FORTRAN = 4,
+  NAME_STYLE_COUNT = 8
 };
 
 /* Return the flag of the language that SYMBOL shows to be in its program, or

@@ -38,6 +38,7 @@ image_deinit (struct image *image)
   free (image->block_ranks);
   error_free (image->debug_problem);
   free (image->build_id);
+  name_cache_deinit (&image->shown_names);
 }
 
 void

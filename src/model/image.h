@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "model/linkage.h"
+#include "model/name_cache.h"
 #include "model/target.h"
 
 #define NO_ADDRESS UINT64_MAX
@@ -110,6 +111,7 @@ struct image
   uint32_t *block_ranks; /* How many functions start before each block.  */
   unsigned block_bits;   /* The logarithm of a block's size.  */
 
+  struct name_cache shown_names; /* See image_shown_names.  */
   pthread_mutex_t lock;    /* For what its program makes on first use.  */
   struct program *program; /* Its owner; NULL if it has only names.  */
 };
@@ -124,6 +126,13 @@ struct span
 typedef VECTOR (struct span) span_list;
 
 void image_deinit (struct image *image);
+
+/* The names of IMAGE's symbols, which all its conversions share.  */
+static inline struct name_cache *
+image_shown_names (const struct image *image)
+{
+  return (struct name_cache *)&image->shown_names;
+}
 
 /* The lock is not recursive.  */
 void image_lock (const struct image *image);

@@ -7,6 +7,8 @@ libgpgmon_a_SOURCES += \
   src/model/line_table.h \
   src/model/linkage.h \
   src/model/moments.h \
+  src/model/name_cache.c \
+  src/model/name_cache.h \
   src/model/name_image.c \
   src/model/name_image.h \
   src/model/note.c \

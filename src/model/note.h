@@ -13,6 +13,7 @@ enum note_kind
   NOTE_INFERRED,   /* What only the program's code shows.  */
   NOTE_UNCERTAIN,  /* The largest estimates whose range is wide.  */
   NOTE_UNMEASURED, /* What the file cannot hold.  */
+  NOTE_COVERAGE,   /* How much of the measured CPU time the samples cover.  */
   NOTE_THREAD,     /* Which file a thread stands for.  */
   NOTE_REMARK,
   NOTE_WARNING /* The user is also told at once.  */

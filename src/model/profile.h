@@ -57,6 +57,7 @@ struct run_statistics
   double sample_value;
 
   struct moments total;
+  struct moments cpu;   /* Microseconds, from the kernel; 0 without --run.  */
   struct map functions; /* From a start address in module 0 to its moments.  */
 };
 

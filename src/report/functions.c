@@ -104,24 +104,26 @@ name_of_gap (struct frame frame)
 
 /* IMAGE is the one that holds FRAME, or NULL.  */
 static void
-set_names (struct table_function *function, const struct image *image,
-           struct frame frame)
+set_symbol (struct function_list *functions, struct table_function *function,
+            const struct image *image, struct frame frame)
 {
   const struct function *named
       = image ? image_function_at (image, frame.address) : NULL;
-  function->symbol
-      = named ? text_printable (named->name) : name_of_gap (frame);
-  demangled_init (&function->demangled,
-                  named ? named->name : function->symbol);
-  AUTO_FREE char *name
-      = demangled_name (&function->demangled, named ? image->name_style : 0);
-  function->name = name ? text_printable (name) : xstrdup (function->symbol);
-  function->qualifying_file
-      = named ? image_qualifying_file (image, named) : NULL;
+  function->names = image ? image_shown_names (image) : &functions->names;
+  if (!named)
+    {
+      VECTOR_PUSH (&functions->gap_symbols, name_of_gap (frame));
+      function->symbol = *VECTOR_LAST (&functions->gap_symbols);
+      return;
+    }
+  function->symbol = named->name;
+  function->name_style = image->name_style;
+  function->qualifying_file = image_qualifying_file (image, named);
 }
 
 static struct table_function
-describe (const struct profile *profile, const struct tally *tally)
+describe (struct function_list *functions, const struct profile *profile,
+          const struct tally *tally)
 {
   struct frame frame = tally->frame;
   const struct image *image = frame.module == NO_MODULE
@@ -132,7 +134,7 @@ describe (const struct profile *profile, const struct tally *tally)
                                      .is_inlined = image && image->is_inlined,
                                      .self = tally->self,
                                      .calls = tally->calls };
-  set_names (&function, image, frame);
+  set_symbol (functions, &function, image, frame);
   const struct line_row *row
       = profile_chain_at (profile, frame.module, frame.address, false).row;
   if (row)
@@ -173,7 +175,7 @@ function_list_init (struct function_list *functions,
   VECTOR_FOR_EACH (tally, &builder.tallies)
     {
       places[tally->number] = (uint32_t)functions->count;
-      VECTOR_PUSH (functions, describe (profile, tally));
+      VECTOR_PUSH (functions, describe (functions, profile, tally));
     }
   renumber (functions->of_leaf, leaves, places);
   renumber (functions->of_stack, stacks, places);
@@ -182,27 +184,16 @@ function_list_init (struct function_list *functions,
 void
 function_list_deinit (struct function_list *functions)
 {
-  VECTOR_FOR_EACH (function, functions)
-    {
-      free (function->symbol);
-      free (function->name);
-      demangled_deinit (&function->demangled);
-    }
+  text_list_deinit (&functions->gap_symbols);
+  name_cache_deinit (&functions->names);
   free (functions->items);
   free (functions->of_leaf);
   free (functions->of_stack);
 }
 
-char *
-function_short_name (const struct table_function *function)
-{
-  AUTO_FREE char *brief = demangled_name (&function->demangled, NAMES_SHORT);
-  return text_printable (brief ? brief : function->name);
-}
-
 void
-function_unmeasured_calls (const struct table_function *function,
-                           const struct profile *profile, text_list *names)
+function_unmeasured_symbols (const struct table_function *function,
+                             const struct profile *profile, text_list *symbols)
 {
   const struct library_call *calls = profile->library_calls.items;
   if (function->module != 0)
@@ -213,8 +204,15 @@ function_unmeasured_calls (const struct table_function *function,
     {
       AUTO_FREE char *symbol
           = xstrndup (calls[i].stub, strcspn (calls[i].stub, "@"));
-      AUTO_FREE char *name = demangle (symbol, NAMES_SHORT);
-      VECTOR_PUSH (names, text_printable (name ? name : symbol));
+      VECTOR_PUSH (symbols, text_printable (symbol));
     }
-  text_list_sort_unique (names);
+  text_list_sort_unique (symbols);
+}
+
+void
+function_unmeasured_calls (const struct table_function *function,
+                           const struct profile *profile, text_list *names)
+{
+  function_unmeasured_symbols (function, profile, names);
+  name_cache_shorten_all (function->names, names);
 }

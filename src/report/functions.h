@@ -4,7 +4,7 @@
 #ifndef GP_GMON_REPORT_FUNCTIONS_H
 #define GP_GMON_REPORT_FUNCTIONS_H
 
-#include "model/demangle.h"
+#include "model/name_cache.h"
 #include "model/profile.h"
 
 #define NO_FUNCTION UINT32_MAX
@@ -13,14 +13,19 @@ struct table_function
 {
   uint32_t module; /* NO_MODULE for <Unknown> and <Truncated-stack>.  */
   uint64_t start;
-  char *symbol, *name;        /* Both are printable, and NAME is demangled.  */
-  struct demangled demangled; /* For its short name and its key.  */
+  const char *symbol; /* Any bytes; see function_name.  */
+  struct name_cache *names;
+  unsigned name_style;
   const char *qualifying_file; /* See image_qualifying_file.  */
   const char *file;            /* Where it starts in the source; or NULL.  */
   uint32_t line;
   bool is_inlined;
   bool is_startup; /* It is main, or the caller of main.  */
   bool has_arc;    /* An arc leads to it, if only one that counts samples.  */
+
+  /* Its code was not sampled, or only in part.  Its values are lower bounds,
+     so 0 means unknown, and it has no upper bound.  */
+  bool is_outside_range;
 
   uint64_t self, inclusive;
   uint64_t inclusive_min, inclusive_max; /* What the profile proves.  */
@@ -38,6 +43,9 @@ struct function_list
   /* Indexes of ITEMS, for each of the profile's leaves and for the innermost
      frame of each of its stacks.  NO_FUNCTION where no sample leads.  */
   uint32_t *of_leaf, *of_stack;
+
+  text_list gap_symbols;   /* For code that no symbol covers.  */
+  struct name_cache names; /* For the functions in no module.  */
 };
 
 /* Fill the zeroed FUNCTIONS, with their calls and their self values of METRIC.
@@ -46,12 +54,29 @@ void function_list_init (struct function_list *functions,
                          const struct profile *profile, uint32_t metric);
 void function_list_deinit (struct function_list *functions);
 
-/* Return FUNCTION's printable name without parameters or template arguments.
-   The caller frees it.  */
-char *function_short_name (const struct table_function *function);
+/* Return FUNCTION's printable name; the short one has no parameters or
+   template arguments.  A symbol is demangled only when one of these asks for
+   it.  */
+static inline const char *
+function_name (const struct table_function *function)
+{
+  return name_cache_name (function->names, function->symbol,
+                          function->name_style);
+}
 
-/* Fill the empty NAMES with the functions of shared libraries that FUNCTION's
-   code calls.  Their time is not in the profile.  */
+static inline const char *
+function_short_name (const struct table_function *function)
+{
+  return name_cache_name (function->names, function->symbol,
+                          function->name_style | NAMES_SHORT);
+}
+
+/* Fill the empty list with the functions of shared libraries that FUNCTION's
+   code calls, as symbols or as short names.  Their time is not in the
+   profile.  */
+void function_unmeasured_symbols (const struct table_function *function,
+                                  const struct profile *profile,
+                                  text_list *symbols);
 void function_unmeasured_calls (const struct table_function *function,
                                 const struct profile *profile,
                                 text_list *names);

@@ -5,12 +5,14 @@ libgpgmon_a_SOURCES += \
   src/report/comparison.h \
   src/report/functions.c \
   src/report/functions.h \
-  src/report/key.c \
-  src/report/key.h \
+  src/report/labels.c \
+  src/report/labels.h \
   src/report/noise.c \
   src/report/noise.h \
   src/report/range_note.c \
   src/report/range_note.h \
+  src/report/saved_table.c \
+  src/report/saved_table.h \
   src/report/table.c \
   src/report/table.h \
   src/report/export/callgrind.c \

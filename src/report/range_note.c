@@ -166,7 +166,7 @@ range_describe (const struct function_list *functions, uint64_t total,
   for (size_t i = 0; i < min_u64 (wide.count, ESTIMATES_NAMED); i++)
     {
       const struct table_function *function = wide.items[i];
-      AUTO_FREE char *name = function_short_name (function);
+      const char *name = function_short_name (function);
       text_list_add (&parts, "`%s` %.0f%%: between %.0f%% and %.0f%%", name,
                      percent (function->inclusive, total),
                      percent (function->inclusive_min, total),

@@ -11,8 +11,12 @@
 #define TABLE_VERSION_KEY "gp_gmon_table"
 enum
 {
-  TABLE_VERSION = 1
+  TABLE_VERSION = 1,
+  SYMBOL_TABLE_VERSION = 2
 };
+
+/* An experiment's table has symbols in place of names and keys.  */
+#define TABLE_FILE "gp-gmon.table.json"
 
 enum edge_kind
 {
@@ -68,6 +72,14 @@ void table_list_lines (const struct table *table, uint32_t metric,
    self value; or of the total, if FUNCTION is NULL.  */
 double table_deviation (const struct table *table,
                         const struct table_function *function);
+
+static inline bool
+table_knows_inclusive (const struct table *table,
+                       const struct table_function *function)
+{
+  return table->has_inclusive
+         && (function->inclusive || !function->is_outside_range);
+}
 
 /* Return the edge from CALLER to CALLEE, or NULL.  */
 const struct table_edge *table_find_edge (const struct table *table,

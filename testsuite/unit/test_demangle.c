@@ -3,7 +3,7 @@
 #include "base/bytebuf.h"
 #include "base/map.h"
 #include "model/demangle.h"
-#include "report/key.h"
+#include "model/name_cache.h"
 
 #define ALL_SHORT (NAMES_SHORT | NAMES_ADA | NAMES_FORTRAN)
 
@@ -99,9 +99,8 @@ a_long_symbol_is_shortened (void)
 static char *
 key_of (const char *text)
 {
-  CLEANUP (demangled_deinit) struct demangled symbol;
-  demangled_init (&symbol, text);
-  return function_key (&symbol, NULL);
+  CLEANUP (name_cache_deinit) struct name_cache names = { 0 };
+  return name_cache_key (&names, text, NULL);
 }
 
 /* Symbols are spliced from pieces of the examples, some of them repeated.  */

@@ -55,8 +55,7 @@ outside_caller (const struct writer *writer)
 static const struct table_function *
 function_at (const struct writer *writer, uint64_t number)
 {
-  static const struct table_function outside
-      = { .module = NO_MODULE, .name = (char *)"<spontaneous>" };
+  static const struct table_function outside = { .module = NO_MODULE };
   return number == outside_caller (writer)
              ? &outside
              : &writer->table->functions.items[number];
@@ -159,7 +158,7 @@ name_function (struct writer *writer, uint32_t number, bool has_uncounted_site)
   const struct table_function *function = function_at (writer, number);
   AUTO_FREE char *suffix = xasprintf (" #%" PRIu32, number + 1);
   AUTO_FREE char *name
-      = concat (function->name,
+      = concat (function->symbol ? function_name (function) : "<spontaneous>",
                 has_uncounted_site ? uncounted_remark (function) : "", NULL);
   while (map_insert_text (&writer->functions, name)->number != number)
     name = reconcat (name, name, suffix, NULL);

@@ -40,4 +40,7 @@ extern const struct export_format export_formats[EXPORT_COUNT];
 export_writer folded_write, pprof_write, html_write, json_write, text_write,
     callgrind_write;
 
+/* Write an experiment's TABLE_FILE, for which nothing is demangled.  */
+export_writer json_write_symbols;
+
 #endif

@@ -8,24 +8,18 @@ enum
   NUMBER_SIZE = sizeof "18446744073709551615\n"
 };
 
-static const char *
-name_of_node (const struct table *table, uint32_t node)
-{
-  return table->functions.items[table->tree.nodes.items[node].function].name;
-}
-
 /* Nodes are linked from the leaf, so the line is filled from its end.  The
    format has no way to escape its separator.  */
 static void
-write_line (const struct table *table, const size_t *lengths, uint32_t leaf,
-            struct bytebuf *out)
+write_line (const struct table *table, const char *const *names,
+            const size_t *lengths, uint32_t leaf, struct bytebuf *out)
 {
   const struct call_node *nodes = table->tree.nodes.items;
   char *line = (char *)bytebuf_extend (out, lengths[leaf]);
   for (uint32_t node = leaf; node; node = nodes[node].parent)
     {
       char *start = line + lengths[nodes[node].parent];
-      char *end = stpcpy (start, name_of_node (table, node));
+      char *end = stpcpy (start, names[node]);
       while ((start = strchr (start, ';')))
         *start = ':';
       *end = node == leaf ? ' ' : ';';
@@ -42,17 +36,19 @@ folded_write (const struct table *table, struct bytebuf *out)
 
   /* Of each node's chain, with the separator after it.  */
   AUTO_FREE size_t *lengths = XCNEWVEC (size_t, count);
+  AUTO_FREE const char **names = XNEWVEC (const char *, count);
   uint64_t size = 0;
   for (uint32_t node = 1; node < count; node++)
     {
-      lengths[node] = lengths[nodes[node].parent]
-                      + strlen (name_of_node (table, node)) + 1;
+      names[node]
+          = function_name (&table->functions.items[nodes[node].function]);
+      lengths[node] = lengths[nodes[node].parent] + strlen (names[node]) + 1;
       size += nodes[node].self ? lengths[node] + NUMBER_SIZE : 0;
     }
   if (size > EXPORT_SIZE_LIMIT)
     return error_new ("the folded stacks are larger than the limit of 1 GiB");
   for (uint32_t node = 1; node < count; node++)
     if (nodes[node].self)
-      write_line (table, lengths, node, out);
+      write_line (table, names, lengths, node, out);
   return NULL;
 }

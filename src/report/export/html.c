@@ -253,15 +253,15 @@ add_table (struct page *page, json_object *data)
               *unmeasured = json_new_list (data, "unmeasuredCalls");
   VECTOR_FOR_EACH (function, &table->functions)
     {
-      AUTO_FREE char *label = function_short_name (function);
+      const char *label = function_short_name (function),
+                 *name = function_name (function);
       CLEANUP (text_list_deinit) text_list callees = { 0 };
       function_unmeasured_calls (function, table->profile, &callees);
       AUTO_FREE char *calls = text_list_join (&callees, ", ");
       json_object_array_add (labels, json_object_new_string (label));
       json_object_array_add (
-          full_names, json_object_new_string (strcmp (label, function->name)
-                                                  ? function->name
-                                                  : ""));
+          full_names,
+          json_object_new_string (strcmp (label, name) ? name : ""));
       json_object_array_add (unmeasured, json_printable (calls));
       PUSH_RUN (functions, function->self, function->inclusive,
                 function->inclusive_min, function->inclusive_max,

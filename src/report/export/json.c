@@ -4,7 +4,6 @@
 
 #include "base/json.h"
 #include "report/export/export.h"
-#include "report/key.h"
 
 /* A TEXT of NULL is written as null.  */
 static void
@@ -25,10 +24,10 @@ write_value (const struct table *table, const char *key, uint64_t value,
 }
 
 static void
-write_inclusive (const struct table *table, const char *key, uint64_t value,
-                 struct bytebuf *out)
+write_if_known (const struct table *table, const char *key, bool is_known,
+                uint64_t value, struct bytebuf *out)
 {
-  if (table->has_inclusive)
+  if (is_known)
     write_value (table, key, value, out);
   else
     write_text (key, NULL, out);
@@ -65,10 +64,26 @@ write_statistic (const struct table *table, const char *key, double value,
 }
 
 static void
-write_header (const struct table *table, struct bytebuf *out)
+write_cpu_time (const struct run_statistics *runs, struct bytebuf *out)
+{
+  double deviation = moments_deviation (&runs->cpu, runs->count);
+  bytebuf_text (out, ",\"cpu_seconds\":");
+  if (runs->cpu.sum > 0)
+    bytebuf_decimal (out, (uint64_t)runs->cpu.sum, MICROSECOND_DIGITS);
+  else
+    bytebuf_text (out, "null");
+  if (deviation > 0)
+    bytebuf_printf (out, ",\"cpu_deviation\":%.6g",
+                    deviation / MICROSECONDS_PER_SECOND);
+}
+
+static void
+write_header (const struct table *table, bool with_symbols,
+              struct bytebuf *out)
 {
   const struct profile *profile = table->profile;
-  write_count ("{\"" TABLE_VERSION_KEY "\":", TABLE_VERSION, out);
+  write_count ("{\"" TABLE_VERSION_KEY "\":",
+               with_symbols ? SYMBOL_TABLE_VERSION : TABLE_VERSION, out);
   write_text (",\"program\":", profile_program (profile), out);
   write_count_or_null (
       ",\"date\":", profile->date > 0 ? (uint64_t)profile->date : 0, out);
@@ -76,6 +91,7 @@ write_header (const struct table *table, struct bytebuf *out)
   bytebuf_text (out, ",\"seconds\":");
   bytebuf_decimal (out, profile_total (profile, METRIC_TIME),
                    MICROSECOND_DIGITS);
+  write_cpu_time (&profile->runs, out);
   write_count (",\"calls\":", table->calls, out);
   write_text (",\"unit\":",
               table->metric == METRIC_TIME
@@ -97,29 +113,60 @@ write_header (const struct table *table, struct bytebuf *out)
   bytebuf_text (out, "]");
 }
 
+/* JSON cannot hold any bytes, and a symbol with escapes would demangle to
+   another name.  So only an ASCII symbol stands for its name and key.  */
+static void
+write_names (const struct table_function *function, bool with_symbols,
+             struct bytebuf *out)
+{
+  if (with_symbols && !json_needs_escaping (function->symbol))
+    {
+      bytebuf_text (out, "{\"symbol\":\"");
+      bytebuf_text (out, function->symbol);
+      bytebuf_text (out, "\"");
+      if (function->name_style)
+        write_count (",\"style\":", function->name_style, out);
+      if (function->qualifying_file)
+        write_text (",\"scope\":", function->qualifying_file, out);
+      return;
+    }
+  AUTO_FREE char *key = name_cache_key (function->names, function->symbol,
+                                        function->qualifying_file);
+  write_text ("{\"name\":", function_name (function), out);
+  write_text (",\"key\":", key, out);
+}
+
 static void
 write_function (const struct table *table,
-                const struct table_function *function, struct bytebuf *out)
+                const struct table_function *function, bool with_symbols,
+                struct bytebuf *out)
 {
-  AUTO_FREE char *key
-      = function_key (&function->demangled, function->qualifying_file);
-  write_text ("{\"name\":", function->name, out);
-  write_text (",\"key\":", key, out);
+  write_names (function, with_symbols, out);
   write_text (",\"file\":", function->file, out);
   write_count_or_null (",\"line\":", function->line, out);
-  write_value (table, ",\"self\":", function->self, out);
+  write_if_known (table,
+                  ",\"self\":", function->self || !function->is_outside_range,
+                  function->self, out);
   write_statistic (table, ",\"deviation\":", table_deviation (table, function),
                    out);
   write_count_or_null (",\"calls\":", function->calls, out);
-  write_inclusive (table, ",\"inclusive\":", function->inclusive, out);
-  write_inclusive (table, ",\"inclusive_min\":", function->inclusive_min, out);
-  write_inclusive (table, ",\"inclusive_max\":", function->inclusive_max, out);
+  bool is_known = table_knows_inclusive (table, function);
+  write_if_known (table, ",\"inclusive\":", is_known, function->inclusive,
+                  out);
+  write_if_known (table, ",\"inclusive_min\":", is_known,
+                  function->inclusive_min, out);
+  write_if_known (
+      table, ",\"inclusive_max\":", is_known && !function->is_outside_range,
+      function->inclusive_max, out);
+  if (function->is_outside_range)
+    bytebuf_text (out, ",\"outside_range\":true");
   if (function->has_uncounted_calls)
     bytebuf_text (out, ",\"uncounted_calls\":true");
   if (function->is_inlined)
     bytebuf_text (out, ",\"inlined\":true");
   CLEANUP (text_list_deinit) text_list unmeasured = { 0 };
-  function_unmeasured_calls (function, table->profile, &unmeasured);
+  (with_symbols ? function_unmeasured_symbols : function_unmeasured_calls) (
+      function, table->profile, &unmeasured);
   VECTOR_FOR_EACH (name, &unmeasured)
     write_text (name == unmeasured.items ? ",\"unmeasured_calls\":[" : ",",
                 *name, out);
@@ -150,15 +197,15 @@ write_line (const struct table *table, const struct table_line *line,
   bytebuf_text (out, "}");
 }
 
-struct error *
-json_write (const struct table *table, struct bytebuf *out)
+static void
+write_table (const struct table *table, bool with_symbols, struct bytebuf *out)
 {
-  write_header (table, out);
+  write_header (table, with_symbols, out);
   bytebuf_text (out, ",\"functions\":[");
   VECTOR_FOR_EACH (function, &table->functions)
     {
       bytebuf_text (out, function == table->functions.items ? "" : ",");
-      write_function (table, function, out);
+      write_function (table, function, with_symbols, out);
     }
   bytebuf_text (out, "],\"edges\":[");
   VECTOR_FOR_EACH (edge, &table->edges)
@@ -173,5 +220,18 @@ json_write (const struct table *table, struct bytebuf *out)
       write_line (table, line, out);
     }
   bytebuf_text (out, "]}\n");
+}
+
+struct error *
+json_write (const struct table *table, struct bytebuf *out)
+{
+  write_table (table, false, out);
+  return NULL;
+}
+
+struct error *
+json_write_symbols (const struct table *table, struct bytebuf *out)
+{
+  write_table (table, true, out);
   return NULL;
 }

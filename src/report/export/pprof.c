@@ -6,7 +6,6 @@
 
 #include <zlib.h>
 
-#include "model/demangle.h"
 #include "report/export/export.h"
 #include "report/export/pprof.pb-c.h"
 
@@ -107,8 +106,9 @@ add_function (struct encoder *encoder, stack_uid uid, uint32_t module,
   function.id = uid;
   function.name = add_string (encoder, name);
   /* If the two were equal, pprof would cut out what is in angle brackets.  */
-  if (strcmp (name, symbol) != 0)
-    function.system_name = add_string (encoder, symbol);
+  AUTO_FREE char *printable = text_printable (symbol);
+  if (strcmp (name, printable) != 0)
+    function.system_name = add_string (encoder, printable);
   if (row || first)
     function.filename
         = add_string (encoder, profile_line_path (encoder->profile, module,
@@ -127,7 +127,7 @@ function_id (struct encoder *encoder, uint32_t number,
   uint32_t module = function->module;
   if (is_new_function (encoder, module, false, number, row, &uid))
     add_function (
-        encoder, uid, module, function->name, function->symbol,
+        encoder, uid, module, function_name (function), function->symbol,
         profile_chain_at (encoder->profile, module, function->start, false)
             .row,
         row);
@@ -142,9 +142,10 @@ inlined_function_id (struct encoder *encoder, uint32_t module,
   stack_uid uid;
   if (!is_new_function (encoder, module, true, callee->number, row, &uid))
     return uid;
-  AUTO_FREE char *name = demangle (
-      callee->name, encoder->profile->modules.items[module]->name_style);
-  add_function (encoder, uid, module, name ? name : callee->name, callee->name,
+  const struct image *image = encoder->profile->modules.items[module];
+  const char *name = name_cache_name (image_shown_names (image), callee->name,
+                                      image->name_style);
+  add_function (encoder, uid, module, name, callee->name,
                 line_or_null (&callee->definition), row);
   return uid;
 }

@@ -120,7 +120,7 @@ add_entries (struct writer *writer)
   VECTOR_FOR_EACH (function, &writer->table->functions)
     {
       struct entry *entry = &writer->entries[writer->count++];
-      *entry = (struct entry){ .name = function->name,
+      *entry = (struct entry){ .name = function_name (function),
                                .whole = entry,
                                .self = function->self,
                                .inclusive = function->inclusive,
