@@ -8,7 +8,7 @@ check_PROGRAMS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = .ci .clang-format .clang-tidy .gitignore examples scripts \
-  debian/changelog debian/control debian/copyright debian/rules debian/source/format
+  debian/changelog debian/control debian/copyright debian/rules debian/source
 
 ## These folders go into the tarball whole, less what a build leaves in them.
 whole_folders = bench doc testsuite

@@ -7,7 +7,6 @@ separated by colons.
 import argparse
 import concurrent.futures
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +14,8 @@ import tempfile
 import time
 import unittest
 from pathlib import Path
+
+from lib import tools
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ["GP_GMON_BUILD"])
@@ -33,14 +34,6 @@ def run_unit_program(name):
         return [("passed", test, "") for test in tests]
     *passed, failed = tests or [name]
     return [("passed", test, "") for test in passed] + [("failed", failed, done.stderr)]
-
-
-def skip_if_program_is_missing(event, arguments):
-    """An audit hook.  Python calls it before it starts a program."""
-    if event == "subprocess.Popen":
-        program = os.fsdecode(arguments[0])
-        if "/" not in program and not shutil.which(program):
-            raise unittest.SkipTest(f"{program} is not installed")
 
 
 def run_cli_test(name):
@@ -111,7 +104,7 @@ def main():
         os.environ["GP_GMON_SCRATCH"] = scratch
         jobs = find_jobs(options.patterns, options.all or options.patterns)
         with concurrent.futures.ProcessPoolExecutor(
-            initializer=sys.addaudithook, initargs=[skip_if_program_is_missing]
+            initializer=sys.addaudithook, initargs=[tools.check_command]
         ) as pool:
             futures = [pool.submit(run_timed, *job) for job in jobs]
             for (_, job_name), future in zip(jobs, futures):
@@ -119,7 +112,7 @@ def main():
                 if options.times:
                     print(f"{seconds:7.2f} s  {job_name}")
                 for verdict, name, detail in results:
-                    if options.strict and detail.endswith(" is not installed"):
+                    if options.strict and detail.endswith(tools.MISSING):
                         verdict = "failed"
                     counts[verdict] += 1
                     if verdict != "passed":

@@ -18,7 +18,7 @@ import subprocess
 import threading
 import unittest
 
-from lib import clients, gmon, layouts, programs, targets
+from lib import clients, gmon, layouts, programs, targets, tools
 from lib.case import GP_GMON, SANITIZED, Case, tree
 
 CALLS = {("main", "a"): 2, ("main", "b"): 3, ("a", "c"): 30, ("b", "c"): 10}
@@ -218,6 +218,7 @@ class Clients(Exports):
         self.assertEqual((top["<Total>"][0], top["b"][0]), (30000, 30000))
 
     def flame_graph(self):
+        tools.need(clients.FLAMEGRAPH)
         command = ["perl", clients.FLAMEGRAPH, self.dir / "run.folded"]
         done = subprocess.run(command, capture_output=True, text=True, check=True)
         self.assertEqual(done.stderr, "")
