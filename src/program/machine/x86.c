@@ -43,6 +43,13 @@ static const char two_byte_forms[] = "mmmm.........m.B"  /* 0f 00 */
                                      "mmmmmmmmmmmmmmmm"  /* 0f e0 */
                                      "mmmmmmmmmmmmmmmm"; /* 0f f0 */
 
+/* APX gives older instructions further operands in a map of their own.  These
+   are the ones there that keep an immediate; the rest have only ModRM.  */
+static const char promoted_forms[UINT8_MAX + 1]
+    = { [0x24] = 'B', [0x2c] = 'B', [0x69] = 'Z', [0x6b] = 'B',
+        [0x80] = 'B', [0x81] = 'Z', [0x83] = 'B', [0xc0] = 'B',
+        [0xc1] = 'B', [0xf6] = 'g', [0xf7] = 'G' };
+
 enum
 {
   PREFIX_LIMIT = 14,
@@ -55,6 +62,7 @@ enum
   VEX3 = 0xc4,
   VEX2 = 0xc5,
   MOVE_CONSTANT = 0xc7,
+  REX2 = 0xd5,
   CALL_DIRECT = 0xe8,
   GROUP_5 = 0xff,
   GROUP_5_CALL = 2,
@@ -68,7 +76,9 @@ enum
   MAP_0F,
   MAP_0F38,
   MAP_0F3A,
-  MAP_XOP_BYTE = 8,
+  MAP_PROMOTED,
+  MAP_MSR_WORD = 7,
+  MAP_XOP_BYTE,
   MAP_XOP_WORD = 10
 };
 
@@ -133,7 +143,17 @@ take_opcode (struct parse *parse)
            || (first == XOP && (second & 31) >= MAP_XOP_BYTE))
     take_mapped_opcode (parse, second & 31, 3);
   else if (first == EVEX && may_be_vector)
-    take_mapped_opcode (parse, second & 7, 4);
+    {
+      /* Its third byte stands for REX.W and for the operand size prefix.  */
+      parse->wide = parse->at[2] & 0x80;
+      parse->short_operand = (parse->at[2] & 3) == 1 && (second & 7) == MAP_PROMOTED;
+      take_mapped_opcode (parse, second & 7, 4);
+    }
+  else if (first == REX2 && parse->long_mode)
+    {
+      parse->wide = second & 8;
+      take_mapped_opcode (parse, second & 0x80 ? MAP_0F : MAP_ONE_BYTE, 2);
+    }
   else
     parse->opcode = *parse->at++;
 }
@@ -150,6 +170,9 @@ form_of (const struct parse *parse)
     case MAP_0F3A:
     case MAP_XOP_BYTE:
       return 'B';
+    case MAP_PROMOTED:
+      return promoted_forms[parse->opcode] ? promoted_forms[parse->opcode] : 'm';
+    case MAP_MSR_WORD:
     case MAP_XOP_WORD:
       return 'Z';
     default:
