@@ -41,7 +41,7 @@ struct attribution
 
   /* Set once a bin spans two functions.  */
   struct ran_functions in_arcs;
-  struct instruction counting_call;
+  uint64_t mcount;
 };
 
 /* Padding is shorter than the alignment that it reaches.  */
@@ -99,12 +99,11 @@ never_ran (struct attribution *state, const struct bin *bin, uint64_t address)
     {
       ran_functions_init (&state->in_arcs, state->recording, image,
                           &(struct graph){ 0 });
-      state->counting_call
-          = call_sites_counting_call (state->recording, &state->code);
+      state->mcount
+          = call_sites_mcount (state->recording, state->cache, &state->code);
     }
   return !ran_functions_calls (&state->in_arcs, address)
-         && function_calls_mcount (function, &state->counting_call,
-                                   &state->code);
+         && mcount_call (state->cache, &state->code, function, state->mcount);
 }
 
 /* Share VALUE by overlap among the likeliest pieces of BIN.  */

@@ -76,8 +76,6 @@ ran_functions_calls (const struct ran_functions *ran, uint64_t address)
 
 enum
 {
-  PROLOGUE_BYTES = 128,
-
   /* Limits that keep the work for each arc constant.  */
   CANDIDATE_LIMIT = 16,
   BUCKET_LIMIT = 64,
@@ -99,7 +97,7 @@ struct resolver
   const struct ran_functions *ran;
   struct code_cache *cache;
   struct code_reader code, elsewhere;
-  struct instruction counting_call; /* A call to mcount, if one is known.  */
+  uint64_t mcount;
   link_list *links;
 };
 
@@ -124,12 +122,13 @@ bucket_end (const struct arc *arc)
 }
 
 static bool
-is_counting_call (const struct resolver *resolver,
-                  const struct instruction *call)
+is_call_to_mcount (struct resolver *resolver, const struct instruction *call)
 {
-  const struct instruction *counting = &resolver->counting_call;
-  return counting->target && call->kind == counting->kind
-         && call->target == counting->target;
+  const struct reference *counting
+      = mcount_call (resolver->cache, &resolver->elsewhere,
+                     image_function_at (resolver->code.image, call->address),
+                     resolver->mcount);
+  return counting && counting->site == call->address;
 }
 
 /* Find a KIND into CALLEE, from START on but within START's function.  */
@@ -209,7 +208,7 @@ likeliest_site (struct resolver *resolver, const struct arc *arc,
   code_select_calls (&resolver->code, arc->from, bucket_end (arc));
   while (count < CANDIDATE_LIMIT
          && code_next_call (&resolver->code, &calls[count]))
-    count += !is_counting_call (resolver, &calls[count]);
+    count += !is_call_to_mcount (resolver, &calls[count]);
 
   uint64_t site = NO_ADDRESS;
   unsigned best = 0;
@@ -298,39 +297,21 @@ resolve_arc (struct resolver *resolver, struct bucket *bucket,
     }
 }
 
-/* An arc's SELF is the return address of a call to mcount.  */
-struct instruction
-call_sites_counting_call (const struct recording *recording,
-                          struct code_reader *code)
+/* Samples miss most calls, and the dynamic linker sees only the PLT's.  */
+uint64_t
+call_sites_mcount (const struct recording *recording, struct code_cache *cache,
+                   struct code_reader *code)
 {
-  struct instruction call;
+  if (recording->arcs_are_samples || recording->range_rule == RANGE_CODE_PAGES)
+    return 0;
   VECTOR_FOR_EACH (arc, &recording->arcs)
     {
       const struct function *callee
           = image_function_at (code->image, arc->self);
-      if (!callee)
-        continue;
-      if (!recording->arcs_are_samples && arc->self != callee->start
-          && code_call_before (code, arc->self, &call))
-        return call;
-      break;
+      if (callee && callee->kind != FUNCTION_STUB)
+        return mcount_operand (cache, code, arc->self);
     }
-  return (struct instruction){ 0 };
-}
-
-bool
-function_calls_mcount (const struct function *function,
-                       const struct instruction *counting_call,
-                       struct code_reader *code)
-{
-  struct instruction call;
-  code_select (code, function->start,
-               min_u64 (function->end, function->start + PROLOGUE_BYTES));
-  while (counting_call->target && code_next (code, &call))
-    if (call.kind == counting_call->kind
-        && call.target == counting_call->target)
-      return true;
-  return false;
+  return 0;
 }
 
 void
@@ -342,8 +323,7 @@ call_sites_resolve (const struct recording *recording,
   struct bucket bucket = { 0 };
   code_reader_init (&resolver.code, ran->image);
   code_reader_init (&resolver.elsewhere, ran->image);
-  resolver.counting_call
-      = call_sites_counting_call (recording, &resolver.elsewhere);
+  resolver.mcount = call_sites_mcount (recording, cache, &resolver.elsewhere);
   VECTOR_RESERVE (links, recording->arcs.count);
   VECTOR_FOR_EACH (arc, &recording->arcs)
     resolve_arc (&resolver, &bucket, arc);

@@ -4,7 +4,7 @@
 #define GP_GMON_CALLSTACK_CALL_SITES_H
 
 #include "callstack/graph.h"
-#include "program/machine/code_cache.h"
+#include "program/machine/mcount.h"
 
 struct ran_span
 {
@@ -45,13 +45,9 @@ void call_sites_resolve (const struct recording *recording,
                          const struct ran_functions *ran,
                          struct code_cache *cache, link_list *links);
 
-/* Return a call to mcount, or one whose target is 0 if the arcs show none.  */
-struct instruction call_sites_counting_call (const struct recording *recording,
-                                             struct code_reader *code);
-
-/* Whether FUNCTION starts with a call like COUNTING_CALL.  */
-bool function_calls_mcount (const struct function *function,
-                            const struct instruction *counting_call,
+/* Return the operand of the calls to mcount, or 0 if the arcs show none.  */
+uint64_t call_sites_mcount (const struct recording *recording,
+                            struct code_cache *cache,
                             struct code_reader *code);
 
 #endif

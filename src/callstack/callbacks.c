@@ -7,10 +7,7 @@
 
 enum
 {
-  /* The call to mcount is within this distance of a function's entry.  */
-  PROLOGUE_BYTES = 128,
-
-  /* From that call to its return address, at most.  */
+  /* From a call to mcount to its return address, at most.  */
   MCOUNT_BYTES = 6,
 
   /* The most references that one search goes through.  */
@@ -105,10 +102,7 @@ function_never_calls_back (const struct function *function)
 bool
 function_is_profiler (const struct function *function)
 {
-  static const char *const names[]
-      = { "mcount",   "mcount_internal", "mcount_private",
-          "fentry__", "gnu_mcount_nc",   NULL };
-  return function_has_name (function, names);
+  return function && name_is_mcount (function->name);
 }
 
 static unsigned char *
@@ -120,15 +114,8 @@ uses_of (const struct callbacks *callbacks, const struct function *function)
 static const struct reference *
 call_to_mcount (struct callbacks *callbacks, const struct function *function)
 {
-  const reference_list *references
-      = callbacks_references (callbacks, function);
-  VECTOR_FOR_EACH (reference, references)
-    if (!callbacks->mcount
-        || reference->site - function->start >= PROLOGUE_BYTES)
-      break;
-    else if (reference->operand == callbacks->mcount)
-      return reference;
-  return NULL;
+  return mcount_call (callbacks->cache, &callbacks->code, function,
+                      callbacks->mcount);
 }
 
 /* A function that ran without an arc was called by a library, or lost its arc
@@ -417,14 +404,10 @@ callbacks_init (struct callbacks *callbacks, const struct graph *graph,
     if (node->function)
       *uses_of (callbacks, node->function) = USE_RAN;
 
-  /* Samples miss most calls, and the dynamic linker sees only the PLT's.  */
+  callbacks->mcount = call_sites_mcount (recording, cache, &callbacks->code);
   if (!recording->arcs_are_samples
       && recording->range_rule != RANGE_CODE_PAGES)
-    {
-      callbacks->mcount
-          = call_sites_counting_call (recording, &callbacks->code).target;
-      mark_arcs (callbacks, graph);
-    }
+    mark_arcs (callbacks, graph);
   if (!cache->functions)
     return;
   struct totals totals = recording_totals (recording);

@@ -3,7 +3,7 @@
 #include "convert/profile_builder.h"
 #include "convert/profile_lines.h"
 #include "convert/sources.h"
-#include "report/range_note.h"
+#include "report/certainty.h"
 
 struct conversion
 {
@@ -192,8 +192,8 @@ conversion_write (struct conversion *conversion, struct outputs *outputs)
                  &builder->notes.warnings);
   table_init (&conversion->table, &builder->profile);
   if (conversion->table.has_inclusive)
-    range_describe (&conversion->table.functions, conversion->table.total,
-                    &builder->profile.notes);
+    certainty_describe (&conversion->table.functions, conversion->table.total,
+                        &builder->profile.notes);
   if ((err = outputs_stage (outputs, &conversion->table,
                             context->settings.archive != ARCHIVE_OFF))
       || (err = context_check_cancel (context)))

@@ -2,7 +2,7 @@
 
 #include "base/sort.h"
 #include "match/runtime.h"
-#include "program/machine/code.h"
+#include "program/program.h"
 
 enum
 {
@@ -227,25 +227,13 @@ is_recorded (const struct call_site *site, const struct function *function)
   return false;
 }
 
+/* A function that does not may be a stub or a thunk, which can lead anywhere.
+ */
 static bool
-is_same_call (const struct instruction *a, const struct instruction *b)
+counts_calls (struct code_reader *code, const struct function *function,
+              uint64_t mcount)
 {
-  return a->kind == b->kind && a->target && a->target == b->target;
-}
-
-/* Whether FUNCTION's prologue has a call like MCOUNT.  Any other function may
-   be a stub or a thunk, which can lead anywhere.  */
-static bool
-calls_mcount (struct code_reader *code, const struct function *function,
-              const struct instruction *mcount)
-{
-  struct instruction call;
-  code_select (code, function->start,
-               min_u64 (function->end, function->start + LONGEST_PROLOGUE));
-  while (code_next (code, &call))
-    if (is_same_call (&call, mcount))
-      return true;
-  return false;
+  return mcount_call (program_code (code->image), code, function, mcount);
 }
 
 enum reach
@@ -259,14 +247,14 @@ enum reach
    kind of jump decoded.  */
 static enum reach
 follow_jumps (struct code_reader *code, const struct function *from,
-              const struct function *to, const struct instruction *mcount)
+              const struct function *to, uint64_t mcount)
 {
   const struct function *callers[MAX_TAIL_CALLERS] = { from };
   bool is_certain = target_is_x86 (&code->image->target);
   for (size_t i = 0, count = 1; i < count; i++)
     {
       uint64_t size = callers[i]->end - callers[i]->start;
-      if (size > MAX_DECODED_SIZE || !calls_mcount (code, callers[i], mcount))
+      if (size > MAX_DECODED_SIZE || !counts_calls (code, callers[i], mcount))
         is_certain = false;
       code_select (code, callers[i]->start,
                    callers[i]->start + min_u64 (size, MAX_DECODED_SIZE));
@@ -323,29 +311,31 @@ contradicts (struct call_site *site, const struct arc *arc,
 {
   const struct image *image = site->code.image;
   uint64_t self = callee_address (site, arc);
-  struct instruction mcount, call;
+  struct instruction counting, call;
   *wrong = (struct wrong_call){ .recorded = image_function_at (image, self) };
   if (!wrong->recorded || self == wrong->recorded->start)
     return false;
   for (size_t i = 0; i < site->target_count; i++)
     if (site->targets[i] == wrong->recorded)
       return false;
-  if (!code_call_before (&site->elsewhere, self, &mcount))
+  if (!code_call_before (&site->elsewhere, self, &counting))
     return false;
+  uint64_t mcount
+      = mcount_operand (program_code (image), &site->elsewhere, self);
 
   code_select_calls (&site->code, site->start, site->end);
   while (code_next_call (&site->code, &call))
     {
       const struct function *called = image_function_at (image, call.target);
-      if (is_same_call (&call, &mcount))
+      if (call.target && call.target == counting.target)
         continue;
       if (call.kind != INSTRUCTION_CALL || !called
           || called->start != call.target || called == wrong->recorded
-          || !calls_mcount (&site->elsewhere, called, &mcount))
+          || !counts_calls (&site->elsewhere, called, mcount))
         return false;
       bool has_arc = is_recorded (site, called);
       enum reach reach
-          = follow_jumps (&site->elsewhere, called, wrong->recorded, &mcount);
+          = follow_jumps (&site->elsewhere, called, wrong->recorded, mcount);
       /* A tail call leaves an arc to both functions, unless one was lost or
          moncontrol had switched counting off.  */
       if (reach == REACHES

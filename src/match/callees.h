@@ -5,8 +5,8 @@
 #ifndef GP_GMON_MATCH_CALLEES_H
 #define GP_GMON_MATCH_CALLEES_H
 
-#include "model/image.h"
 #include "model/recording.h"
+#include "program/machine/mcount.h"
 
 struct callee
 {
@@ -53,11 +53,5 @@ bool callees_include (const callee_list *callees, uint64_t address);
 /* Find the one whole number of pages that puts the callees after calls.  */
 bool callees_find_bias (const callee_list *callees, const struct image *image,
                         uint64_t *bias);
-
-enum
-{
-  /* How far into a function its call to mcount can be.  */
-  LONGEST_PROLOGUE = 256
-};
 
 #endif

@@ -23,6 +23,7 @@ profile_deinit (struct profile *profile)
   free (profile->library_calls.items);
   text_list_deinit (&profile->files);
   free (profile->file_of_thread.items);
+  free (profile->file_ranges.items);
   VECTOR_FOR_EACH (source, &profile->sources)
     free (source->file);
   free (profile->sources.items);

@@ -67,8 +67,17 @@ struct function_facts
 {
   uint64_t start;
   uint64_t inclusive_min, inclusive_max;
-  bool is_startup; /* It is main, or the caller of main.  */
+  bool is_startup;       /* It is main, or the caller of main.  */
+  bool is_outside_range; /* Some or all of its code was not sampled.  */
   bool has_arc, has_inferred_caller;
+};
+
+/* The same bounds, from one of the files that are kept apart.  */
+struct file_range
+{
+  uint64_t start;
+  uint64_t inclusive_min, inclusive_max;
+  uint32_t file;
 };
 
 /* The function at CALLER calls a shared library through STUB.  */
@@ -105,9 +114,12 @@ struct profile
   VECTOR (struct function_facts) facts;
   VECTOR (struct library_call) library_calls;
 
-  /* Both are empty unless the input files are kept apart.  */
+  /* These are empty unless the input files are kept apart.  */
   text_list files;
   VECTOR (uint32_t) file_of_thread; /* Thread 1 comes first.  */
+
+  /* By file, and then by address.  Those that end at 0 are left out.  */
+  VECTOR (struct file_range) file_ranges;
 };
 
 void profile_deinit (struct profile *profile);

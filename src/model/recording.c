@@ -231,6 +231,8 @@ recording_add (struct recording *sum, size_t sorted_arcs,
       VECTOR_PUSH (&sum->histograms, copy);
     }
   sum->arcs_are_samples = part->arcs_are_samples;
+  sum->range_rule
+      = (enum range_rule)max_u64 (sum->range_rule, part->range_rule);
   add_arcs (sum, sorted_arcs, part);
   VECTOR_APPEND (&sum->blocks, &part->blocks);
 }

@@ -40,6 +40,8 @@ libgpgmon_a_SOURCES += \
   src/program/machine/code_cache.c \
   src/program/machine/code_cache.h \
   src/program/machine/instruction.h \
+  src/program/machine/mcount.c \
+  src/program/machine/mcount.h \
   src/program/machine/references.c \
   src/program/machine/references.h \
   src/program/machine/risc.c \

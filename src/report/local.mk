@@ -1,6 +1,8 @@
 libgpgmon_a_SOURCES += \
   src/report/call_tree.c \
   src/report/call_tree.h \
+  src/report/certainty.c \
+  src/report/certainty.h \
   src/report/comparison.c \
   src/report/comparison.h \
   src/report/functions.c \
@@ -9,8 +11,6 @@ libgpgmon_a_SOURCES += \
   src/report/labels.h \
   src/report/noise.c \
   src/report/noise.h \
-  src/report/range_note.c \
-  src/report/range_note.h \
   src/report/saved_table.c \
   src/report/saved_table.h \
   src/report/table.c \

@@ -1,7 +1,7 @@
 #include "report/table.h"
 
 #include "base/sort.h"
-#include "report/range_note.h"
+#include "report/certainty.h"
 
 /* Collects the edges in the order in which they are met.  */
 struct edge_finder
@@ -107,7 +107,7 @@ add_inclusive_values (struct table *table)
       = call_tree_sum_groups (tree, groups, table->functions.count);
   VECTOR_FOR_EACH (function, &table->functions)
     function->inclusive = sums[function - table->functions.items];
-  range_fill (&table->functions, tree, table->profile, table->total);
+  certainty_fill (&table->functions, tree, table->profile, table->total);
 }
 
 static int

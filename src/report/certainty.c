@@ -1,4 +1,4 @@
-#include "report/range_note.h"
+#include "report/certainty.h"
 
 #include "base/sort.h"
 
@@ -85,6 +85,7 @@ apply_facts (struct function_list *functions, const struct profile *profile,
       function->inclusive_min = facts->inclusive_min;
       function->inclusive_max = min_u64 (facts->inclusive_max, total);
       function->is_startup = facts->is_startup;
+      function->is_outside_range = facts->is_outside_range;
       function->has_arc = facts->has_arc;
       function->has_uncounted_calls
           = function->calls && facts->has_inferred_caller;
@@ -111,8 +112,8 @@ fill_from_true_stacks (struct function_list *functions, uint64_t total)
 }
 
 void
-range_fill (struct function_list *functions, const struct call_tree *tree,
-            const struct profile *profile, uint64_t total)
+certainty_fill (struct function_list *functions, const struct call_tree *tree,
+                const struct profile *profile, uint64_t total)
 {
   if (profile->has_timeline)
     {
@@ -151,8 +152,8 @@ compare_estimates (const void *first, const void *second)
 }
 
 void
-range_describe (const struct function_list *functions, uint64_t total,
-                note_list *notes)
+certainty_describe (const struct function_list *functions, uint64_t total,
+                    note_list *notes)
 {
   AUTO_VECTOR VECTOR (const struct table_function *) wide = { 0 };
   VECTOR_FOR_EACH (function, functions)
