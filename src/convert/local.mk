@@ -17,6 +17,8 @@ libgpgmon_a_SOURCES += \
   src/convert/profile_builder.h \
   src/convert/profile_lines.c \
   src/convert/profile_lines.h \
+  src/convert/report_image.c \
+  src/convert/report_image.h \
   src/convert/sources.c \
   src/convert/sources.h \
   src/convert/trace_stacks.c \

@@ -265,7 +265,7 @@ describe_bias (const struct notes *notes, note_list *header)
 }
 
 static void
-describe_reports (const struct totals *totals, uint32_t count,
+describe_reports (const struct totals *totals, uint32_t count, bool has_lines,
                   note_list *header)
 {
   AUTO_FREE char *source
@@ -273,15 +273,18 @@ describe_reports (const struct totals *totals, uint32_t count,
             ? xstrdup ("a text report")
             : xasprintf ("%" PRIu32 " text reports, added up by name,", count);
   note_add (header, NOTE_REMARK,
-            "The source is %s of gprof. Exclusive values and call counts "
+            "The source is %s of gprof. Self values and call counts "
             "(%" PRIu64 " call%s) are as printed there, with gprof's "
             "rounding and its own attribution of samples to functions.",
             source, totals->calls, plural (totals->calls));
-  note_add (header, NOTE_REMARK, "A report has no source lines and no code.");
+  note_add (header, NOTE_REMARK,
+            has_lines ? "A report has no code, and only the source lines that "
+                        "gprof -l printed."
+                      : "A report has no source lines and no code.");
 }
 
 static void
-describe_measurement (const struct notes *notes, bool has_stacks,
+describe_measurement (const struct notes *notes, const struct profile *profile,
                       note_list *header)
 {
   const struct totals *totals = &notes->totals;
@@ -291,19 +294,20 @@ describe_measurement (const struct notes *notes, bool has_stacks,
             ? xstrdup ("")
             : xasprintf (", from %" PRIu32 " profiles", notes->count);
   if (notes->kind == KIND_REPORT)
-    describe_reports (totals, notes->count, header);
+    describe_reports (totals, notes->count, profile_line_table (profile, 0),
+                      header);
   else if (notes->kind == KIND_SAMPLED_ARCS)
     note_add (header, NOTE_MEASURED,
-              "exclusive values and the direct callers of "
+              "self values and the direct callers of "
               "samples (%" PRIu64 " sample%s%s%s).",
               totals->samples, plural (totals->samples), rate, sources);
   else
     note_add (header, NOTE_MEASURED,
-              "exclusive values and call counts (%" PRIu64
+              "self values and call counts (%" PRIu64
               " sample%s%s and %" PRIu64 " call%s%s).",
               totals->samples, plural (totals->samples), rate, totals->calls,
               plural (totals->calls), sources);
-  if (has_stacks)
+  if (profile->stacks.frames.count)
     note_add (header, NOTE_ESTIMATED,
               "call stacks and inclusive values; a function's "
               "time is shared among its callers by %s.",
@@ -349,7 +353,7 @@ notes_describe (struct notes *notes, struct profile *profile)
   if (notes->kind == KIND_TRACE)
     describe_traces (notes, &header);
   else
-    describe_measurement (notes, profile->stacks.frames.count > 0, &header);
+    describe_measurement (notes, profile, &header);
   note_add_each (&header, NOTE_REMARK, &notes->remarks);
   VECTOR_APPEND (&header, &profile->notes);
   free (profile->notes.items);

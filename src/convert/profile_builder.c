@@ -22,7 +22,7 @@ profile_builder_deinit (struct profile_builder *builder)
   profile_deinit (&builder->profile);
   notes_deinit (&builder->notes);
   fork_filter_deinit (&builder->forks);
-  name_image_deinit (&builder->reports);
+  report_image_deinit (&builder->reports);
   wide_bins_deinit (&builder->wide_bins);
   recording_deinit (&builder->sum);
 }
@@ -223,7 +223,7 @@ profile_builder_add_report (struct profile_builder *builder,
   if (err || (err = notes_add (&builder->notes, name, report, 0)))
     return error_wrap (err, "%s", name);
   if (builder->notes.count == 1)
-    VECTOR_PUSH (&builder->profile.modules, &builder->reports.image);
+    VECTOR_PUSH (&builder->profile.modules, &builder->reports.names.image);
   if (builder->notes.count == 1 && program)
     text_list_add (&builder->notes.warnings,
                    "%s is gprof's text report, which has no addresses, so %s "
@@ -235,8 +235,8 @@ profile_builder_add_report (struct profile_builder *builder,
                    "%s holds several reports, which are added up. --per-file "
                    "keeps them apart.",
                    file->path);
-  name_image_add_report (&builder->reports, report, &file->status);
-  builder->reports.image.name_style
+  report_image_add (&builder->reports, report, &file->status);
+  builder->reports.names.image.name_style
       = builder->settings->short_names ? NAMES_SHORT : 0;
   return add_recording (builder, name, report);
 }
@@ -304,6 +304,9 @@ profile_builder_finish (struct profile_builder *builder)
   if (err)
     return err;
   wide_bins_finish (&builder->wide_bins, &builder->profile, &notes->warnings);
+  if (notes->kind == KIND_REPORT)
+    VECTOR_PUSH (&builder->profile.lines,
+                 report_image_lines (&builder->reports));
   finish_runs (builder);
   fork_filter_describe (&builder->forks, &notes->warnings);
   notes_describe (notes, &builder->profile);

@@ -7,9 +7,9 @@
 #include "convert/context.h"
 #include "convert/forks.h"
 #include "convert/notes.h"
+#include "convert/report_image.h"
 #include "convert/wide_bins.h"
 #include "match/match.h"
-#include "model/name_image.h"
 
 struct profile_builder
 {
@@ -18,7 +18,7 @@ struct profile_builder
   struct profile profile;
   struct notes notes;
   struct fork_filter forks;
-  struct name_image reports;
+  struct report_image reports;
   struct wide_bins wide_bins;
   struct recording sum;        /* What is still to be turned into stacks.  */
   size_t sum_size, sum_growth; /* In records: normalised, and added since.  */

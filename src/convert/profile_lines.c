@@ -110,7 +110,9 @@ profile_lines_add (struct profile_lines *lines, enum line_detail detail,
   for (uint32_t i = 0; i < profile->modules.count; i++)
     {
       const struct image *image = profile->modules.items[i];
-      VECTOR_PUSH (&profile->lines, NULL);
+      /* A report brings its own.  */
+      if (i == profile->lines.count)
+        VECTOR_PUSH (&profile->lines, NULL);
       if (image->line_source == LINES_NONE)
         continue;
       struct program_lines *found;

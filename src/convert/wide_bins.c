@@ -154,7 +154,9 @@ name_range (struct resolver *resolver, const struct bin *bin,
   AUTO_FREE char *name = concat (first, "..", last, NULL);
   name_image_add_program (ranges, image, ".ranges");
   uint64_t address
-      = RANGES_BASE + name_image_place (ranges, name, strlen (name));
+      = RANGES_BASE
+        + name_image_place (ranges, name, strlen (name), REPORT_FUNCTION_SIZE)
+              ->start;
   VECTOR_PUSH (&resolver->out,
                (struct bin){ address, address + 1, bin->count });
   resolver->bins->range_samples += bin->count;

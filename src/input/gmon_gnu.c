@@ -253,6 +253,9 @@ start_walk (struct cursor in, bool big_endian, unsigned word_size,
   in.word_size = word_size;
   cursor_seek (&in, 4);
   uint32_t version = cursor_u32 (&in);
+  /* Xilinx's tools write it little-endian for big-endian processors too.  */
+  if (big_endian && word_size == 4 && version == __builtin_bswap32 (1))
+    version = 1;
   cursor_seek (&in, HEADER_SIZE);
   return (struct walk){ .in = in,
                         .version = version,

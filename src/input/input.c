@@ -41,12 +41,20 @@ input_check_format (const char *name)
   return error_new ("unknown format '%s'; the formats are %s", name, choices);
 }
 
-static bool
-is_apple_profile (struct cursor file)
+/* Return the name of FILE's format if it is known but not supported.  */
+static const char *
+unsupported_format (struct cursor file)
 {
   uint32_t magic = cursor_u32 (&file);
-  return (magic | 1) == 0xBEEFBABF
-         || (__builtin_bswap32 (magic) | 1) == 0xBEEFBABF;
+  uint16_t version = cursor_u16 (&file);
+  bool has_version = version == 1 || version == 1 << 8;
+  for (int order = 0; order < 2; order++, magic = __builtin_bswap32 (magic))
+    if ((magic | 1) == 0xBEEFBABF)
+      return "Apple's gmon format";
+    /* Text may start with "PROF" too, but not with a small version.  */
+    else if (magic == 0x50524F46 && has_version)
+      return "the format of Solaris's own gprof";
+  return NULL;
 }
 
 /* Say what FILE is instead of a profile that can be read.  */
@@ -61,10 +69,10 @@ explain_unknown_format (struct cursor file)
   if (starts_with (file, ELFMAG, SELFMAG) || starts_with (file, "MZ", 2))
     return error_advise (error_new ("this is an executable, not a profile"),
                          "Check whether the operands are swapped", NULL);
-  if (is_apple_profile (file))
+  if (unsupported_format (file))
     return error_advise (
-        error_new (
-            "this profile is in Apple's gmon format, which is not supported"),
+        error_new ("this profile is in %s, which is not supported",
+                   unsupported_format (file)),
         "Convert gprof's text report of it instead", NULL);
   if (stream_is_container (&(struct bytebuf){
           .data = (unsigned char *)file.data, .size = file.size }))
@@ -177,7 +185,7 @@ bool
 input_has_signature (const struct bytebuf *head)
 {
   struct cursor start = { .data = head->data, .size = head->size };
-  return format_of (start) || is_apple_profile (start);
+  return format_of (start) || unsupported_format (start);
 }
 
 bool

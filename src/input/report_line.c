@@ -269,6 +269,8 @@ take_file (struct row_name *name)
       && (after.start == after.end || range_has_prefix (after, " @ ")))
     {
       name->file = (struct text_range){ remark.start, colon };
+      name->line = line <= INT32_MAX ? (uint32_t)line : 0;
+      name->has_address = after.start != after.end;
       drop_remark (&name->text, remark);
     }
 }
@@ -343,6 +345,11 @@ line_read_flat (struct text_range line, struct row *row)
                        .self = column[2].value,
                        .rounding = column[2].rounding,
                        .calls = columns.count > 3 ? column[3].whole : 0 };
+  if (columns.count > 4)
+    {
+      row->self_per_call = column[4].value;
+      row->per_call_rounding = column[4].rounding;
+    }
   return first_of (row->name.text) ? FLAT_ROW : FLAT_BROKEN_ROW;
 }
 

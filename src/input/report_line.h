@@ -33,6 +33,8 @@ struct row_name
   struct text_range text; /* Without the remarks after it.  */
   struct text_range file; /* From gprof -l or --inline-file-names.  */
   uint64_t index;         /* In the call graph; 0 if it is not printed.  */
+  uint32_t line;          /* In that file.  */
+  bool has_address;       /* Only gprof -l prints one.  */
   bool has_entry;         /* The index is in square brackets.  */
 };
 
@@ -41,8 +43,10 @@ struct row_name
 struct row
 {
   struct row_name name;
-  double percent, cumulative, self, children;
-  double percent_rounding, rounding; /* Half of the last digit.  */
+  double percent, cumulative, self, children, self_per_call;
+
+  /* Half of the last digit.  */
+  double percent_rounding, rounding, per_call_rounding;
   uint64_t calls;
   uint64_t recursive_calls; /* The M of "N+M".  */
   size_t line;

@@ -13,6 +13,10 @@
 /* Nearly all systems take 100 samples a second.  */
 #define USUAL_PERIOD 0.01
 
+/* gprof's times can be too high by this share, since it truncates the width of
+   a bin.  */
+#define GPROF_EXCESS 0.02
+
 struct listed_function
 {
   struct row_name name;
@@ -20,8 +24,15 @@ struct listed_function
   bool has_namesake, has_row;
   uint64_t calls, recursive_calls;    /* As its rows state them.  */
   uint64_t arc_calls, self_arc_calls; /* As its arcs do.  */
+  uint64_t entry; /* Its address; that of its first line, if that is known.  */
+};
 
-  double self;            /* In seconds or events.  */
+/* The time of one row, in seconds or events.  */
+struct row_time
+{
+  uint64_t address;
+  double self;
+  double slack;           /* The error of SELF, if a finer column gave it.  */
   double possible_excess; /* How much of SELF may be due to rounding.  */
   double likely_excess;   /* How much of that the percentages point to.  */
 };
@@ -29,7 +40,8 @@ struct listed_function
 struct recorder
 {
   struct recording *recording;
-  double total;
+  double total, total_rounding, sample_size;
+  VECTOR (struct row_time) times;
   VECTOR (struct listed_function) functions;
   struct map names;
   VECTOR (uint32_t) latest; /* For each of NAMES, its latest function.  */
@@ -40,6 +52,7 @@ struct recorder
 static void
 recorder_deinit (struct recorder *recorder)
 {
+  free (recorder->times.items);
   free (recorder->functions.items);
   free (recorder->latest.items);
   map_deinit (&recorder->names);
@@ -83,7 +96,8 @@ function_of (struct recorder *recorder, const struct row_name *name)
                                 name->file, name->index);
   if (number < recorder->functions.count)
     return number;
-  struct listed_function function = { .name = *name };
+  struct listed_function function
+      = { .name = *name, .entry = report_address (number) };
   uint32_t *latest = latest_named (recorder, name->text);
   if (*latest != NO_FUNCTION)
     {
@@ -111,33 +125,123 @@ function_of_unpaired_row (struct recorder *recorder, const struct row *row)
   return function_of (recorder, &name);
 }
 
-static void
-add_row (struct recorder *recorder, uint32_t number, const struct row *row,
-         double scale)
+/* Return the address of the line that NAME gives for the function NUMBER or,
+   if it gives none, the function's address plus OFFSET.  */
+static uint64_t
+address_of (struct recorder *recorder, uint32_t number,
+            const struct row_name *name, uint64_t offset)
 {
-  double self = row->self * scale;
-  double possible = fmin (row->self, row->rounding) * scale;
-  double finer = row->percent / 100 * recorder->total - row->children * scale;
-  struct listed_function *function = &recorder->functions.items[number];
-  function->has_row = true;
-  function->self += self;
-  function->possible_excess += possible;
-  function->likely_excess += fmin (fmax (self - finer, 0), possible);
-  count_add (&function->calls, row->calls);
+  struct text_report *report = &recorder->recording->report;
+  if (!name->line || !range_length (name->file))
+    return report_address (number) + offset;
+  struct bytebuf *key = &recorder->key;
+  key->size = 0;
+  bytebuf_bytes (key, &(struct report_line){ number, name->line },
+                 sizeof (struct report_line));
+  bytebuf_bytes (key, name->file.start, range_length (name->file));
+  /* Old versions print no address, but still several lines of a function.  */
+  report->is_by_line
+      |= name->has_address
+         || name->line != recorder->functions.items[number].name.line;
+  return REPORT_FIRST_LINE
+         + map_insert (&report->lines, key->data, key->size)->number;
+}
+
+/* A value, and the most that it can be wrong by.  */
+struct figure
+{
+  double value, error;
+};
+
+static struct figure
+more_precise (struct figure a, struct figure b)
+{
+  return b.error < a.error && fabs (a.value - b.value) <= a.error + b.error
+             ? (struct figure){ fmin (fmax (b.value, a.value - a.error),
+                                      a.value + a.error),
+                                b.error }
+             : a;
+}
+
+/* A row states its time up to three times: as such, as a percentage and as an
+   average.  Take the most precise of those that agree.  */
+static struct figure
+most_precise_time (const struct recorder *recorder,
+                   const struct report_table *table, const struct row *row)
+{
+  struct figure time
+      = { row->self * table->scale, row->rounding * table->scale };
+  double total = recorder->total, share = row->percent / 100;
+  double calls = (double)row->calls * table->per_call_scale;
+  /* A call graph's percentages include the callees, and the top of a flat
+     profile does not show what they are of.  */
+  if (table->is_flat && total >= table->least_total * table->scale
+      && total <= table->most_total * table->scale)
+    time = more_precise (
+        time, (struct figure){ share * total,
+                               share * recorder->total_rounding
+                                   + row->percent_rounding / 100 * total });
+  if (calls > 0 && row->per_call_rounding > 0)
+    time = more_precise (time,
+                         (struct figure){ row->self_per_call * calls,
+                                          row->per_call_rounding * calls });
+  return time;
+}
+
+static double
+in_whole_samples (const struct recorder *recorder, double time)
+{
+  return round (time / recorder->sample_size) * recorder->sample_size;
+}
+
+static struct row_time
+time_of (const struct recorder *recorder, const struct report_table *table,
+         const struct row *row)
+{
+  double printed = row->self * table->scale;
+  double rounding = row->rounding * table->scale;
+  struct figure time = most_precise_time (recorder, table, row);
+  double slack = fmin (time.error + time.value * GPROF_EXCESS, rounding);
+  double whole = in_whole_samples (recorder, time.value);
+  if (fabs (whole - time.value) <= slack && fabs (whole - printed) <= rounding)
+    time.value = whole;
+  if (fabs (time.value - printed) > rounding / 100)
+    return (struct row_time){ .self = time.value, .slack = slack };
+
+  double possible = fmin (printed, rounding);
+  double finer
+      = row->percent / 100 * recorder->total - row->children * table->scale;
+  return (struct row_time){ .self = printed,
+                            .possible_excess = possible,
+                            .likely_excess
+                            = fmin (fmax (printed - finer, 0), possible) };
 }
 
 static void
-add_arc (struct recorder *recorder, uint32_t caller, uint32_t callee,
-         uint64_t calls)
+add_row (struct recorder *recorder, uint32_t number,
+         const struct report_table *table, const struct row *row)
+{
+  struct listed_function *function = &recorder->functions.items[number];
+  struct row_time time = time_of (recorder, table, row);
+  time.address = address_of (recorder, number, &row->name, 0);
+  VECTOR_PUSH (&recorder->times, time);
+  function->has_row = true;
+  count_add (&function->calls, row->calls);
+  if (row->calls)
+    function->entry = time.address;
+}
+
+/* FROM is an address in CALLER.  */
+static void
+add_arc (struct recorder *recorder, uint32_t caller, uint64_t from,
+         uint32_t callee, uint64_t calls)
 {
   struct listed_function *function = &recorder->functions.items[callee];
-  uint64_t from
-      = caller == NO_FUNCTION ? ARC_FROM_OUTSIDE : report_address (caller) + 1;
   count_add (&function->arc_calls, calls);
   count_add (&function->self_arc_calls, caller == callee ? calls : 0);
   if (calls)
     VECTOR_PUSH (&recorder->recording->arcs,
-                 (struct arc){ from, report_address (callee), calls, 0 });
+                 (struct arc){ from, function->entry, calls, 0 });
 }
 
 static void
@@ -152,20 +256,26 @@ add_tables (struct recorder *recorder, const struct report_table *flat,
       count_add (&recorder->functions.items[number].recursive_calls,
                  entry->recursive_calls);
       if (entry->partner)
-        add_row (recorder, number, entry->partner, flat->scale);
+        add_row (recorder, number, flat, entry->partner);
       else
-        add_row (recorder, number, entry, graph->scale);
+        add_row (recorder, number, graph, entry);
     }
   VECTOR_FOR_EACH (arc, &graph->callers)
-    add_arc (recorder, function_of (recorder, &arc->other),
-             of_entry[arc->entry], arc->calls);
+    {
+      uint32_t caller = function_of (recorder, &arc->other);
+      add_arc (recorder, caller, address_of (recorder, caller, &arc->other, 1),
+               of_entry[arc->entry], arc->calls);
+    }
   VECTOR_FOR_EACH (arc, &graph->callees)
-    add_arc (recorder, of_entry[arc->entry],
-             function_of (recorder, &arc->other), arc->calls);
+    {
+      uint32_t caller = of_entry[arc->entry];
+      const struct row_name *name = &graph->rows.items[arc->entry].name;
+      add_arc (recorder, caller, address_of (recorder, caller, name, 1),
+               function_of (recorder, &arc->other), arc->calls);
+    }
   VECTOR_FOR_EACH (row, &flat->rows)
     if (!row->partner)
-      add_row (recorder, function_of_unpaired_row (recorder, row), row,
-               flat->scale);
+      add_row (recorder, function_of_unpaired_row (recorder, row), flat, row);
 }
 
 static uint64_t
@@ -182,10 +292,10 @@ add_unexplained_calls (struct recorder *recorder)
     {
       const struct listed_function *listed
           = &recorder->functions.items[number];
-      add_arc (recorder, number, number,
+      add_arc (recorder, number, report_address (number) + 1, number,
                excess (listed->recursive_calls, listed->self_arc_calls));
       add_arc (
-          recorder, NO_FUNCTION, number,
+          recorder, NO_FUNCTION, ARC_FROM_OUTSIDE, number,
           excess (listed->calls + listed->recursive_calls, listed->arc_calls));
     }
 }
@@ -215,27 +325,51 @@ fraction (double part, double whole)
   return part > 0 && whole > 0 ? fmin (part / whole, 1) : 0;
 }
 
+static double
+sum_of_times (const struct recorder *recorder)
+{
+  double sum = 0;
+  VECTOR_FOR_EACH (time, &recorder->times)
+    sum += time->self;
+  return sum;
+}
+
+/* The rows can be more precise than the printed total.  If they then miss it
+   by no more than their own errors, they share the difference.  */
+static void
+fit_finer_times (struct recorder *recorder)
+{
+  double sum = sum_of_times (recorder), slack = 0;
+  double whole = in_whole_samples (recorder, sum);
+  VECTOR_FOR_EACH (time, &recorder->times)
+    slack += time->slack;
+  if (slack > 0 && fabs (whole - recorder->total) <= recorder->total_rounding)
+    recorder->total = whole;
+  if (slack > 0 && fabs (recorder->total - sum) <= slack)
+    VECTOR_FOR_EACH (time, &recorder->times)
+      time->self += (recorder->total - sum) * time->slack / slack;
+}
+
 /* If rounding makes the rows add up to more than the total, lower them, but
    never so far that one would be printed differently.  */
 static void
 remove_rounding_excess (struct recorder *recorder)
 {
-  double surplus = -recorder->total, likely = 0, possible = 0;
-  VECTOR_FOR_EACH (function, &recorder->functions)
+  double surplus = sum_of_times (recorder) - recorder->total;
+  double likely = 0, possible = 0;
+  VECTOR_FOR_EACH (time, &recorder->times)
     {
-      surplus += function->self;
-      likely += function->likely_excess;
-      possible += function->possible_excess;
+      likely += time->likely_excess;
+      possible += time->possible_excess;
     }
   /* Then the total covers only some rows, as in the top of a flat profile.  */
   if (surplus > possible * 1.001)
     return;
   double of_likely = fraction (surplus, likely);
   double of_rest = fraction (surplus - likely, possible - likely);
-  VECTOR_FOR_EACH (function, &recorder->functions)
-    function->self
-        -= of_likely * function->likely_excess
-           + of_rest * (function->possible_excess - function->likely_excess);
+  VECTOR_FOR_EACH (time, &recorder->times)
+    time->self -= of_likely * time->likely_excess
+                  + of_rest * (time->possible_excess - time->likely_excess);
 }
 
 /* Make a function of the part of the total that no row shows, if that is at
@@ -243,36 +377,33 @@ remove_rounding_excess (struct recorder *recorder)
 static void
 add_unaccounted (struct recorder *recorder, double counts_per_unit)
 {
-  double rest = recorder->total;
-  VECTOR_FOR_EACH (function, &recorder->functions)
-    rest -= function->self;
+  double rest = recorder->total - sum_of_times (recorder);
   if (rest * counts_per_unit < 0.5)
     return;
   struct row_name name = { .text = range_of (UNACCOUNTED_NAME) };
-  uint32_t number = function_of (recorder, &name);
-  recorder->functions.items[number].self += rest;
+  uint64_t address = report_address (function_of (recorder, &name));
+  VECTOR_PUSH (&recorder->times, (struct row_time){ address, .self = rest });
   text_list_add (&recorder->recording->notes,
                  UNACCOUNTED_NAME " is the part of the report's total that "
                                   "none of its rows shows, because they are "
                                   "rounded or some are left out.");
 }
 
-/* Give each function a bin, and return the sum of their times.  Rounding the
+/* Give each row a bin, and return the sum of their times.  Rounding the
    running sum keeps errors from adding up.  */
 static double
 add_bins (const struct recorder *recorder, struct histogram *histogram,
           double counts_per_unit)
 {
   double sum = 0;
-  for (uint32_t number = 0; number < recorder->functions.count; number++)
+  VECTOR_FOR_EACH (time, &recorder->times)
     {
-      uint64_t start = report_address (number);
       uint64_t before = to_count (sum * counts_per_unit);
-      sum += fmax (recorder->functions.items[number].self, 0);
+      sum += fmax (time->self, 0);
       uint64_t count = to_count (sum * counts_per_unit) - before;
       if (count)
         VECTOR_PUSH (&histogram->bins,
-                     (struct bin){ start, start + 1, count });
+                     (struct bin){ time->address, time->address + 1, count });
     }
   return sum;
 }
@@ -311,14 +442,6 @@ report_record (const struct report_table *flat,
                const struct report_table *graph, double rate,
                struct recording *recording)
 {
-  CLEANUP (recorder_deinit)
-  struct recorder recorder
-      = { .recording = recording,
-          .total = fmax (total_of (flat), total_of (graph)) };
-  add_tables (&recorder, flat, graph);
-  add_unexplained_calls (&recorder);
-  remove_rounding_excess (&recorder);
-
   const struct report_table *table = flat->rows.count ? flat : graph;
   VECTOR_PUSH (&recording->histograms, empty_histogram (table));
   struct histogram *histogram = recording->histograms.items;
@@ -328,6 +451,19 @@ report_record (const struct report_table *flat,
     sample_size = is_time ? USUAL_PERIOD : 1;
   double counts_per_unit
       = histogram->rate / (rate > 0 && is_time ? rate * sample_size : 1);
+
+  /* A total is whole samples, so it is exact unless those are finer.  */
+  double rounding = table->rows.items->rounding * table->scale;
+  CLEANUP (recorder_deinit)
+  struct recorder recorder
+      = { .recording = recording,
+          .total = fmax (total_of (flat), total_of (graph)),
+          .total_rounding = sample_size > 1.5 * rounding ? 0 : rounding,
+          .sample_size = sample_size };
+  add_tables (&recorder, flat, graph);
+  add_unexplained_calls (&recorder);
+  fit_finer_times (&recorder);
+  remove_rounding_excess (&recorder);
   add_unaccounted (&recorder, counts_per_unit);
   add_names (&recorder);
   double sum = add_bins (&recorder, histogram, counts_per_unit);

@@ -190,6 +190,18 @@ scale_of (struct text_range heading)
   return 1;
 }
 
+/* Read the unit of a column such as "ms/call", in any language.  */
+static double
+per_call_scale_of (struct text_range heading)
+{
+  static const char prefixes[] = "fpnum KMGT";
+  const char *unit = range_find (heading, "s/");
+  const char *prefix = unit && unit - heading.start > 1 && is_space (unit[-2])
+                           ? memchr (prefixes, unit[-1], strlen (prefixes))
+                           : NULL;
+  return prefix ? pow (1000, (double)(prefix - strchr (prefixes, ' '))) : 0;
+}
+
 /* If TABLE's unit is one of time, express it as a scale of seconds.  */
 static void
 recognise_time (struct report_table *table)
@@ -237,6 +249,7 @@ read_heading (struct report_table *table, const char *top, const char *sign,
   struct text_range line, word = unit_of (in, table->is_flat);
   table->unit = word;
   table->scale = scale_of (in.rest);
+  table->per_call_scale = per_call_scale_of (in.rest);
   for (in.rest.start = top; line_reader_next (&in, &line);)
     {
       read_total (table, line);

@@ -33,6 +33,7 @@ struct report_table
 
   struct text_range unit; /* Empty for time.  */
   double scale;           /* Seconds or events for a printed 1.  */
+  double per_call_scale;  /* Seconds for a 1 in the averages; 0 if unknown.  */
   double sample_size;     /* As printed, or 0.  */
   double stated_total;    /* From the granularity line, or 0.  */
 

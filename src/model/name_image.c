@@ -55,44 +55,13 @@ name_image_append (struct name_image *names, const char *name, uint64_t size)
   return start;
 }
 
-uint64_t
-name_image_place (struct name_image *names, const char *key, size_t size)
+const struct function *
+name_image_place (struct name_image *names, const char *key, size_t key_size,
+                  uint64_t size)
 {
-  const struct map_entry *entry = map_insert (&names->functions, key, size);
+  const struct map_entry *entry
+      = map_insert (&names->functions, key, key_size);
   if (entry->number == names->image.functions.count)
-    name_image_append (names, entry->key, REPORT_FUNCTION_SIZE);
-  return report_address (entry->number);
-}
-
-static uint64_t
-moved (uint64_t address, const uint64_t *starts)
-{
-  return address == ARC_FROM_OUTSIDE ? address
-                                     : starts[report_function_at (address)]
-                                           + address % REPORT_FUNCTION_SIZE;
-}
-
-void
-name_image_add_report (struct name_image *names, struct recording *recording,
-                       const struct stat *status)
-{
-  name_image_add_source (names, "gprof-report", status);
-
-  const struct map *own = &recording->report.functions;
-  AUTO_FREE uint64_t *starts = XNEWVEC (uint64_t, own->entries.count);
-  VECTOR_FOR_EACH (name, &own->entries)
-    starts[(*name)->number]
-        = name_image_place (names, (*name)->key, (*name)->key_size);
-  VECTOR_FOR_EACH (histogram, &recording->histograms)
-    VECTOR_FOR_EACH (bin, &histogram->bins)
-      {
-        bin->start = moved (bin->start, starts);
-        bin->end = bin->start + 1;
-      }
-  VECTOR_FOR_EACH (arc, &recording->arcs)
-    {
-      arc->from = moved (arc->from, starts);
-      arc->self = moved (arc->self, starts);
-    }
-  recording_normalise (recording);
+    name_image_append (names, entry->key, size);
+  return &names->image.functions.items[entry->number];
 }

@@ -5,7 +5,7 @@
 #define GP_GMON_CONVERT_NAME_IMAGE_H
 
 #include "model/image.h"
-#include "model/recording.h"
+#include "model/report.h"
 
 /* A zeroed one has no names.  */
 struct name_image
@@ -31,15 +31,11 @@ void name_image_add_program (struct name_image *names,
 uint64_t name_image_append (struct name_image *names, const char *name,
                             uint64_t size);
 
-/* Return the address of the function with this KEY, adding it if it is new.
-   Its name is the key up to the first null byte.  */
-uint64_t name_image_place (struct name_image *names, const char *key,
-                           size_t size);
-
-/* Add the functions of RECORDING, a report from the file that STATUS
-   describes, and move its records to their addresses in the image.  */
-void name_image_add_report (struct name_image *names,
-                            struct recording *recording,
-                            const struct stat *status);
+/* Return the function with this KEY, adding one of SIZE bytes if it is new.
+   Its name is the key up to the first null byte.  The result is valid until
+   the next function is added.  */
+const struct function *name_image_place (struct name_image *names,
+                                         const char *key, size_t key_size,
+                                         uint64_t size);
 
 #endif

@@ -37,6 +37,7 @@ recording_deinit (struct recording *recording)
   free (recording->blocks.items);
   trace_deinit (&recording->trace);
   map_deinit (&recording->report.functions);
+  map_deinit (&recording->report.lines);
   free (recording->report.cut);
   free (recording->process);
   text_list_deinit (&recording->notes);

@@ -1,6 +1,6 @@
 /* What a recording has in place of a program when it was read from gprof's
-   text report.  A report has no addresses, so each function is given one that
-   follows from the number of its name.  */
+   text report.  A report has no code, so each function and each source line is
+   given an address that follows from its number.  */
 
 #ifndef GP_GMON_MODEL_REPORT_H
 #define GP_GMON_MODEL_REPORT_H
@@ -13,6 +13,15 @@ enum
   REPORT_FUNCTION_SIZE = 16
 };
 
+/* The address of the first source line, above those of all functions.  */
+#define REPORT_FIRST_LINE ((uint64_t)1 << 40)
+
+/* How a key of a report's lines starts.  The name of the file follows.  */
+struct report_line
+{
+  uint32_t function, line;
+};
+
 /* It is zeroed for other formats.  */
 struct text_report
 {
@@ -20,6 +29,11 @@ struct text_report
 
   /* Each key is a name, a null byte, and bytes that tell namesakes apart.  */
   struct map functions;
+
+  /* Unless gprof -l made the report, these are just where the functions are
+     defined, and say nothing of where the time went.  */
+  struct map lines;
+  bool is_by_line;
 
   /* How many samples the total stands for.  The bins cannot say, as they hold
      the printed values.  */

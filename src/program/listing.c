@@ -316,7 +316,7 @@ read_segment (struct map_reader *reader, char *line)
          && (words[count] = strtok_r (count ? NULL : line, BLANKS, &rest));
        count++)
     ;
-  if (count < 2 || !has_suffix (words[1], "CODE"))
+  if (count < 2 || fnmatch ("*CODE", words[1], FNM_CASEFOLD) != 0)
     return true;
   struct section code = { .file_offset = NO_ADDRESS };
   if (count < 4 || !read_map_address (reader, words[count - 2], &code.start)

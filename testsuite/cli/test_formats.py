@@ -117,6 +117,25 @@ class Writers(Formats):
         self.assertEqual(self.info("profile")["format"], "esp-idf")
         self.assert_shown(self.convert("--force", exe, "profile"))
 
+    def test_xilinx_has_one_byte_order_for_its_version_word(self):
+        for order, shown in ("<", "little"), (">", "big"):
+            fields = 0, 0x100000, 0x100070, 7, 10000, b"seconds", b"s"
+            records = struct.pack(f"{order}BIIII15sc", *fields)
+            records += struct.pack(f"{order}7H", 0, 50, 0, 0, 0, 0, 0)
+            records += struct.pack(f"{order}BIII", 1, 0x100004, 0x100010, 3)
+            self.write("profile", b"gmon" + struct.pack("<I12x", 1) + records)
+            info = self.info("profile")
+            self.assertEqual(
+                (info["byte_order"], info["seconds"], info["calls"]), (shown, 0.005, 3)
+            )
+
+    def test_solaris_is_refused_by_name(self):
+        for order in "<>":
+            self.write("profile", struct.pack(f"{order}IHH56x", 0x50524F46, 1, 0))
+            self.refuse("profile: .*Solaris.*not supported", "--info", "profile")
+        self.write("profile", "PROFILE OF MONDAY\n")
+        self.refuse("it is text", "--info", "profile")
+
     def test_format_settles_a_width_of_counter(self):
         exe, run = self.program()
         run.samples[self.at["c"]] += 65536

@@ -1,9 +1,11 @@
 """gprof's text report as an input."""
 
+import collections
 import gzip
 import html
 import json
 import os
+import random
 import re
 import shutil
 import stat
@@ -565,6 +567,62 @@ class CheckedAgainstItself(ReportCase):
         self.assertEqual(self.stacks(text), {"main;a;f": 240000})
 
 
+BY_LINE = f"""{FLAT_HEADING}\
+ 75.00      3.00     3.00                             relax (grid.c:12 @ 401200)
+ 25.00      4.00     1.00                             relax (grid.c:30 @ 401280)
+"""
+
+
+class Lines(ReportCase):
+    def assert_lines(self, wanted, *texts):
+        files = [self.write(f"report{i}", text) for i, text in enumerate(texts)]
+        experiment = self.convert(*files)
+        for viewer in self.viewers():
+            rows = viewer.lines(experiment)
+            self.assertEqual({at: r.self for at, r in rows.items() if r.self}, wanted)
+            total = viewer.functions(experiment)["<Total>"]
+            self.assertEqual(total.self, 4 * len(texts))
+        return experiment
+
+    def test_files_and_lines_are_kept(self):
+        for text in BY_LINE, re.sub(r" @ \w+", "", BY_LINE):
+            experiment = self.assert_lines({("relax", 12): 3, ("relax", 30): 1}, text)
+            for viewer in self.viewers():
+                self.assertIn('line 12 in "grid.c"', viewer.text(experiment, "-lines"))
+                self.assertNotIn("no source lines", viewer.header(experiment))
+
+    def test_a_sum_adds_up_by_line(self):
+        other = BY_LINE.replace(":30", ":7")
+        wanted = {("relax", 12): 6, ("relax", 30): 1, ("relax", 7): 1}
+        self.assert_lines(wanted, BY_LINE, other)
+
+    def test_time_without_a_line_gets_none(self):
+        defined = BAKERY_FLAT.replace("knead", "knead (bake.c:3)")
+        self.assert_lines({}, defined)
+        # The viewers show code without a line as line 1 of "<no line>".
+        wanted = {("knead", 12): 3, ("knead", 30): 1, ("knead", 1): 1}
+        by_line = BY_LINE.replace("relax", "knead")
+        self.assert_lines(wanted, by_line, defined)
+
+    def test_what_gprof_prints(self):
+        exe, profile = programs.example()
+        text = reports.make(exe, profile, "-b", "-l").decode()
+        rows = r"(?m)^ *[\d.]+ +[\d.]+ +([\d.]+) +(\d+)? .* (\w+) \(\S+:(\d+) @"
+        times, calls = collections.Counter(), collections.Counter()
+        for time, count, name, line in re.findall(rows, text.split("\f")[0]):
+            times[name, int(line)] += float(time)
+            calls[name, int(line)] += int(count or 0)
+        sites = re.findall(r"/\d+ +light \(\S+:(\d+) @", text)
+        experiment = self.convert(self.write("report", text))
+        for viewer in self.viewers():
+            shown = viewer.lines(experiment)
+            for place, time in times.items():
+                row = shown.get(place, Row(0, 0, 0))
+                self.assertAlmostEqual(row.self, time, delta=0.011)
+                self.assertEqual(row.calls, calls[place], place)
+            self.assertGreater(shown["light", int(sites[0])].total, 0)
+
+
 class Units(ReportCase):
     def assert_counter(self, text, title, stacks):
         self.assertEqual(self.stacks(text), stacks)
@@ -623,9 +681,48 @@ class Rounding(ReportCase):
         return "Each sample counts as 0.001 seconds.\n" + FLAT_HEADING + "".join(rows)
 
     def test_time_that_rounding_loses_is_kept(self):
-        text = self.flat([1] + [0.004] * 50)
-        self.assertEqual(self.stacks(text), {"f0": 1000000, "<Unaccounted>": 200000})
-        self.assertEqual(self.info(text)["samples"], 1200)
+        text = self.flat([100] + [0.004] * 50)
+        self.assertEqual(self.stacks(text), {"f0": 10**8, "<Unaccounted>": 200000})
+        self.assertEqual(self.info(text)["samples"], 100200)
+
+    def test_a_percentage_can_be_the_most_precise_column(self):
+        small = {f"f{index}": 4000 for index in range(1, 51)}
+        self.assertEqual(
+            self.stacks(self.flat([1] + [0.004] * 50)), {"f0": 1000000, **small}
+        )
+
+    def test_an_average_can_be_the_most_precise_column(self):
+        for heading, sieve, tally in [
+            ("ms/call", "116.00", "8.00"),
+            ("us/appel", "116000.00", "8000.00"),
+        ]:
+            text = f"""Each sample counts as 0.001 seconds.
+{FLAT_HEADING.replace("ms/call", heading)}\
+ 93.55      0.12     0.12        1   {sieve}   {sieve}  sieve
+  6.45      0.12     0.01        1   {tally}   {tally}  tally
+"""
+            self.assertEqual(self.stacks(text), {"sieve": 116000, "tally": 8000})
+            self.assertEqual(self.info(text)["samples"], 124)
+
+    def test_what_gprof_prints_of_random_runs(self):
+        draw = random.Random(1)
+        for rate in 100, 1000, 1000, 10000:
+            samples = {f"f{n}": draw.randint(1, 4**n) for n in range(1, 6)}
+            calls = {("main", name): draw.randint(1, 9) for name in samples}
+            profile = programs.from_graph(self.dir / "exe", calls, samples, rate)
+            text = reports.make(self.dir / "exe", self.write("g", profile.encode()))
+            times = self.summary(text)[0]
+            self.assertEqual({*times}, {*samples})
+            for name, count in samples.items():
+                # gprof's own figures are a little too high.
+                self.assertAlmostEqual(times[name] * rate / 1e6 / count, 1, delta=0.01)
+
+    def test_the_percentage_of_a_caller_is_not_its_own_time(self):
+        text = OTHER_GRAPH.replace("1.00    2.00", "0.00    0.00")
+        text = text.replace("2.00", "0.00").replace("66.7", "40.0")
+        text = text.replace("100.0", " 40.0")
+        heading = "granularity: a hit covers 4 byte(s) for 100.00% of 0.01 seconds\n"
+        self.assertEqual(self.stacks(heading + text), {"<Unaccounted>": 10000})
 
     def test_time_that_rounding_adds_is_not(self):
         stacks = self.stacks(self.flat([1] + [0.006] * 50))

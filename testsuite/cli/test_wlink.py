@@ -147,6 +147,11 @@ class Maps(Case):
             self.write("run/game.map", text)
             self.assertEqual(self.samples(), self.wanted)
 
+    def test_the_class_of_code_is_in_any_letter_case(self):
+        for name in b"code", b"Far_Code":
+            self.write("run/game.map", GAME_MAP.replace(b" CODE ", b" %s " % name))
+            self.assertEqual(self.samples(), self.wanted)
+
     def test_constants_and_other_tables_name_nothing(self):
         more = b"""Module: emu87.lib(initemu.asm)
             0000:0300*     FIDRQQ

@@ -47,6 +47,7 @@ SEEDS = {
         WIDE, layouts.histogram_record(WIDE.but(high=0x105C), WIDE.plain_bins())
     ),
     "gnu/openocd": layouts.openocd(NARROW),
+    "gnu/xilinx": b"gmon\1\0\0\0" + layouts.gnu(NARROW)[8:],
     "gnu/esp-idf": layouts.esp_idf(WIDE.but(low=0x1002)),
     "bsd/freebsd": layouts.freebsd(WIDE, "q"),
     "bsd/pmcstat": layouts.freebsd(WIDE.but(rate=0), "Q"),
