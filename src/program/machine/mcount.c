@@ -1,5 +1,7 @@
 #include "program/machine/mcount.h"
 
+#include "base/sort.h"
+
 bool
 name_is_mcount (const char *name)
 {
@@ -23,9 +25,12 @@ mcount_operand (struct code_cache *cache, struct code_reader *code,
   if (!function || self == function->start
       || !code_call_before (code, self, &call))
     return 0;
-  const struct reference *reference = reference_at (
-      code_cache_references (cache, code, function), call.address);
-  return reference ? reference->operand : 0;
+  /* The instruction may start earlier, with a prefix.  */
+  const reference_list *references
+      = code_cache_references (cache, code, function);
+  size_t rank = VECTOR_RANK (references, site, call.address);
+  const struct reference *last = rank ? &references->items[rank - 1] : NULL;
+  return last && last->site + 1 >= call.address ? last->operand : 0;
 }
 
 const struct reference *

@@ -263,15 +263,6 @@ references_find (struct code_reader *code, uint64_t start, uint64_t end,
     }
 }
 
-const struct reference *
-reference_at (const reference_list *references, uint64_t site)
-{
-  size_t rank = VECTOR_RANK (references, site, site);
-  return rank && references->items[rank - 1].site == site
-             ? &references->items[rank - 1]
-             : NULL;
-}
-
 bool
 reference_leaves_image (const struct reference *reference,
                         const struct image *image)

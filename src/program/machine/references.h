@@ -48,10 +48,6 @@ void references_find (struct code_reader *code, uint64_t start, uint64_t end,
                       const thread_slot_list *thread_slots,
                       struct decoded_code *decoded);
 
-/* Return the last of REFERENCES that is at SITE, or NULL.  */
-const struct reference *reference_at (const reference_list *references,
-                                      uint64_t site);
-
 /* Whether REFERENCE goes through the PLT or the GOT, as to a library.  */
 bool reference_leaves_image (const struct reference *reference,
                              const struct image *image);
