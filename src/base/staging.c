@@ -221,17 +221,21 @@ flags_unsupported (void)
 }
 
 bool
-staging_commit_new (struct staging *staging, const char *target)
+folder_rename_new (const char *path, const char *target)
 {
-  if (renameat2 (AT_FDCWD, staging->path, AT_FDCWD, target, RENAME_NOREPLACE)
-      == 0)
-    return forget (staging);
   /* A plain rename of a directory replaces only an empty directory.  */
-  if (flags_unsupported () && staging_commit_over (staging, target))
+  if (renameat2 (AT_FDCWD, path, AT_FDCWD, target, RENAME_NOREPLACE) == 0
+      || (flags_unsupported () && rename (path, target) == 0))
     return true;
   if (errno == ENOTEMPTY || errno == ENOTDIR)
     errno = EEXIST;
   return false;
+}
+
+bool
+staging_commit_new (struct staging *staging, const char *target)
+{
+  return folder_rename_new (staging->path, target) && forget (staging);
 }
 
 static bool

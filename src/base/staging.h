@@ -26,7 +26,8 @@ struct error *staging_file (struct staging *staging, const char *target,
 
 /* Each of these returns false with errno set if it fails.  */
 
-/* Rename to TARGET, unless that exists (EEXIST).  */
+/* Rename a directory to TARGET, unless that exists (EEXIST).  */
+bool folder_rename_new (const char *path, const char *target);
 bool staging_commit_new (struct staging *staging, const char *target);
 
 /* Rename a file over TARGET.  */

@@ -4,6 +4,8 @@
 
 #include "batch/batch.h"
 
+#include <inttypes.h>
+
 #include "base/hash.h"
 #include "base/threads.h"
 #include "batch/container.h"
@@ -15,8 +17,7 @@ struct task
 {
   const struct found_file *profile;
   const char *container; /* The path of the one that holds it, or NULL.  */
-  uint64_t content;      /* See struct run_id.  */
-  size_t processes;      /* 0 unless the file has several.  */
+  run_list runs;         /* For a member: its processes.  */
   bool is_done, has_failed;
 };
 
@@ -26,6 +27,7 @@ struct batch
   unsigned threads;
   struct scan scan;
   struct mirror mirror;
+  char *options; /* As in struct origin.  */
   struct program_index index;
   struct map reports;    /* The path of a text report in each folder.  */
   struct staging copies; /* The folder for the containers' members.  */
@@ -51,7 +53,10 @@ batch_deinit (struct batch *batch)
   VECTOR_FOR_EACH (each, &batch->containers)
     scan_deinit (&each->members);
   free (batch->containers.items);
+  VECTOR_FOR_EACH (task, &batch->tasks)
+    free (task->runs.items);
   free (batch->tasks.items);
+  free (batch->options);
   map_deinit (&batch->reports);
   scan_deinit (&batch->scan);
   mirror_deinit (&batch->mirror);
@@ -76,15 +81,6 @@ failure (const char *path, const struct error *err)
   return (struct batch_result){ .status = BATCH_FAILED,
                                 .profile = path,
                                 .error = err };
-}
-
-static struct batch_result
-up_to_date (const char *path, const struct stored *stored)
-{
-  return (struct batch_result){ .status = BATCH_CURRENT,
-                                .profile = path,
-                                .experiment = stored->path,
-                                .totals = &stored->totals };
 }
 
 /* Report what became of one of TASK's processes.  */
@@ -148,129 +144,235 @@ explain_no_program (const struct batch *batch, const struct task *task,
   return err;
 }
 
-static struct error *
-write_experiment (struct conversion *conversion, struct stored *stored)
+/* One process of a profile, and its place in the tree.  */
+struct place
 {
-  CLEANUP (outputs_deinit)
-  struct outputs outputs
-      = { .experiment
-          = { .path = xstrdup (stored->path),
-              .naming = stored->exists ? NAMING_REPLACE : NAMING_EXACT,
-              .stored = stored } };
-  struct error *err = conversion_write (conversion, &outputs);
-  /* Another process may have been given the same profile.  */
-  if (err)
-    error_free (stored_inspect (stored));
+  struct origin wanted;
+  struct stored stored;
+  enum stored_state state;
+  text_list notes;
+};
+
+static void
+place_deinit (struct place *place)
+{
+  free (place->wanted.source);
+  stored_deinit (&place->stored);
+  text_list_deinit (&place->notes);
+}
+
+/* Fill the zeroed PLACE.  STATUS is the profile's, unless only its content is
+   known.  */
+static struct error *
+place_init (struct place *place, const struct batch *batch,
+            const struct run_id *run, const struct stat *status)
+{
+  place->wanted = (struct origin){ .source = text_printable (mirror_source (
+                                       &batch->mirror, run->path)),
+                                   .size = (uint64_t)status->st_size,
+                                   .date = status->st_mtim,
+                                   .content = run->content,
+                                   .options = batch->options,
+                                   .totals = run->totals };
+  struct error *err = mirror_find (&batch->mirror, run, &place->stored);
+  if (!err)
+    place->state = stored_state (&place->stored, &place->wanted,
+                                 batch->context.settings.pages);
   return err;
 }
 
-/* Convert the PROCESS of FILE, as in struct run_id, unless it has to wait.  */
-static void
-convert_process (struct batch *batch, struct task *task,
-                 struct profile_file *file, size_t process,
-                 struct stored *stored)
+/* Whether RUN's experiment needs no program, because it stays as it is.  */
+static bool
+is_settled (const struct place *place)
 {
-  const char *path = task->profile->path;
+  return place->state == STORED_CURRENT
+         || place->state == STORED_WITHOUT_BUILD;
+}
+
+static void
+add_reason_to_keep (struct place *place, struct error *reason)
+{
+  AUTO_FREE char *text = error_describe (reason, true);
+  text_list_add (&place->notes, "%s. The old experiment is kept.", text);
+  error_free (reason);
+}
+
+static struct batch_result
+left_as_it_is (const char *path, struct place *place)
+{
+  const struct origin *found = &place->stored.origin;
+  if (place->state == STORED_WITHOUT_BUILD)
+    add_reason_to_keep (
+        place,
+        error_advise (
+            error_new ("%s: not made again, because versions 1.0 and "
+                       "2.0 did not record the build",
+                       place->stored.path),
+            NULL, "For a new one, move it away and run the batch again"));
+  bool is_kept = place->state != STORED_CURRENT;
+  return (struct batch_result){ .status = is_kept ? BATCH_KEPT : BATCH_CURRENT,
+                                .profile = path,
+                                .experiment = place->stored.path,
+                                .totals = found->knows_build
+                                              ? &found->totals
+                                              : &place->wanted.totals,
+                                .notes = is_kept ? &place->notes : NULL };
+}
+
+/* Whether only the build that the experiment records may convert it again.  */
+static bool
+needs_recorded_build (const struct place *place)
+{
+  return place->state == STORED_OTHER_OPTIONS
+         || place->state == STORED_WITHOUT_PAGE;
+}
+
+static struct error *
+check_build (struct place *place, const struct image *program)
+{
+  const struct stored *stored = &place->stored;
+  place->wanted.program = origin_hash_program (program);
+  struct error *err = program ? image_check_unchanged (program) : NULL;
+  if (err || place->state == STORED_NO_SUCH_RUN || !stored->origin.is_whole
+      || !stored->origin.knows_build
+      || origin_has_program (&stored->origin, program))
+    return err;
+  const char *name = program ? program->path : "the profile alone";
+  if (needs_recorded_build (place))
+    return error_advise (
+        error_new ("%s: not made again from %s, because it was made from "
+                   "another build",
+                   stored->path, name),
+        NULL,
+        "Name the folder of the original build with --exe-path, or move the "
+        "experiment away");
+  text_list_add (&place->notes,
+                 "The damaged experiment was made from another build than "
+                 "%s, so the names may now be wrong.",
+                 name);
+  return NULL;
+}
+
+static struct error *
+store (const struct batch *batch, struct place *place,
+       struct conversion *conversion)
+{
+  const struct settings *settings = &batch->context.settings;
+  const struct stored *stored = &place->stored;
+  struct conversion_result result = conversion_result (conversion);
+  struct error *err = check_build (place, result.program);
+  if (err
+      || (err = conversion_finish (
+              conversion,
+              (struct output_needs){ .lines = true, .sources = true })))
+    return err;
+  text_list_extend (&place->notes, result.warnings);
+  place->wanted.totals = *result.totals;
+  if (place->state == STORED_WITHOUT_PAGE)
+    return stored_add_page (stored, result.table);
+  /* An overview may already link to the page in this place.  */
+  struct new_experiment fresh
+      = { .table = result.table,
+          .origin = &place->wanted,
+          .with_code = settings->archive != ARCHIVE_OFF,
+          .with_page = settings->pages || stored->has_page,
+          .shared = batch->mirror.shared };
+  return stored_succeed (stored, &fresh, &place->notes);
+}
+
+/* If RUN's experiment is up to date, finish with that.  */
+static bool
+skip_if_current (struct batch *batch, struct task *task,
+                 const struct run_id *run)
+{
+  CLEANUP (place_deinit) struct place place = { 0 };
+  error_free (place_init (&place, batch, run, &task->profile->status));
+  if (place.state == STORED_CURRENT)
+    finish (batch, task, left_as_it_is (run->path, &place));
+  return place.state == STORED_CURRENT;
+}
+
+/* Convert RUN, which is in FILE, unless it has to wait.  */
+static void
+convert_run (struct batch *batch, struct task *task, struct profile_file *file,
+             const struct run_id *run, struct place *place)
+{
   CLEANUP (conversion_release)
   struct conversion *conversion
       = conversion_new (&batch->context, NULL, &batch->index, 1);
   struct error *err
-      = conversion_add (conversion, file, process ? process - 1 : 0);
-  struct conversion_result found = conversion_result (conversion);
-  const struct image *program = found.program;
+      = conversion_add (conversion, file, run->process - (run->process > 0));
+  const struct image *program = conversion_result (conversion).program;
   if (batch->has_unread && !task->profile->is_report
       && (err || (program && may_find_better (batch, task, program))))
     {
       error_free (err);
       return;
     }
-  if (err)
-    err = explain_no_program (batch, task, err);
-  else
+  err = err ? explain_no_program (batch, task, err)
+            : store (batch, place, conversion);
+  if (err && needs_recorded_build (place) && !err->is_from_system
+      && !*batch->context.cancel)
     {
-      stored->totals = *found.totals;
-      err = write_experiment (conversion, stored);
+      add_reason_to_keep (place, err);
+      finish (batch, task, left_as_it_is (run->path, place));
+      return;
     }
-
-  CLEANUP (text_list_deinit) text_list reasons = { 0 };
-  struct batch_result result = up_to_date (path, stored);
-  if (!err)
-    {
-      result.status = BATCH_CONVERTED;
-      result.notes = found.warnings;
-    }
-  else if (!stored->is_current && !err->is_from_system
-           && !*batch->context.cancel && stored_can_stay (stored))
-    {
-      AUTO_FREE char *reason = error_describe (err, true);
-      text_list_add (&reasons, "%s. The old experiment is kept.", reason);
-      result.status = BATCH_KEPT;
-      result.notes = &reasons;
-    }
-  else if (!stored->is_current)
-    result = failure (path, err);
-  if (program && (!err || result.error))
-    result.program = program->path;
-  finish (batch, task, result);
+  struct batch_result converted = { .status = BATCH_CONVERTED,
+                                    .profile = run->path,
+                                    .experiment = place->stored.path,
+                                    .totals = &place->wanted.totals,
+                                    .notes = &place->notes };
+  struct batch_result result = err ? failure (run->path, err) : converted;
+  result.program = program ? program->path : NULL;
+  /* Another process may have been given the same profile.  */
+  if (!err || !skip_if_current (batch, task, run))
+    finish (batch, task, result);
   error_free (err);
 }
 
-/* Find the place for the PROCESS of TASK.  If nothing is to be written there,
-   finish with that and return false.  */
-static bool
-needs_converting (struct batch *batch, struct task *task, size_t process,
-                  struct stored *stored)
+static void
+take_run (struct batch *batch, struct task *task, struct profile_file *file,
+          const struct run_id *run)
 {
-  const char *path = task->profile->path;
-  struct error *err = mirror_find (
-      &batch->mirror, (struct run_id){ path, process, task->content },
-      &task->profile->status, stored);
-  bool is_needed = !err && !stored->is_current;
-  if (!is_needed)
-    finish (batch, task,
-            err ? failure (path, err) : up_to_date (path, stored));
+  CLEANUP (place_deinit) struct place place = { 0 };
+  struct error *err = place_init (&place, batch, run, &task->profile->status);
+  if (err)
+    finish (batch, task, failure (run->path, err));
+  else if (is_settled (&place))
+    finish (batch, task, left_as_it_is (run->path, &place));
+  else
+    convert_run (batch, task, file, run, &place);
   error_free (err);
-  return is_needed;
 }
 
 /* Each of several processes in one file gets an experiment of its own.  */
 static struct error *
-convert_file (struct batch *batch, struct task *task,
-              struct profile_file *file, struct stored *only)
+take_profile (struct batch *batch, struct task *task)
 {
+  CLEANUP (profile_file_deinit) struct profile_file file = { 0 };
+  const struct found_file *profile = task->profile;
   recording_list *list = NULL;
-  struct error *err = profile_file_parse (file, NULL, &list);
-  if (err)
+  struct error *err = profile_file_read (&file, profile->file, profile->path,
+                                         &batch->context.settings.hints);
+  if (err || (err = profile_file_parse (&file, NULL, &list)))
     return err;
   /* A C library's profile proves its program, so the first that fits will do.
      For any other, all candidates count.  */
   if (batch->has_unread && !task->profile->is_report
       && (list->count > 1 || list->items->range_rule != RANGE_TO_ETEXT))
     return NULL;
-  task->processes = list->count > 1 ? list->count : 0;
-  for (size_t process = task->processes > 0; process <= task->processes;
-       process++)
+  uint64_t content = hash_bytes (0, file.bytes.data, file.bytes.size);
+  task->runs.count = 0;
+  for (size_t i = 0; i < list->count; i++)
     {
-      CLEANUP (stored_deinit) struct stored each = { 0 };
-      struct stored *stored = process ? &each : only;
-      if (process && !needs_converting (batch, task, process, stored))
-        continue;
-      stored->totals = recording_totals (&list->items[process - !!process]);
-      convert_process (batch, task, file, process, stored);
+      struct run_id run = { profile->path, list->count > 1 ? i + 1 : 0,
+                            content, recording_totals (&list->items[i]) };
+      if (task->container)
+        VECTOR_PUSH (&task->runs, run);
+      take_run (batch, task, &file, &run);
     }
   return NULL;
-}
-
-static struct error *
-read_profile (const struct batch *batch, struct task *task,
-              struct profile_file *file)
-{
-  struct error *err
-      = profile_file_read (file, task->profile->file, task->profile->path,
-                           &batch->context.settings.hints);
-  if (!err)
-    task->content = hash_bytes (0, file->bytes.data, file->bytes.size);
-  return err;
 }
 
 /* A file on the disk is read only if its experiment is out of date.  A member
@@ -280,18 +382,12 @@ run_task (void *data, size_t index)
 {
   struct batch *batch = data;
   struct task *task = &batch->tasks.items[index];
-  if (task->is_done)
+  struct run_id unread = { .path = task->profile->path };
+  if (task->is_done
+      || (!task->container && skip_if_current (batch, task, &unread)))
     return;
-  CLEANUP (profile_file_deinit) struct profile_file file = { 0 };
-  CLEANUP (stored_deinit) struct stored stored = { 0 };
-  struct error *err
-      = task->container ? read_profile (batch, task, &file) : NULL;
-  if (!err && !needs_converting (batch, task, 0, &stored))
-    return;
-  if (!task->container)
-    err = read_profile (batch, task, &file);
-  stored.content = task->content;
-  if (err || (err = convert_file (batch, task, &file, &stored)))
+  struct error *err = take_profile (batch, task);
+  if (err)
     finish (batch, task, failure (task->profile->path, err));
   error_free (err);
 }
@@ -304,18 +400,20 @@ skip_container (struct batch *batch, const struct found_file *container)
   AUTO_VECTOR run_list runs = { 0 };
   bool is_current
       = mirror_load_runs (&batch->mirror, container, &runs, &paths);
-  AUTO_FREE struct stored *stored = XCNEWVEC (struct stored, runs.count);
+  AUTO_FREE struct place *places = XCNEWVEC (struct place, runs.count);
   for (size_t i = 0; is_current && i < runs.count; i++)
     {
+      struct place *place = &places[i];
       error_free (
-          mirror_find (&batch->mirror, runs.items[i], NULL, &stored[i]));
-      is_current = stored[i].is_current;
+          place_init (place, batch, &runs.items[i], &(struct stat){ 0 }));
+      is_current = is_settled (place);
+      stored_close (&place->stored);
     }
   for (size_t i = 0; i < runs.count; i++)
     {
       if (is_current)
-        report (batch, up_to_date (paths.items[i], &stored[i]));
-      stored_deinit (&stored[i]);
+        report (batch, left_as_it_is (paths.items[i], &places[i]));
+      place_deinit (&places[i]);
     }
   return is_current;
 }
@@ -330,10 +428,7 @@ save_runs (const struct batch *batch, const struct container *each)
       const struct task *task = &batch->tasks.items[each->first_task + i];
       if (task->has_failed)
         return;
-      for (size_t process = task->processes > 0; process <= task->processes;
-           process++)
-        VECTOR_PUSH (&runs, (struct run_id){ task->profile->path, process,
-                                             task->content });
+      VECTOR_APPEND (&runs, &task->runs);
     }
   if (each->members.failures.count == 0)
     mirror_save_runs (&batch->mirror, each->source, &runs);
@@ -448,12 +543,26 @@ find_inputs (struct scan *scan, const struct context *context,
   return context_check_cancel (context);
 }
 
+static char *
+describe_options (const struct settings *settings)
+{
+  return xasprintf (
+      "archive %d\nformat %s\nrate %.17g\nload-bias %d 0x%" PRIx64 "\n%s%s%s",
+      settings->archive,
+      settings->hints.format ? settings->hints.format : "any",
+      settings->hints.rate, settings->bias.is_given, settings->bias.value,
+      settings->short_names ? "short-names\n" : "",
+      settings->inline_frames ? "inline\n" : "",
+      settings->stack_mode == STACKS_RECORDED ? "stacks recorded\n" : "");
+}
+
 struct error *
 batch_run (const struct context *context, const struct batch_job *job,
            batch_reporter *reporter, void *data)
 {
   CLEANUP (batch_deinit)
   struct batch batch = { .threads = threads_usable (job->threads),
+                         .options = describe_options (&context->settings),
                          .index.lock = PTHREAD_MUTEX_INITIALIZER,
                          .report_lock = PTHREAD_MUTEX_INITIALIZER,
                          .report = reporter,
@@ -461,7 +570,7 @@ batch_run (const struct context *context, const struct batch_job *job,
   context_init (&batch.context, &context->settings, context->cancel);
   struct error *err = find_inputs (&batch.scan, context, job);
   if (!err && batch.scan.profiles.count + batch.scan.containers.count > 0)
-    err = mirror_init (&batch.mirror, job->output, &context->settings);
+    err = mirror_init (&batch.mirror, job->output);
   if (err || (err = prepare_containers (&batch)))
     return err;
 

@@ -9,7 +9,7 @@ enum batch_status
 {
   BATCH_CONVERTED,
   BATCH_CURRENT,
-  BATCH_KEPT, /* It is out of date, but a new one would be worse.  */
+  BATCH_KEPT, /* It is out of date, but its build is unknown or missing.  */
   BATCH_FAILED,
   BATCH_STATUS_COUNT
 };

@@ -1,48 +1,30 @@
 #include "batch/mirror.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <limits.h>
 
 #include "base/content.h"
 #include "base/hash.h"
 #include "base/path.h"
-#include "experiment/experiment.h"
+#include "base/staging.h"
 
 /* What the tree keeps only to save work or room.  */
-#define STORE_FOLDER OWN_PREFIX "objects"
+#define SHARED_FOLDER OWN_PREFIX "objects"
 
 enum
 {
-  /* Leaves room for a process, a hash and the suffix.  */
+  /* Leaves room for a hash, a process, a number and the suffix.  */
   NAME_ROOM = NAME_MAX - 32
 };
 
-static char *
-describe_settings (const struct settings *settings)
-{
-  return xasprintf (
-      "writer %s\narchive %d\nformat %s\nrate %.17g"
-      "\nload-bias %d 0x%" PRIx64 "\n%s%s%s",
-      PACKAGE_STRING, settings->archive,
-      settings->hints.format ? settings->hints.format : "any",
-      settings->hints.rate, settings->bias.is_given, settings->bias.value,
-      settings->short_names ? "short-names\n" : "",
-      settings->inline_frames ? "inline\n" : "",
-      settings->stack_mode == STACKS_RECORDED ? "stacks recorded\n" : "");
-}
-
 struct error *
-mirror_init (struct mirror *mirror, const char *name,
-             const struct settings *settings)
+mirror_init (struct mirror *mirror, const char *name)
 {
-  *mirror = (struct mirror){ .name = name,
-                             .settings = describe_settings (settings),
-                             .needs_pages = settings->pages,
-                             .store = { .dir = -1,
-                                        .lock = PTHREAD_MUTEX_INITIALIZER } };
-  AUTO_FREE char *store = concat (name, "/" STORE_FOLDER, NULL);
-  if (!path_make_folders (store)
-      || (mirror->store.dir = open (store, O_PATH | O_DIRECTORY)) < 0)
+  *mirror = (struct mirror){ .name = name, .shared = -1 };
+  AUTO_FREE char *shared = concat (name, "/" SHARED_FOLDER, NULL);
+  if (!path_make_folders (shared)
+      || (mirror->shared = open (shared, O_PATH | O_DIRECTORY)) < 0)
     return error_errno ("%s: cannot create", name);
   AUTO_FREE char *real = realpath (name, NULL);
   if (!real)
@@ -55,96 +37,84 @@ void
 mirror_deinit (struct mirror *mirror)
 {
   if (mirror->name)
-    store_deinit (&mirror->store);
+    cleanup_close (&mirror->shared);
   free (mirror->parent);
-  free (mirror->settings);
 }
 
-/* A folder whose name could be an experiment's gets a "_", and so does any
-   whose name could then be confused with that.  */
-static void
-append_folder (struct bytebuf *path, const char *name, size_t length)
-{
-  size_t stem = length, suffix = strlen (EXPERIMENT_SUFFIX);
-  while (stem && name[stem - 1] == '_')
-    stem--;
-  bool is_confusing
-      = stem >= suffix
-        && strncmp (name + stem - suffix, EXPERIMENT_SUFFIX, suffix) == 0;
-  bytebuf_bytes (path, name, length);
-  bytebuf_text (path, is_confusing ? "_/" : "/");
-}
-
-/* PATH, which is absolute, as the tree knows it.  */
-static const char *
-source_of (const struct mirror *mirror, const char *path)
+const char *
+mirror_source (const struct mirror *mirror, const char *path)
 {
   return has_prefix (path, mirror->parent) ? path + strlen (mirror->parent)
                                            : path;
 }
 
-/* Earlier versions chose the same places, so the hash cannot change.  At most
-   ROOM bytes of the file's name are kept.  */
+/* Append NAME, with a "_" if it matches PATTERN.  A pattern ends in any number
+   of those, so different names stay different.  */
+static void
+append_name (struct bytebuf *path, const char *name, const char *pattern)
+{
+  bytebuf_text (path, name);
+  bytebuf_text (path, fnmatch (pattern, name, FNM_EXTMATCH) == 0 ? "_" : "");
+}
+
+/* No folder may be named like an experiment, and no experiment like an earlier
+   one.  Up to version 3.0 the second was allowed, and up to 2.0 a long name
+   could be cut inside a UTF-8 character; IS_OLD gives those places.  */
 static char *
-place_with_room (const struct mirror *mirror, const char *source,
-                 size_t process, size_t room)
+place_of (const struct mirror *mirror, const char *source, size_t process,
+          bool is_old)
 {
   struct bytebuf path = { 0 };
   bytebuf_text (&path, mirror->name);
   bytebuf_text (&path, has_suffix (mirror->name, "/") ? "" : "/");
-  for (const char *slash; (slash = strchr (source, '/')); source = slash + 1)
-    if (slash > source)
-      append_folder (&path, source, (size_t)(slash - source));
-
-  char hash[sizeof "~ffffffff"] = "";
-  char number[sizeof ".process18446744073709551615"] = "";
-  if (strlen (source) > NAME_ROOM)
-    snprintf (hash, sizeof hash, "~%08x", stable_hash (source));
+  AUTO_FREE char *parts = xstrdup (source + (*source == '/'));
+  char *name = parts;
+  for (char *slash; (slash = strchr (name, '/')); name = slash + 1)
+    {
+      *slash = '\0';
+      append_name (&path, name, "*" EXPERIMENT_SUFFIX "*(_)");
+      bytebuf_text (&path, "/");
+    }
+  if (strlen (name) > NAME_ROOM)
+    {
+      int room = NAME_ROOM;
+      while (!is_old && room > 0 && (name[room] & 0xc0) == 0x80)
+        room--;
+      bytebuf_printf (&path, "%.*s~%08x", room, name, stable_hash (name));
+    }
+  else
+    append_name (&path, name, is_old ? "" : "*.~+([0-9])~*(_)");
   if (process)
-    snprintf (number, sizeof number, ".process%zu", process);
-  bytebuf_bytes (&path, source, min_u64 (strlen (source), room));
-  bytebuf_text (&path, hash);
-  bytebuf_text (&path, number);
+    bytebuf_printf (&path, ".process%zu", process);
   bytebuf_string (&path, EXPERIMENT_SUFFIX);
   return (char *)path.data;
 }
 
-/* A name is cut between UTF-8 characters.  Up to version 2.0 it was cut
-   anywhere, and such an experiment stays where it is.  */
-static char *
-place_of (const struct mirror *mirror, const char *source, size_t process)
-{
-  const char *name = lbasename (source);
-  size_t room = NAME_ROOM;
-  while (strlen (name) > room && room > 0 && (name[room] & 0xc0) == 0x80)
-    room--;
-  char *old = place_with_room (mirror, source, process, NAME_ROOM);
-  if (room == NAME_ROOM || access (old, F_OK) == 0)
-    return old;
-  free (old);
-  return place_with_room (mirror, source, process, room);
-}
-
 struct error *
-mirror_find (struct mirror *mirror, struct run_id run,
-             const struct stat *status, struct stored *stored)
+mirror_find (const struct mirror *mirror, const struct run_id *run,
+             struct stored *stored)
 {
-  const char *source = source_of (mirror, run.path);
-  *stored = (struct stored){ .path = place_of (mirror, source, run.process),
-                             .source = text_printable (source),
-                             .status = status,
-                             .content = run.content,
-                             .settings = mirror->settings,
-                             .needs_page = mirror->needs_pages,
-                             .store = &mirror->store };
-  return stored_inspect (stored);
+  const char *source = mirror_source (mirror, run->path);
+  AUTO_FREE char *shown = text_printable (source);
+  AUTO_FREE char *place = place_of (mirror, source, run->process, false);
+  AUTO_FREE char *old = place_of (mirror, source, run->process, true);
+  if (strcmp (old, place) != 0)
+    {
+      struct error *err = stored_open (stored, old, shown);
+      if (err ? err->is_from_system : stored->origin.source != NULL)
+        return err;
+      error_free (err);
+      stored_deinit (stored);
+      *stored = (struct stored){ 0 };
+    }
+  return stored_open (stored, place, shown);
 }
 
 static char *
 runs_path (const struct mirror *mirror, const struct found_file *container)
 {
-  const char *source = source_of (mirror, container->path);
-  return xasprintf ("%s/" STORE_FOLDER "/%016" PRIx64 ".runs", mirror->name,
+  const char *source = mirror_source (mirror, container->path);
+  return xasprintf ("%s/" SHARED_FOLDER "/%016" PRIx64 ".runs", mirror->name,
                     hash_bytes (0, source, strlen (source)));
 }
 
@@ -152,7 +122,7 @@ static char *
 runs_heading (const struct found_file *container, size_t count)
 {
   const struct stat *status = &container->status;
-  return xasprintf ("%jd bytes, modified %jd.%09ld, %zu runs",
+  return xasprintf ("%jd bytes, modified %jd.%09ld, %zu runs with totals",
                     (intmax_t)status->st_size, (intmax_t)status->st_mtime,
                     status->st_mtim.tv_nsec, count);
 }
@@ -167,10 +137,11 @@ mirror_save_runs (const struct mirror *mirror,
   bytebuf_string (&out, heading);
   VECTOR_FOR_EACH (run, runs)
     {
-      AUTO_FREE char *line
-          = xasprintf ("%zu %" PRIu64 "%s", run->process, run->content,
-                       run->path + strlen (container->path));
-      bytebuf_string (&out, line);
+      const struct totals *totals = &run->totals;
+      bytebuf_printf (&out, "%zu %" PRIu64 " %" PRIu64 " %" PRIu64 " %.6f",
+                      run->process, run->content, totals->samples,
+                      totals->calls, totals->seconds);
+      bytebuf_string (&out, run->path + strlen (container->path));
     }
 
   CLEANUP (staging_discard) struct staging staging = { 0 };
@@ -199,11 +170,14 @@ mirror_load_runs (const struct mirror *mirror,
   for (size_t i = 1; i < lines.count; i++)
     {
       char *rest;
-      size_t process = strtoul (lines.items[i], &rest, 10);
-      uint64_t content = strtoull (rest, &rest, 10);
+      struct run_id run = { .process = strtoul (lines.items[i], &rest, 10) };
+      run.content = strtoull (rest, &rest, 10);
+      run.totals.samples = strtoull (rest, &rest, 10);
+      run.totals.calls = strtoull (rest, &rest, 10);
+      run.totals.seconds = strtod (rest, &rest);
       text_list_add (paths, "%s%s", container->path, rest);
-      VECTOR_PUSH (runs,
-                   (struct run_id){ *VECTOR_LAST (paths), process, content });
+      run.path = *VECTOR_LAST (paths);
+      VECTOR_PUSH (runs, run);
     }
   return true;
 }

@@ -5,36 +5,35 @@
 #ifndef GP_GMON_BATCH_MIRROR_H
 #define GP_GMON_BATCH_MIRROR_H
 
-#include "base/staging.h"
 #include "batch/scan.h"
 #include "batch/stored.h"
 
 struct mirror
 {
   const char *name; /* As the user gave it.  */
-  char *parent;   /* The real path of the folder above, with a final slash.  */
-  char *settings; /* Those that change an experiment, as text.  */
-  bool needs_pages;
-  struct store store;
+  char *parent; /* The real path of the folder above, with a final slash.  */
+  int shared;   /* See experiment_write.  */
 };
 
 /* Create the tree's top, if need be.  */
-struct error *mirror_init (struct mirror *mirror, const char *name,
-                           const struct settings *settings);
+struct error *mirror_init (struct mirror *mirror, const char *name);
 void mirror_deinit (struct mirror *mirror);
+
+/* Return PATH, which is absolute, as the tree knows it.  */
+const char *mirror_source (const struct mirror *mirror, const char *path);
 
 /* One process of a profile.  */
 struct run_id
 {
   const char *path;
-  size_t process;   /* 0 for a file's only recording; otherwise from 1.  */
-  uint64_t content; /* A hash of the file; 0 until that is read.  */
+  size_t process;       /* 0 for a file's only recording; otherwise from 1.  */
+  uint64_t content;     /* A hash of the file; 0 until that is read.  */
+  struct totals totals; /* Likewise.  */
 };
 
-/* Fill the zeroed STORED with RUN's place in the tree, and what is there now.
-   STATUS is the profile's, or NULL if only its content is known.  */
-struct error *mirror_find (struct mirror *mirror, struct run_id run,
-                           const struct stat *status, struct stored *stored);
+/* Fill the zeroed STORED with RUN's place in the tree, and what is there.  */
+struct error *mirror_find (const struct mirror *mirror,
+                           const struct run_id *run, struct stored *stored);
 
 /* The tree lists the runs of each container that was converted without a
    failure, so that it need not be read again.  A list that is missing or

@@ -1,9 +1,15 @@
 #include "batch/origin.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 
 #include "base/file.h"
+#include "base/hash.h"
+#include "experiment/data_files.h"
+#include "program/program.h"
 
 enum
 {
@@ -141,4 +147,126 @@ origin_is_same_run (const struct origin *a, const struct origin *b)
 {
   return a->content && b->content ? a->content == b->content
                                   : has_same_date (a, b);
+}
+
+/* An image's identity also depends on how its names are shown.  */
+uint64_t
+origin_hash_program (const struct image *image)
+{
+  if (!image)
+    return 0;
+  uint64_t identity = image->identity ^ image->name_style;
+  return hash_bytes (program_hash_code (image), &identity, sizeof identity);
+}
+
+bool
+origin_has_program (const struct origin *origin, const struct image *image)
+{
+  if (!origin->code || !image)
+    return !origin->code && origin->program == origin_hash_program (image);
+  const char *id = image->build_id;
+  return origin->code == program_hash_code (image)
+         && (!origin->build_id || !id
+             || origin->build_id == hash_bytes (0, id, strlen (id)));
+}
+
+/* Add "SIZE NAME" to FILES for each file in FOLDER, which is in DIR.  Return
+   the errno of a failure, or 0.  */
+static int
+list_folder (int dir, const char *folder, const char *prefix, text_list *files)
+{
+  int fd = openat (dir, folder, O_RDONLY | O_DIRECTORY);
+  DIR *listing = fd < 0 ? NULL : fdopendir (fd);
+  if (!listing)
+    {
+      cleanup_close (&fd);
+      return errno == ENOENT || errno == ENOTDIR ? 0 : errno;
+    }
+  struct stat status;
+  for (const struct dirent *entry; (errno = 0, entry = readdir (listing));)
+    {
+      if (entry->d_type == DT_DIR)
+        continue;
+      bool is_there = fstatat (fd, entry->d_name, &status, 0) == 0;
+      if (!is_there && errno != ENOENT)
+        break;
+      AUTO_FREE char *name = text_printable (entry->d_name);
+      if (is_there && S_ISREG (status.st_mode))
+        text_list_add (files, "%jd %s%s", (intmax_t)status.st_size, prefix,
+                       name);
+    }
+  int cause = errno;
+  closedir (listing);
+  return cause;
+}
+
+static bool
+list_files (int dir, text_list *files)
+{
+  int cause = list_folder (dir, ".", "", files);
+  if (!cause)
+    cause = list_folder (dir, ARCHIVE_FOLDER, ARCHIVE_FOLDER "/", files);
+  text_list_sort_unique (files);
+  errno = cause;
+  return cause == 0;
+}
+
+struct error *
+origin_write (const struct origin *origin, int dir)
+{
+  CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
+  CLEANUP (text_list_deinit) text_list files = { 0 };
+  if (!list_files (dir, &files))
+    return error_errno ("cannot list what was written");
+  bytebuf_printf (&text,
+                  "source %s\nsize %" PRIu64 "\nmodified %jd.%09ld\n"
+                  "content %016" PRIx64 "\nwriter " PACKAGE_STRING "\n%s"
+                  "totals %" PRIu64 " %" PRIu64 " %.6f\n"
+                  "program %016" PRIx64 "\n",
+                  origin->source, origin->size, (intmax_t)origin->date.tv_sec,
+                  origin->date.tv_nsec, origin->content, origin->options,
+                  origin->totals.samples, origin->totals.calls,
+                  origin->totals.seconds, origin->program);
+  VECTOR_FOR_EACH (file, &files)
+    bytebuf_printf (&text, "bytes %s\n", *file);
+  bytebuf_text (&text, "end\n");
+  return file_create (dir, ORIGIN_FILE, &text);
+}
+
+static bool
+has_content (const text_list *files, const char *name)
+{
+  VECTOR_FOR_EACH (file, files)
+    if (strcmp (strchr (*file, ' ') + 1, name) == 0)
+      return **file != '0';
+  return false;
+}
+
+/* Versions up to 3.0 recorded no sizes, but some files cannot be empty.  */
+static bool
+lacks_content (const struct origin *origin, const text_list *files)
+{
+  return !has_content (files, LOG_FILE) || !has_content (files, "map.xml")
+         || (origin->totals.seconds > 0
+             && !has_content (files, data_file_name (PACKET_CLOCK)))
+         || (origin->totals.calls
+             && !(has_content (files, data_file_name (PACKET_COUNTER))
+                  && has_content (files, data_file_name (PACKET_FRAME))));
+}
+
+bool
+origin_check_files (const struct origin *origin, int dir, bool *is_damaged)
+{
+  CLEANUP (text_list_deinit) text_list found = { 0 };
+  if (!list_files (dir, &found))
+    return false;
+  /* Both lists are sorted.  */
+  size_t matched = 0;
+  VECTOR_FOR_EACH (file, &found)
+    matched += matched < origin->files.count
+               && strcmp (*file, origin->files.items[matched]) == 0;
+  *is_damaged = !origin->is_whole
+                || (origin->files.count ? matched < origin->files.count
+                                        : lacks_content (origin, &found));
+  return true;
 }

@@ -34,7 +34,7 @@ struct origin
 
   /* These two are in the name of the experiment: NAME[.processP][.~N~].er.  */
   size_t process; /* 0 if the profile has only one.  */
-  size_t earlier; /* N, which is higher for a later one; 0 if it has none.  */
+  size_t earlier; /* N; 0 for the latest experiment of its profile.  */
 };
 
 /* Fill the zeroed ORIGIN from the experiment PATH, which is open as DIR.  If
@@ -45,5 +45,20 @@ void origin_deinit (struct origin *origin);
 /* Whether two profiles of one path are the same run.  Their contents decide if
    both are known, and otherwise their sizes and dates.  */
 bool origin_is_same_run (const struct origin *a, const struct origin *b);
+
+/* Create the file in DIR, with the sizes of the files that are there.  */
+struct error *origin_write (const struct origin *origin, int dir);
+
+/* Set *IS_DAMAGED if a file in DIR is missing or has another size.  Files that
+   were added make no difference.  On failure errno says why.  */
+bool origin_check_files (const struct origin *origin, int dir,
+                         bool *is_damaged);
+
+/* Return the value for struct origin's PROGRAM.  IMAGE may be NULL.  */
+uint64_t origin_hash_program (const struct image *image);
+
+/* Whether IMAGE, which may be NULL, is the build that ORIGIN records.  */
+bool origin_has_program (const struct origin *origin,
+                         const struct image *image);
 
 #endif

@@ -1,53 +1,61 @@
-/* An experiment in a batch's tree.  Its ORIGIN_FILE says what it was made
-   from. A stored experiment never gets worse: one of the same run replaces it
-   only if that has the same build, and at least the same symbols and lines. */
+/* An experiment in a batch's tree.  It is never changed or deleted, except
+   that its page may be added.  If a new one takes its place, it stays as
+   NAME.~1~.er, or with the next free number.  */
 
 #ifndef GP_GMON_BATCH_STORED_H
 #define GP_GMON_BATCH_STORED_H
 
-#include "experiment/store.h"
-#include "model/profile.h"
-#include "model/recording.h"
+#include <dirent.h>
+
+#include "batch/origin.h"
+#include "report/table.h"
 
 struct stored
 {
-  /* What is wanted there.  */
   char *path;
-  char *source;              /* The profile's path, as printable text.  */
-  const struct stat *status; /* The profile's; or NULL, not to compare it.  */
-  uint64_t content;          /* A hash of the profile; or 0, likewise.  */
-  const char *settings;      /* Lines of text.  */
-  bool needs_page;
-  struct store *store;
-  struct totals totals; /* Those of the experiment, if it is up to date.  */
-
-  /* What stored_inspect has found.  */
-  bool exists, is_current, has_page;
-  char *origin;
-  struct stat folder;
-
-  bool is_same_build; /* What stored_check_replacement has found.  */
+  DIR *folder; /* NULL if the place is free.  It follows a renaming.  */
+  struct origin origin;
+  bool is_damaged, has_page;
 };
 
+/* How a place relates to the experiment that is wanted there.  */
+enum stored_state
+{
+  STORED_NO_SUCH_RUN,
+  STORED_DAMAGED,
+  STORED_WITHOUT_BUILD, /* Nothing could show that a program is its own.  */
+  STORED_OTHER_OPTIONS,
+  STORED_WITHOUT_PAGE,
+  STORED_CURRENT
+};
+
+/* Fill the zeroed STORED with what is at PATH.  Fail if that is anything but
+   an experiment that a batch made from SOURCE.  */
+struct error *stored_open (struct stored *stored, const char *path,
+                           const char *source);
 void stored_deinit (struct stored *stored);
 
-/* Fail if the place is taken by anything but an experiment that a batch made
-   from the same source.  */
-struct error *stored_inspect (struct stored *stored);
+/* Give back its descriptor early.  Only its path and origin stay of use.  */
+void stored_close (struct stored *stored);
 
-/* Whether the experiment is undamaged, and known to be of the same run.  */
-bool stored_can_stay (const struct stored *stored);
+enum stored_state stored_state (const struct stored *stored,
+                                const struct origin *wanted, bool needs_page);
 
-/* Fail if an experiment of PROFILE would be worse than the stored one.  */
-struct error *stored_check_replacement (struct stored *stored,
-                                        const struct profile *profile);
+/* What a new experiment is made of.  */
+struct new_experiment
+{
+  const struct table *table;
+  const struct origin *origin;
+  bool with_code, with_page;
+  int shared; /* As for experiment_write.  */
+};
 
-/* Complete PROFILE's new experiment, which is open as DIR.  */
-struct error *stored_write_origin (const struct stored *stored,
-                                   const struct profile *profile, int dir);
+/* Put FRESH in STORED's place.  NOTES is told where the old one went.  */
+struct error *stored_succeed (const struct stored *stored,
+                              const struct new_experiment *fresh,
+                              text_list *notes);
 
-/* Give the new experiment FRESH all that was added to the stored one.  */
-struct error *stored_carry_over (const struct stored *stored,
-                                 const char *fresh);
+struct error *stored_add_page (const struct stored *stored,
+                               const struct table *table);
 
 #endif

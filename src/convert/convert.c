@@ -135,57 +135,32 @@ conversion_add_empty (struct conversion *conversion, const char *path)
   profile_builder_add_empty (&conversion->builder, path);
 }
 
-static enum line_detail
-detail_for (const struct settings *settings, const struct outputs *outputs)
-{
-  if (settings->inline_frames)
-    return DETAIL_FRAMES;
-  return outputs->exports.files[EXPORT_PPROF].name ? DETAIL_CALLEES
-                                                   : DETAIL_LINES;
-}
-
-static bool
-needs_lines (const struct settings *settings, const struct outputs *outputs)
-{
-  bool needed = outputs->experiment.path || settings->inline_frames;
-  for (size_t i = 0; i < EXPORT_COUNT; i++)
-    needed |= outputs->exports.files[i].name && export_formats[i].needs_lines;
-  return needed;
-}
-
 static struct error *
-add_lines (struct conversion *conversion, const struct outputs *outputs)
+add_lines (struct conversion *conversion, struct output_needs needs)
 {
   const struct settings *settings = &conversion->context->settings;
   struct profile *profile = &conversion->builder.profile;
-  if (!needs_lines (settings, outputs))
-    return NULL;
-
   text_list *warnings = &conversion->builder.notes.warnings;
+  if (!needs.lines && !settings->inline_frames)
+    return NULL;
+  enum line_detail detail
+      = needs.inlined_callees ? DETAIL_CALLEES : DETAIL_LINES;
   struct error *err = profile_lines_add (
-      &conversion->lines, detail_for (settings, outputs), profile, warnings);
-  struct stored *stored = outputs->experiment.stored;
-  if (!err && stored)
-    err = stored_check_replacement (stored, profile);
-  struct source_places places
-      = { .originals = settings->archive == ARCHIVE_SOURCES
-                       && (outputs->experiment.path
-                           || outputs->exports.files[EXPORT_HTML].name),
-          .experiment
-          = stored && stored->is_same_build ? stored->path : NULL };
-  if (!err && (places.originals || places.experiment))
-    sources_choose (profile, places, warnings);
+      &conversion->lines, settings->inline_frames ? DETAIL_FRAMES : detail,
+      profile, warnings);
+  if (!err && needs.sources && settings->archive == ARCHIVE_SOURCES)
+    sources_choose (profile, warnings);
   return err;
 }
 
 struct error *
-conversion_write (struct conversion *conversion, struct outputs *outputs)
+conversion_finish (struct conversion *conversion, struct output_needs needs)
 {
   struct context *context = conversion->context;
   struct profile_builder *builder = &conversion->builder;
   struct error *err = profile_builder_finish (builder);
   if (!err)
-    err = add_lines (conversion, outputs);
+    err = add_lines (conversion, needs);
   if (err || (err = context_check_cancel (context)))
     return err;
   note_add_each (&builder->profile.notes, NOTE_WARNING,
@@ -194,9 +169,34 @@ conversion_write (struct conversion *conversion, struct outputs *outputs)
   if (conversion->table.has_inclusive)
     certainty_describe (&conversion->table.functions, conversion->table.total,
                         &builder->profile.notes);
-  if ((err = outputs_stage (outputs, &conversion->table,
-                            context->settings.archive != ARCHIVE_OFF))
+  return NULL;
+}
+
+static struct output_needs
+needs_of (const struct outputs *outputs)
+{
+  const struct export_file *files = outputs->exports.files;
+  bool has_experiment = outputs->experiment.path;
+  struct output_needs needs = { .lines = has_experiment,
+                                .inlined_callees = files[EXPORT_PPROF].name,
+                                .sources = has_experiment };
+  for (size_t i = 0; i < EXPORT_COUNT; i++)
+    {
+      needs.lines |= files[i].name && export_formats[i].needs_lines;
+      needs.sources |= files[i].name && export_formats[i].holds_sources;
+    }
+  return needs;
+}
+
+struct error *
+conversion_write (struct conversion *conversion, struct outputs *outputs)
+{
+  const struct context *context = conversion->context;
+  struct error *err = conversion_finish (conversion, needs_of (outputs));
+  if (err
+      || (err = outputs_stage (outputs, &conversion->table,
+                               context->settings.archive != ARCHIVE_OFF))
       || (err = context_check_cancel (context)))
     return err;
-  return outputs_commit (outputs, &builder->notes.warnings);
+  return outputs_commit (outputs, &conversion->builder.notes.warnings);
 }

@@ -18,7 +18,7 @@ struct conversion_result
   const struct image *program; /* NULL if none was found, and for reports.  */
   const struct totals *totals;
   const text_list *warnings;
-  const struct table *table; /* Empty until the profile is written.  */
+  const struct table *table; /* Empty until the conversion is finished.  */
 };
 
 /* For NAMED and INDEX, see struct programs.  With --per-file, stacks are made
@@ -37,7 +37,19 @@ struct error *conversion_add (struct conversion *conversion,
 /* Skip PATH, which is an empty file among others.  */
 void conversion_add_empty (struct conversion *conversion, const char *path);
 
-/* After a failure, no output has been created or changed.  */
+/* What outputs need besides the stacks.  */
+struct output_needs
+{
+  bool lines, inlined_callees;
+  bool sources; /* Only if the settings ask for them.  */
+};
+
+/* Make the table.  Nothing can be added afterwards.  */
+struct error *conversion_finish (struct conversion *conversion,
+                                 struct output_needs needs);
+
+/* Finish, and write.  After a failure, no output has been created or changed.
+ */
 struct error *conversion_write (struct conversion *conversion,
                                 struct outputs *outputs);
 

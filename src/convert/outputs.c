@@ -9,7 +9,6 @@
 #include "base/ascii.h"
 #include "base/file.h"
 #include "base/path.h"
-#include "batch/experiment_page.h"
 #include "report/export/export.h"
 
 enum
@@ -62,7 +61,7 @@ static struct error *
 taken (const char *path)
 {
   return error_advise (error_new ("%s: already exists", path),
-                       "Use -O to replace it", "Run the batch again");
+                       "Use -O to replace it", NULL);
 }
 
 static struct error *
@@ -70,7 +69,7 @@ not_an_experiment (const char *path)
 {
   return error_advise (
       error_new ("%s: not replaced, because it is not an experiment", path),
-      "Choose another name", "Move it away, and run the batch again");
+      "Choose another name", NULL);
 }
 
 /* What gp-gmon, gprofng's collector and its viewers write.  */
@@ -121,7 +120,7 @@ check_entry (const char *path, const FTSENT *entry)
     return error_advise (
         error_new ("%s: not replaced, because %s is no part of an experiment",
                    path, entry->fts_path),
-        "Move that out first", "Move that out, and run the batch again");
+        "Move that out first", NULL);
   return NULL;
 }
 
@@ -134,9 +133,10 @@ check_log (const char *path)
   if (fd < 0 ? errno != ENOENT && errno != ELOOP
              : read (fd, head, sizeof head - 1) < 0)
     return error_errno ("%s", log);
-  /* The log of binutils' own converter starts with its profile.  */
-  if (strstr (head, "<experiment") || strstr (head, "<collector")
-      || strstr (head, "<profdata"))
+  /* A crash can leave the log empty.  That of binutils' own converter starts
+     with its profile.  */
+  if ((fd >= 0 && !*head) || strstr (head, "<experiment")
+      || strstr (head, "<collector") || strstr (head, "<profdata"))
     return NULL;
   return not_an_experiment (path);
 }
@@ -183,7 +183,7 @@ check_holds_no_input (const char *path, const text_list *inputs)
         return error_advise (
             error_new ("%s: not replaced, because the input %s is inside it",
                        path, *input),
-            "Move that out first", "Move that out, and run the batch again");
+            "Move that out first", NULL);
     }
   return NULL;
 }
@@ -232,28 +232,25 @@ write_table (const struct table *table, int dir)
                            -1, &readers);
 }
 
+struct error *
+outputs_write_experiment (const struct table *table, bool with_code, int dir,
+                          int shared)
+{
+  struct error *err = write_table (table, dir);
+  return err ? err : experiment_write (table->profile, with_code, dir, shared);
+}
+
 static struct error *
 destination_stage (struct destination *destination, const struct table *table,
                    bool with_code)
 {
   AUTO_CLOSE int dir = -1;
-  struct stored *stored = destination->stored;
-  AUTO_FREE char *folder = path_folder (destination->path);
-  if (stored && !path_make_folders (folder))
-    return error_errno ("%s: cannot create", folder);
   struct error *err
       = staging_directory (&destination->staging, destination->path, &dir);
-  if (err)
-    return err;
-  err = write_table (table, dir);
-  if (!err && stored && (stored->needs_page || stored->has_page))
-    err = experiment_page_write (table, dir);
-  if (!err)
-    err = experiment_write (table->profile, with_code, dir,
-                            stored ? stored->store : NULL);
-  if (!err && stored)
-    err = stored_write_origin (stored, table->profile, dir);
-  return error_wrap (err, "%s", destination->path);
+  return err ? err
+             : error_wrap (
+                 outputs_write_experiment (table, with_code, dir, -1), "%s",
+                 destination->path);
 }
 
 /* The target is checked again: it may have changed during the conversion.  */
@@ -263,10 +260,7 @@ replace (struct destination *destination, text_list *warnings)
   struct stat status;
   if (lstat (destination->path, &status) != 0)
     return error_errno ("%s", destination->path);
-  struct error *err = destination->stored
-                          ? stored_carry_over (destination->stored,
-                                               destination->staging.path)
-                          : check_replaceable (destination->path, &status);
+  struct error *err = check_replaceable (destination->path, &status);
   if (err)
     return err;
   AUTO_FREE char *fresh = xstrdup (destination->staging.path);
@@ -302,9 +296,8 @@ destination_commit (struct destination *destination, text_list *warnings)
         return error_errno ("%s: cannot create", destination->path);
       if (destination->naming == NAMING_REPLACE)
         return replace (destination, warnings);
-      err = number && destination->naming != NAMING_EXACT
-                ? renumber (destination, strtoull (number, NULL, 10) + 1)
-                : taken (destination->path);
+      err = number ? renumber (destination, strtoull (number, NULL, 10) + 1)
+                   : taken (destination->path);
     }
   if (!err && destination->naming == NAMING_KEEP
       && strcmp (wanted, destination->path) != 0)

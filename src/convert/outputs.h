@@ -4,14 +4,12 @@
 #ifndef GP_GMON_CONVERT_OUTPUTS_H
 #define GP_GMON_CONVERT_OUTPUTS_H
 
-#include "batch/stored.h"
 #include "convert/export_files.h"
 #include "experiment/experiment.h"
 
 /* What to do about a name that is taken.  */
 enum naming
 {
-  NAMING_EXACT,  /* Refuse.  */
   NAMING_KEEP,   /* Take the next number if it has one, or else refuse.  */
   NAMING_NEXT,   /* Take the next number even if the name is free.  */
   NAMING_REPLACE /* Replace an experiment or a symbolic link.  */
@@ -23,8 +21,6 @@ struct destination
   char *path; /* After the commit, the name that was really used.  */
   enum naming naming;
   struct staging staging;
-  struct stored *stored; /* In a batch, which also creates the folders above
-                            PATH; otherwise NULL.  */
 };
 
 /* Each name is NULL if that output is not wanted.  */
@@ -56,5 +52,10 @@ struct error *outputs_stage (struct outputs *outputs,
                              const struct table *table, bool with_code);
 
 struct error *outputs_commit (struct outputs *outputs, text_list *warnings);
+
+/* Write TABLE's experiment, with the table itself, as experiment_write does.
+ */
+struct error *outputs_write_experiment (const struct table *table,
+                                        bool with_code, int dir, int shared);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/path.h"
-#include "experiment/archive.h"
 
 /* This is in libiberty, but distributions do not install its header.  */
 int md5_stream (FILE *stream, void *digest);
@@ -12,13 +11,12 @@ int md5_stream (FILE *stream, void *digest);
 enum
 {
   NAMES_SHOWN = 5,
-  /* Leaves room for what is added to a name in the archive and the store.  */
+  /* Leaves room for what is added to a name in the archive and for sharing. */
   BASE_NAME_LIMIT = NAME_MAX - 64
 };
 
 struct choice
 {
-  struct source_places places;
   text_list stored, changed, missing;
 };
 
@@ -164,17 +162,9 @@ choose_file (struct profile *profile, const struct line_table *table,
   struct source_file source
       = { .path = path, .file = locate (table->image, path) };
   enum source_state state = SOURCE_UNREADABLE;
-  if (choice->places.originals && is_readable (&source)
-      && strlen (lbasename (path)) <= BASE_NAME_LIMIT)
+  if (is_readable (&source) && strlen (lbasename (path)) <= BASE_NAME_LIMIT)
     state = check_source (profile, table, number, source.file, &source.status);
-  if (state != SOURCE_UNCHANGED && choice->places.experiment)
-    {
-      AUTO_FREE char *name = archive_name (path);
-      source.file = reconcat (source.file, choice->places.experiment,
-                              "/" ARCHIVE_FOLDER "/", name, NULL);
-      source.is_archived = is_readable (&source);
-    }
-  if (state != SOURCE_UNCHANGED && !source.is_archived)
+  if (state != SOURCE_UNCHANGED)
     text_list_add (state == SOURCE_CHANGED ? &choice->changed
                                            : &choice->missing,
                    "%s", path);
@@ -229,15 +219,12 @@ warn (text_list *paths, const char *cause, text_list *warnings)
 }
 
 void
-sources_choose (struct profile *profile, struct source_places places,
-                text_list *warnings)
+sources_choose (struct profile *profile, text_list *warnings)
 {
-  CLEANUP (choice_deinit) struct choice choice = { .places = places };
+  CLEANUP (choice_deinit) struct choice choice = { 0 };
   for (uint32_t module = 0; module < profile->modules.count; module++)
     if (profile_line_table (profile, module))
       choose_for_module (profile, module, &choice);
-  if (!places.originals)
-    return;
   warn (&choice.changed, "changed after the build", warnings);
   warn (&choice.missing, "cannot be read", warnings);
   if (!choice.stored.count && !choice.changed.count && !choice.missing.count)

@@ -5,15 +5,8 @@
 
 #include "model/profile.h"
 
-struct source_places
-{
-  bool originals;         /* Whether to look where the compiler read them.  */
-  const char *experiment; /* An earlier one of the same build, or NULL.  */
-};
-
 /* Fill PROFILE's sources with the files of the functions that ran.  Those that
    are missing, or newer than the build, are named in WARNINGS instead.  */
-void sources_choose (struct profile *profile, struct source_places places,
-                     text_list *warnings);
+void sources_choose (struct profile *profile, text_list *warnings);
 
 #endif

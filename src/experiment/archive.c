@@ -68,7 +68,7 @@ struct archived_file
   const struct stat *source_status;
 };
 
-/* A copy of a file that has changed must not get into the store.  */
+/* A copy of a file that has changed must not be shared.  */
 static struct error *
 write_file (int dir, const char *path, const struct archived_file *file)
 {
@@ -84,62 +84,55 @@ write_file (int dir, const char *path, const struct archived_file *file)
   return changed ? changed : err;
 }
 
-/* Link STORED in STORE as PATH in DIR.  One that lacks the right HASH, or can
-   have no more links, is taken out of the store.  */
+/* Link NAME in SHARED as PATH in DIR.  One that is not as long as FILE, or can
+   have no more links, is shared no further.  */
 static bool
-link_stored (struct store *store, const char *stored, int dir,
-             const char *path, uint64_t hash)
+link_shared (int shared, const char *name, int dir, const char *path,
+             const struct archived_file *file)
 {
-  if (linkat (store->dir, stored, dir, path, 0) == 0)
-    {
-      if (store_hash_file (store, dir, path) == hash)
-        return true;
-      unlinkat (dir, path, 0);
-    }
-  else if (errno != EMLINK)
+  struct stat status;
+  if (fstatat (shared, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
     return false;
-  unlinkat (store->dir, stored, 0);
+  uint64_t size = 0;
+  VECTOR_FOR_EACH (part, file->parts)
+    size += part->size;
+  bool is_whole = (uint64_t)status.st_size == size;
+  if (is_whole && linkat (shared, name, dir, path, 0) == 0)
+    return true;
+  if (!is_whole || errno == EMLINK)
+    unlinkat (shared, name, 0);
   return false;
 }
 
 static struct error *
-add_file (int dir, const struct archived_file *file, struct store *store)
+add_file (int dir, const struct archived_file *file, int shared)
 {
   if (mkdirat (dir, ARCHIVE_FOLDER, ACCESSPERMS) != 0 && errno != EEXIST)
     return error_errno ("cannot create " ARCHIVE_FOLDER);
   AUTO_FREE char *name = archive_name (file->path);
   AUTO_FREE char *path = concat (ARCHIVE_FOLDER "/", name, NULL);
-  if (!store)
+  if (shared < 0)
     return write_file (dir, path, file);
 
   /* Only copies with the same readers are shared.  */
-  AUTO_FREE char *stored
+  AUTO_FREE char *key
       = xasprintf ("%s.%016" PRIx64 ".%o.%u", name, file->content,
                    file->readers.st_mode & DEFFILEMODE, file->readers.st_gid);
-  cached_hash *hash = store_cache (store, stored, strlen (stored));
-  if (*hash != 0 && link_stored (store, stored, dir, path, *hash))
+  if (link_shared (shared, key, dir, path, file))
     return NULL;
-
-  /* Each run writes the file once, to learn its hash.  */
   struct error *err = write_file (dir, path, file);
-  if (err)
+  if (err || linkat (dir, path, shared, key, 0) == 0 || errno != EEXIST)
     return err;
-  *hash = store_hash_file (store, dir, path);
-  if (linkat (dir, path, store->dir, stored, 0) == 0 || errno != EEXIST)
-    return NULL;
 
-  /* Use the store's copy, or replace that if it is damaged.  */
-  AUTO_FREE char *shared = concat (path, ".shared", NULL);
-  if (!link_stored (store, stored, dir, shared, *hash))
-    (void)!linkat (dir, path, store->dir, stored, 0);
-  else if (renameat (dir, shared, dir, path) != 0)
-    return error_errno ("cannot write %s", path);
-  return NULL;
+  /* Another thread or process was quicker.  */
+  unlinkat (dir, path, 0);
+  return link_shared (shared, key, dir, path, file)
+             ? NULL
+             : write_file (dir, path, file);
 }
 
 struct error *
-archive_add_object (int dir, const struct mapping *mapping,
-                    struct store *store)
+archive_add_object (int dir, const struct mapping *mapping, int shared)
 {
   const struct image *image = mapping->image;
   const struct standin *object = mapping->object;
@@ -151,14 +144,13 @@ archive_add_object (int dir, const struct mapping *mapping,
                                 .source = image->is_open ? image->fd : -1,
                                 .source_status = &image->status };
   image_restrict_readers (image, &file.readers);
-  struct error *err = add_file (dir, &file, store);
+  struct error *err = add_file (dir, &file, shared);
   /* Code is read on demand, so this check covers the whole conversion.  */
   return err ? err : image_check_unchanged (image);
 }
 
 struct error *
-archive_add_source (int dir, const struct source_file *source,
-                    struct store *store)
+archive_add_source (int dir, const struct source_file *source, int shared)
 {
   const struct stat *status = &source->status;
   struct stat opened;
@@ -176,5 +168,5 @@ archive_add_source (int dir, const struct source_file *source,
                                 .source_path = source->file,
                                 .source = fd,
                                 .source_status = status };
-  return add_file (dir, &file, store);
+  return add_file (dir, &file, shared);
 }

@@ -5,7 +5,6 @@
 #define GP_GMON_EXPERIMENT_ARCHIVE_H
 
 #include "experiment/objects.h"
-#include "experiment/store.h"
 
 #define ARCHIVE_FOLDER "archives"
 
@@ -15,11 +14,11 @@ char *archive_name (const char *path);
 /* Whether NAME has the form of a name in an archive.  */
 bool archive_is_name (const char *name);
 
-/* Put a file in the archive of the experiment open as DIR.  STORE may be NULL.
- */
+/* Put a file in the archive of the experiment open as DIR.  For SHARED, see
+   experiment_write.  */
 struct error *archive_add_object (int dir, const struct mapping *mapping,
-                                  struct store *store);
+                                  int shared);
 struct error *archive_add_source (int dir, const struct source_file *source,
-                                  struct store *store);
+                                  int shared);
 
 #endif

@@ -58,7 +58,7 @@ static const struct
 
 struct error *
 experiment_write (const struct profile *profile, bool with_code, int dir,
-                  struct store *store)
+                  int shared)
 {
   static const enum packet_kind kinds[]
       = { PACKET_FRAME, PACKET_CLOCK, PACKET_COUNTER };
@@ -68,10 +68,9 @@ experiment_write (const struct profile *profile, bool with_code, int dir,
       "Write only an export, such as --html or --pprof",
       "Convert it without --batch, to an export such as --html");
   VECTOR_FOR_EACH (mapping, &space.mappings)
-    err = err ? err : archive_add_object (dir, mapping, store);
+    err = err ? err : archive_add_object (dir, mapping, shared);
   VECTOR_FOR_EACH (source, &profile->sources)
-    if (!err && !source->is_archived)
-      err = archive_add_source (dir, source, store);
+    err = err ? err : archive_add_source (dir, source, shared);
   for (size_t i = 0; !err && i < ARRAY_SIZE (kinds); i++)
     err = data_file_write (&space, kinds[i],
                            file_open_new (dir, data_file_name (kinds[i])));

@@ -13,12 +13,15 @@
 /* In an experiment of a batch: what it was made from.  */
 #define ORIGIN_FILE "gp-gmon.origin"
 
-/* In a batch with an overview: the profile's page, and its row's figures.  */
+/* In a batch with an overview: the profile's page.  Versions 2.0 and 3.0 also
+   wrote the figures of its row.  */
 #define PAGE_FILE "gp-gmon.html"
 #define SUMMARY_FILE "gp-gmon.json"
 
-/* Write PROFILE's files into the empty directory DIR.  STORE may be NULL.  */
+/* Write PROFILE's files into the empty directory DIR.  Unless SHARED is -1, it
+   is an open folder through which experiments share their archived files, by
+   hard links.  */
 struct error *experiment_write (const struct profile *profile, bool with_code,
-                                int dir, struct store *store);
+                                int dir, int shared);
 
 #endif

@@ -7,7 +7,5 @@ libgpgmon_a_SOURCES += \
   src/experiment/experiment.h \
   src/experiment/objects.c \
   src/experiment/objects.h \
-  src/experiment/store.c \
-  src/experiment/store.h \
   src/experiment/xml_files.c \
   src/experiment/xml_files.h

@@ -44,7 +44,6 @@ struct source_file
   char *file;       /* Where it is read from.  */
   struct stat status;
   struct stat readers; /* Its group and mode, less what its folders deny.  */
-  bool is_archived;    /* FILE is in the experiment that is being replaced.  */
 };
 
 /* What a comparison needs to know of the runs that were added up.  */

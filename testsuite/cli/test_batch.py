@@ -294,7 +294,8 @@ class Resuming(Archive):
         inputs = tree(self.dir / "in")
         self.batch("in")
         self.assertEqual(tree(self.dir / "in"), inputs)
-        os.utime(self.dir / second, (0, 1000))
+        self.put("in/other", programs.example("-O0")[0])
+        self.put(second, programs.example("-O0")[1])
         shutil.rmtree(self.dir / f"out/{third}.er")
         self.assertEqual(
             self.statuses("in"),

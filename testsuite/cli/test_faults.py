@@ -38,7 +38,16 @@ class Faults(Case):
         self.prepare("-O", "out/run.er", "in/prog", "in/gmon.out")
 
     def batch(self):
-        self.prepare("--batch", "out", "-j1", "in")
+        """NEW has the experiment of OLD too, under its number."""
+        for name, source in zip(["prog", "gmon.out"], programs.example()):
+            os.utime(self.write(f"in/{name}", source.read_bytes()), (0, 0))
+        self.gp_gmon("--batch", "old", "in")
+        self.write("old/in/gmon.out.er/notes", "mine")
+        shutil.copytree(self.dir / "old", self.dir / "out")
+        self.command = "--batch", "out", "-j1", "--short-names", "in"
+        self.gp_gmon(*self.command)
+        self.old, self.new = tree(self.dir / "old"), tree(self.dir / "out")
+        self.reset()
 
     def reset(self):
         shutil.rmtree(self.dir / "out")
@@ -56,8 +65,16 @@ class Faults(Case):
                 for name, data in found.items()
                 if ".gp-gmon-tmp-" not in name
             }
-        self.assertIn(found, [self.old, self.new])
-        return "new" if found == self.new else "old"
+        # A shared copy is only a cache.
+        found, old, new = (
+            {name: data for name, data in each.items() if "-objects/" not in name}
+            for each in (found, self.old, self.new)
+        )
+        between = {name.replace(".er", ".~1~.er"): data for name, data in old.items()}
+        if litter and found == between:
+            return "old"
+        self.assertIn(found, [old, new])
+        return "new" if found == new else "old"
 
 
 @slow
@@ -93,9 +110,6 @@ class EachCall(Faults):
 
     def test_failures_in_a_batch(self):
         self.batch()
-        for folder in "old", "out":
-            self.write(f"{folder}/in/gmon.out.er/notes", "mine")
-        self.old["in/gmon.out.er/notes"] = self.new["in/gmon.out.er/notes"] = b"mine"
         self.fail_each_call()
 
     def test_signals_in_one_conversion(self):
@@ -264,24 +278,27 @@ class NothingLost(Faults):
         self.gp_gmon(*command)
         intact = tree(self.dir / "out/in")
 
-        def flip(path):
-            content = bytearray(path.read_bytes())
-            content[len(content) // 2] ^= 1
-            path.write_bytes(content)
+        def assert_repaired(path):
+            self.gp_gmon(*command)
+            aside = list(self.dir.glob("out/in/*.~1~.er"))
+            self.assertEqual(bool(aside), path.name != "gp-gmon.html", path)
+            for each in aside:
+                shutil.rmtree(each)
+            self.assertEqual(tree(self.dir / "out/in"), intact, path)
 
         files = [p for p in (self.dir / "out/in/a.er").rglob("*") if p.is_file()]
         self.assertGreater(len(files), 8)
-        files.remove(self.dir / "out/in/a.er/gp-gmon.origin")
         for path in files:
-            for damage in flip, lambda p: p.write_bytes(b""), lambda p: p.unlink():
-                damage(path)
-                self.gp_gmon(*command)
-                self.assertEqual(tree(self.dir / "out/in"), intact, path)
-        self.write("out/in/a.er/gp-gmon.origin", bytes(99))
-        self.gp_gmon(*command)
-        self.assertEqual(tree(self.dir / "out/in"), intact)
-        self.write("out/in/a.er/archives/added.c_00000000000", "by gprofng")
-        self.assertNotIn('"converted"', self.gp_gmon(*command, "--json").stdout)
+            if path.name != "gp-gmon.html":
+                os.truncate(path, path.stat().st_size // 2)
+                assert_repaired(path)
+            os.truncate(path, 0)
+            assert_repaired(path)
+            if path.name == "gp-gmon.origin":
+                path.write_bytes(bytes(99))
+            else:
+                path.unlink()
+            assert_repaired(path)
 
     def flushes_before_the_swap(self):
         """The names of the files that are flushed before the first rename."""

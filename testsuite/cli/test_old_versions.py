@@ -1,7 +1,6 @@
-"""What gp-gmon 1.0 and 2.0 stored opens, compares, resumes, and stays whole."""
+"""What gp-gmon 1.0, 2.0 and 3.0 stored opens, compares, resumes, and stays whole."""
 
 import json
-import os
 import shutil
 import subprocess
 
@@ -28,14 +27,14 @@ class EachVersion:
     def batch(self, *options):
         return {name: line["status"] for name, line in self.results(*options).items()}
 
-    def assert_kept(self, reason):
-        old = tree(self.stored)
-        results = self.results()
-        self.assertEqual(results["native"]["status"], "skipped")
-        self.assertRegex(results["native"]["notes"][0], reason)
-        self.assertEqual(results["native"]["calls"], gmon.read(self.profile).calls)
-        self.assertEqual(results["windows"]["status"], "converted")
-        self.assertEqual(tree(self.stored), old)
+    def experiments(self):
+        """The content of the tree, without its hidden files."""
+        return tree(self.dir / "out/in")
+
+    def rename_a_function(self):
+        for path in self.exe.parent.glob("prog*"):
+            command = ["objcopy", "--redefine-sym", "leaf=lead", path]
+            subprocess.run(command, check=True)
 
     def test_experiments_open(self):
         for experiment in self.dir / "old.er", self.stored:
@@ -57,94 +56,112 @@ class EachVersion:
         for name in "old.er", "out/in/windows/gmon.out.er":
             self.assertEqual(tree(self.convert(*NATIVE, name=name)), expected)
 
-    def test_an_old_experiment_outlives_its_program(self):
-        self.exe.unlink()
-        self.assert_kept("no executable.* is kept")
+    def test_a_new_version_alone_makes_nothing_again(self):
+        old = self.experiments()
+        for change in lambda: None, self.rename_a_function, self.exe.unlink:
+            change()
+            results = self.results()
+            self.assertEqual({line["status"] for line in results.values()}, {"skipped"})
+            self.assertEqual(results["native"]["calls"], gmon.read(self.profile).calls)
+            self.assertEqual(self.experiments(), old)
 
-    def test_another_build_does_not_replace_an_old_experiment(self):
-        programs.change_code(self.exe, "rebuilt")
-        os.utime(self.exe, (0, 0))
-        self.assert_kept("another build")
+    def test_a_batch_resumes(self):
+        old = self.experiments()
+        shutil.copytree(self.dir / "in/native", self.dir / "in/later")
+        self.assertEqual(self.batch()["later"], "converted")
+        self.assertEqual(set(self.batch().values()), {"skipped"})
+        self.assertLessEqual(old.items(), self.experiments().items())
+        self.assert_exact(self.dir / "out/in/later/gmon.out.er", self.exe, self.profile)
 
-    def test_nor_does_it_after_the_profile_was_copied(self):
-        programs.change_code(self.exe, "rebuilt")
-        self.profile.touch()
+    def assert_succeeded(self, *options):
         old = tree(self.stored)
-        self.assertIn("another build", self.results(status=1)["native"]["error"])
-        self.assertEqual(tree(self.stored), old)
+        self.assertEqual(self.batch(*options)["native"], "converted")
+        self.assertEqual(tree(self.stored.with_name("gmon.out.~1~.er")), old)
+        self.assert_exact(self.stored, self.exe, self.profile)
 
     def test_a_new_run_of_the_same_size_takes_the_place(self):
-        programs.change_code(self.exe, "rebuilt")
         data = bytearray(self.profile.read_bytes())
         data[-4] ^= 2  # The count of the last arc.
         self.profile.write_bytes(data)
+        self.assert_succeeded()
+
+    def test_a_damaged_experiment_is_made_again(self):
+        self.write(self.stored / "log.xml", "")
+        self.assert_succeeded()
+
+    def test_its_runs_stay_in_the_overview(self):
+        self.exe.unlink()
+        (self.dir / "in/windows/prog.exe").unlink()
+        old, names = self.experiments(), self.results("--html", "runs.html")
+        page = (self.dir / "runs.html").read_text().replace("\\/", "/")
+        self.assertLessEqual({"native", "windows"}, set(names))
+        for name in names:
+            self.assertIn(f"{name}/gmon.out", page)
+        self.assertEqual(self.experiments(), old)
+
+
+class WithoutBuild(EachVersion):
+    def test_it_is_kept_with_a_note_whatever_the_options(self):
+        old = self.experiments()
+        for options in [], ["--short-names"], ["--html=runs.html"]:
+            for line in self.results(*options).values():
+                (note,) = line["notes"]
+                self.assertRegex(note, "did not record the build.*move it away")
+                self.assertGreater(line["calls"], 0)
+        self.assertEqual(self.experiments(), old)
+        self.stored.rename(self.dir / "away.er")
         self.assertEqual(self.batch()["native"], "converted")
-        self.assert_exact(self.stored, self.exe, self.profile)
-
-    def test_lines_are_not_lost(self):
-        (self.dir / "in/native/prog.debug").unlink(missing_ok=True)
-        subprocess.run(["strip", "--strip-debug", self.exe], check=True)
-        self.assert_kept("debug information is gone")
-
-    def test_a_program_that_was_only_touched_is_the_same_build(self):
-        self.exe.touch()
-        self.assertEqual(self.batch()["native"], "converted")
-
-    def test_additions_are_carried_over(self):
-        added = {"notes": b"slow disk\n", "archives/cross.c_00000000000": b"int x;\n"}
-        for name, content in added.items():
-            self.write(self.stored / name, content)
-        self.assertEqual(self.batch()["native"], "converted")
-        self.assertLessEqual(added.items(), tree(self.stored).items())
-        self.assertEqual(len(list(self.stored.glob("archives/prog_*"))), 1)
-
-    def test_a_batch_resumes(self):
-        windows = self.dir / "out/in/windows/gmon.out.er"
-        before = [each.functions(windows) for each in self.viewers()]
-        shutil.copytree(self.dir / "in/native", self.dir / "in/later")
-        self.assertEqual(set(self.batch().values()), {"converted"})
-        again = self.results()
-        self.assertEqual({line["status"] for line in again.values()}, {"skipped"})
-        self.assertEqual([line for line in again.values() if "notes" in line], [])
-        for name in "native", "later":
-            experiment = self.dir / f"out/in/{name}/gmon.out.er"
-            self.assert_exact(experiment, self.exe, self.profile)
-        for each, old in zip(self.viewers(), before):
-            new = each.functions(windows)
-            for name, row in old.items():
-                self.assertEqual(new[name].self, row.self)
-                self.assertEqual(new[name].calls, row.calls)
 
 
-class Version1(EachVersion, Case):
+class WithPages(EachVersion):
+    def test_the_overview_has_the_old_figures(self):
+        """Only what is stored can name the function "leaf"."""
+        self.exe.unlink()
+        self.batch("--html", "runs.html")
+        self.assertIn('"leaf"', (self.dir / "runs.html").read_text())
+
+    def test_an_old_overview_is_replaced(self):
+        old = (self.dir / "runs.html").read_bytes()
+        self.gp_gmon("--html", "runs.html", *NATIVE)
+        self.assertNotEqual((self.dir / "runs.html").read_bytes(), old)
+
+
+class Version1(WithoutBuild, Case):
     archive = "version-1.tar.xz"
 
 
-class Version2(EachVersion, Case):
+class Version2(WithoutBuild, WithPages, Case):
     archive = "version-2.tar.xz"
 
-    def test_lines_are_not_moved_by_a_new_comment(self):
-        shutil.copy(self.dir / "moved/prog", self.exe)
-        self.assert_kept("lines are from another build")
 
-    def test_pages_stay_without_the_option(self):
-        overview = (self.dir / "runs.html").read_bytes()
-        self.assertEqual(set(self.batch().values()), {"converted"})
-        self.assertEqual(len(list(self.dir.glob("out/**/gp-gmon.html"))), 3)
-        self.assertEqual((self.dir / "runs.html").read_bytes(), overview)
+class Version3(WithPages, Case):
+    archive = "version-3.tar.xz"
 
-    def test_kept_runs_stay_in_the_overview(self):
-        """Only the old experiment's figures can name the function "leaf"."""
-        self.exe.unlink()
+    def test_other_options_with_the_recorded_build(self):
+        self.assert_succeeded("--short-names")
+
+    def test_other_options_with_another_build(self):
         old = tree(self.stored)
-        self.assertEqual(self.batch("--html", "runs.html")["native"], "skipped")
-        page = (self.dir / "runs.html").read_text().replace("\\/", "/")
-        for text in "in/native/gmon.out", "runs.tgz/packed/gmon.out", '"leaf"':
-            self.assertIn(text, page)
-        self.assertEqual(tree(self.stored), old)
+        for change in [
+            lambda: programs.change_code(self.exe, "rebuilt"),
+            lambda: shutil.copy(self.dir / "moved/prog", self.exe),
+        ]:
+            change()
+            (note,) = self.results("--short-names")["native"]["notes"]
+            self.assertIn("another build", note)
+            self.assertEqual(tree(self.stored), old)
 
-    def test_an_experiment_without_code_is_kept(self):
-        old = tree(self.dir / "bare/in/native")
-        (note,) = self.results("-a", "off", out="bare")["native"]["notes"]
-        self.assertIn("nothing in it shows which build", note)
-        self.assertEqual(tree(self.dir / "bare/in/native"), old)
+    def test_a_page_is_added(self):
+        stored = self.dir / "bare/in/native/gmon.out.er"
+        old = tree(stored)
+        self.results("-a", "off", "--html", "bare.html", out="bare")
+        new = tree(stored)
+        self.assertIn(b"leaf", new.pop("gp-gmon.html"))
+        self.assertEqual(new, old)
+
+    def test_a_profile_named_like_an_earlier_experiment_keeps_its_place(self):
+        self.profile.rename(f"{self.profile}.~1~")
+        stored = self.stored.rename(self.stored.with_name("gmon.out.~1~.er"))
+        origin = stored / "gp-gmon.origin"
+        origin.write_text(origin.read_text().replace("gmon.out", "gmon.out.~1~"))
+        self.assertEqual(set(self.batch().values()), {"skipped"})

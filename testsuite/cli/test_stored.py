@@ -1,9 +1,9 @@
-"""An output never replaces an input, and a stored experiment never gets worse."""
+"""An export replaces only its like, and a batch never changes what it stored."""
 
+import dataclasses
 import gzip
 import json
 import os
-import re
 import shutil
 import subprocess
 
@@ -110,82 +110,97 @@ class Experiments(WithProgram):
         self.assertEqual(tree(self.stored.parents[1]).keys() - before.keys(), set())
         self.assertLessEqual(before.items(), tree(self.dir / "out").items())
 
-    def test_what_was_added_is_carried_over(self):
+    def assert_succeeded(self, number, *options):
+        """Expect a new experiment, and the old one whole under its number."""
+        old = tree(self.stored)
+        line = self.batch(*options)
+        aside = f"out/in/gmon.out.~{number}~.er"
+        self.assertEqual(line["status"], "converted")
+        self.assertIn(f"experiment is now {aside}.", line["notes"][-1])
+        self.assertEqual(tree(self.dir / aside), old)
+        self.assertEqual(self.batch(*options)["status"], "skipped")
+        return line
+
+    def test_a_run_that_overwrites_another(self):
+        whole, raw = self.profile.read_bytes(), gmon.read(self.profile)
+        quiet = dataclasses.replace(raw, bins={})
+        cut = dataclasses.replace(raw, arcs=raw.arcs[:1])
+        self.batch("-a", "src")
+        self.write(self.stored / "notes", "slow disk")
+        self.write(self.stored / "mine/plot.svg", "<svg/>")
+        for number, later in enumerate([quiet, cut], 1):
+            self.write(self.profile, later.encode())
+            self.assertEqual(self.assert_succeeded(number)["calls"], later.calls)
+        first = self.write("first", whole)
+        self.assert_exact(self.dir / "out/in/gmon.out.~1~.er", self.exe, first)
+        self.assert_exact(self.stored, self.exe, cut)
+
+    def test_a_copy_of_the_profile_is_the_same_run(self):
         self.batch()
-        self.shell(f"gprofng archive -a src {self.stored} >/dev/null 2>&1")
-        (source,) = self.stored.glob("archives/cross.c_*")
-        added = {"notes": b"slow disk\n", "mine": None, "mine/plot.svg": b"<svg/>"}
-        self.write(self.stored / "notes", added["notes"])
-        self.write(self.stored / "mine/plot.svg", added["mine/plot.svg"])
-        added[f"archives/{source.name}"] = source.read_bytes()
+        before = tree(self.dir / "out")
+        os.utime(self.profile, (0, 1000))
         self.assertEqual(self.batch()["status"], "skipped")
-        for option in "--short-names", "--inline", "--html=runs.html":
-            self.assertEqual(self.batch(option)["status"], "converted")
-            self.assertLessEqual(added.items(), tree(self.stored).items())
-        (self.stored / "profile").unlink()
-        self.assertEqual(self.batch()["status"], "converted")
-        self.assertLessEqual(added.items(), tree(self.stored).items())
-        self.assertEqual(len(list(self.stored.glob("archives/prog_*"))), 1)
+        self.assertEqual(tree(self.dir / "out"), before)
+
+    def test_other_options_with_the_recorded_build(self):
+        self.batch()
+        for number, option in enumerate(["--short-names", "--inline", "-aoff"], 1):
+            self.exe.touch()
+            self.assert_succeeded(number, option)
         self.assert_exact(self.stored, self.exe, self.profile)
 
-    def test_sources_and_pages_stay_without_their_options(self):
-        self.batch("-a", "src", "--html", "runs.html")
-        names = set(tree(self.stored))
-        self.assertEqual(self.batch()["status"], "converted")
-        self.assertEqual(set(tree(self.stored)), names)
-        self.assertIn("gp-gmon.html", names)
-
-    def test_a_page_that_is_made_again_keeps_its_excerpts(self):
-        source = self.write("cross.c", (programs.WORKLOADS / "cross.c").read_text())
-        programs.compile_to(self.exe, source)
-        os.utime(source, (0, 0))
-        symbols = programs.symbols(self.exe)
-        raw = symbols.empty_profile()
-        raw.sample(symbols.address["main"] + 8, 50)
-        self.write(self.profile, raw.encode())
-
-        def excerpts(*options):
-            line = self.batch(*options)
-            self.assertEqual(line["status"], "converted")
-            self.assertNotIn("Not stored", str(line["notes"]))
-            page = (self.stored / "gp-gmon.html").read_text()
-            return re.findall(r'"text":\{"\d+":.*?"\}', page)
-
-        first = excerpts("-a", "src", "--html", "runs.html")
-        self.assertTrue(first)
-        self.assertEqual(excerpts(), first)
-        source.unlink()
-        self.assertEqual(excerpts("-a", "src"), first)
-
-    def test_the_debug_file_is_gone(self):
-        self.shell(
-            """objcopy --only-keep-debug in/prog in/prog.debug
-            objcopy -g --add-gnu-debuglink=in/prog.debug in/prog"""
-        )
+    def test_a_report_needs_no_build_to_be_made_again(self):
+        self.shell("gprof in/prog in/gmon.out >report; rm in/*; mv report in/gmon.out")
         self.batch()
-        (self.dir / "in/prog.debug").unlink()
-        self.assert_kept("debug information is gone", "--short-names")
+        self.assert_succeeded(1, "--short-names")
 
-    def test_a_split_dwarf_file_is_gone(self):
-        programs.compile_to(self.exe, programs.WORKLOADS / "cross.c", "-gsplit-dwarf")
-        self.batch("--inline")
-        (split,) = self.dir.glob("in/*.dwo")
-        split.unlink()
-        self.assert_kept("debug information is gone", "--inline", "--short-names")
-
-    def test_debug_information_may_be_gained(self):
-        self.shell("mkdir builds; cp in/prog builds; strip -g in/prog")
+    def test_what_was_added_is_no_damage(self):
         self.batch()
-        line = self.batch("--short-names", "--exe-path", "builds")
-        self.assertEqual(line["status"], "converted")
-        for each in self.viewers():
-            self.assertTrue(each.lines(self.stored))
+        self.shell(f"gprofng archive -a src {self.stored} >/dev/null 2>&1")
+        self.assertTrue(list(self.stored.glob("archives/cross.c_*")))
+        self.write(self.stored / "notes", "slow disk")
+        self.assertEqual(self.batch()["status"], "skipped")
+
+    def test_a_page_is_added_and_nothing_else_changes(self):
+        self.batch()
+        before = tree(self.dir / "out/in")
+        page = self.stored / "gp-gmon.html"
+        for lose in lambda: None, page.unlink, lambda: page.write_bytes(b""):
+            lose()
+            self.assertEqual(self.batch("--html=runs.html")["status"], "converted")
+            after = tree(self.dir / "out/in")
+            self.assertIn(b"<!DOCTYPE html>", after.pop("gmon.out.er/gp-gmon.html"))
+            self.assertEqual(after, before)
+        self.assertEqual(self.batch("--html=runs.html")["status"], "skipped")
+
+    def test_a_page_that_an_overview_links_to_is_not_lost(self):
+        self.batch("--html=runs.html")
+        self.assert_succeeded(1, "--short-names")
+        self.assertTrue((self.stored / "gp-gmon.html").stat().st_size)
+
+    def test_a_renamed_function_is_another_build(self):
+        self.batch()
+        self.shell("objcopy --redefine-sym leaf=lead in/prog")
+        self.assert_kept("another build", "--short-names")
+
+    def test_a_profile_that_is_named_like_an_earlier_experiment(self):
+        """cp --backup=numbered gives such names."""
+        self.batch()
+        self.shell("cp in/gmon.out in/gmon.out.~1~; cp in/gmon.out in/gmon.out.~1~_")
+        old = tree(self.stored)
+        for summary in "3 converted", "3 skipped":
+            done = self.gp_gmon("--batch", "out", "--short-names", "in")
+            self.assertIn(summary, done.stdout)
+        names = {path.name for path in self.dir.glob("out/in/*")}
+        ends = "", ".~1~", ".~1~_", ".~1~__"
+        self.assertEqual(names, {f"gmon.out{end}.er" for end in ends})
+        self.assertEqual(tree(self.dir / "out/in/gmon.out.~1~.er"), old)
 
     def test_the_same_code_with_other_lines(self):
         self.batch()
         text = (programs.WORKLOADS / "cross.c").read_text()
         programs.compile_to(self.exe, self.write("cross.c", "/* Moved. */\n" + text))
-        self.assert_kept("lines are from another build", "--short-names")
+        self.assert_kept("another build", "--short-names")
 
     def test_other_lines_without_a_build_id(self):
         self.shell("objcopy -R .note.gnu.build-id in/prog")
@@ -196,7 +211,7 @@ class Experiments(WithProgram):
         text = (programs.WORKLOADS / "cross.c").read_text()
         programs.compile_to(self.exe, self.write("cross.c", "/* Moved. */\n" + text))
         self.shell("objcopy -R .note.gnu.build-id in/prog")
-        self.assert_kept("lines are from another build")
+        self.assert_kept("another build")
 
     def test_another_build_whatever_the_cause(self):
         for archive in "--archive=on", "--archive=off":
@@ -206,11 +221,10 @@ class Experiments(WithProgram):
             os.utime(self.exe, (0, 0))
             self.assert_kept("another build", archive, "--short-names")
             self.profile.touch()
-            self.assert_kept("another build", archive)
+            self.assertNotIn("notes", self.batch(archive))
             (self.stored / "overview").unlink()
-            damaged = tree(self.stored)
-            self.assertIn("another build", self.batch(archive, status=1)["error"])
-            self.assertEqual(tree(self.stored), damaged)
+            notes = self.assert_succeeded(1, archive)["notes"]
+            self.assertIn("damaged experiment was made from another build", notes[0])
 
     def test_two_functions_that_changed_places(self):
         """With samples alone, nothing in the profile tells the builds apart."""
@@ -242,28 +256,19 @@ class Experiments(WithProgram):
         self.assertEqual(line["executable"], f"{self.dir}/builds.tar/in/prog")
 
     def test_a_new_run_of_a_new_build_takes_the_place(self):
-        self.batch("-a", "src")
-        self.write(self.stored / "notes", "nightly")
+        self.batch()
         exe, profile = programs.example("-O0")
         self.write(self.exe, exe.read_bytes())
         self.write(self.profile, profile.read_bytes())
-        self.assertEqual(self.batch()["status"], "converted")
-        self.assertEqual((self.stored / "notes").read_text(), "nightly")
-        self.assertEqual(list(self.stored.glob("archives/cross.c_*")), [])
+        self.assert_succeeded(1)
         self.assert_exact(self.stored, exe, profile)
-
-    def test_an_untouched_program_repairs_an_experiment_without_code(self):
-        self.batch("-a", "off")
-        self.write(self.stored / "gp-gmon.origin", "")
-        self.assertEqual(self.batch()["status"], "converted")
 
     def test_a_crash_that_left_only_empty_files(self):
         self.batch()
         for path in self.stored.rglob("*"):
             if path.is_file():
                 path.write_bytes(b"")
-        self.exe.touch()
-        self.assertEqual(self.batch()["status"], "converted")
+        self.assert_succeeded(1)
         self.assert_exact(self.stored, self.exe, self.profile)
 
     def test_a_skipped_row_has_its_totals(self):
