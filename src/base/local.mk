@@ -1,5 +1,7 @@
 libgpgmon_a_SOURCES += \
   src/base/apportion.h \
+  src/base/arena.c \
+  src/base/arena.h \
   src/base/ascii.h \
   src/base/bytebuf.c \
   src/base/bytebuf.h \

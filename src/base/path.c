@@ -21,6 +21,23 @@ path_real_place (const char *path)
                  NULL);
 }
 
+void
+path_simplify (char *path)
+{
+  char *out = path;
+  for (const char *in = path; *in;)
+    {
+      bool starts_name = out == path || out[-1] == '/';
+      if (starts_name && in[0] == '.' && in[1] == '/')
+        in += 2;
+      else if (starts_name && in[0] == '/' && in != path)
+        in++;
+      else
+        *out++ = *in++;
+    }
+  *out = '\0';
+}
+
 static bool
 make_folder (const char *path)
 {

@@ -13,6 +13,10 @@ char *path_folder (const char *path);
    kept, and need not exist.  */
 char *path_real_place (const char *path);
 
+/* Remove each "." and doubled slash from PATH.  A ".." stays: what it leads to
+   depends on symbolic links.  */
+void path_simplify (char *path);
+
 /* Create the folder PATH and any above it.  On failure errno says why.  */
 bool path_make_folders (const char *path);
 

@@ -10,7 +10,6 @@ struct conversion
   struct context *context;
   struct programs programs;
   struct profile_builder builder;
-  struct profile_lines lines;
   struct table table;
 };
 
@@ -34,7 +33,6 @@ conversion_release (struct conversion **pointer)
   struct conversion *conversion = *pointer;
   table_deinit (&conversion->table);
   profile_builder_deinit (&conversion->builder);
-  profile_lines_deinit (&conversion->lines);
   programs_deinit (&conversion->programs);
   free (conversion);
 }
@@ -146,8 +144,7 @@ add_lines (struct conversion *conversion, struct output_needs needs)
   enum line_detail detail
       = needs.inlined_callees ? DETAIL_CALLEES : DETAIL_LINES;
   struct error *err = profile_lines_add (
-      &conversion->lines, settings->inline_frames ? DETAIL_FRAMES : detail,
-      profile, warnings);
+      settings->inline_frames ? DETAIL_FRAMES : detail, profile, warnings);
   if (!err && needs.sources && settings->archive == ARCHIVE_SOURCES)
     sources_choose (profile, warnings);
   return err;

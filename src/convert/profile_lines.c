@@ -101,8 +101,8 @@ add_inlined_frames (struct inlined_module *inlined, struct profile *profile)
 }
 
 struct error *
-profile_lines_add (struct profile_lines *lines, enum line_detail detail,
-                   struct profile *profile, text_list *warnings)
+profile_lines_add (enum line_detail detail, struct profile *profile,
+                   text_list *warnings)
 {
   bool has_lines = false;
   AUTO_FREE struct inlined_module *inlined
@@ -117,7 +117,6 @@ profile_lines_add (struct profile_lines *lines, enum line_detail detail,
         continue;
       struct program_lines *found;
       struct error *err = program_lines (profile, i, detail, &found);
-      VECTOR_PUSH (&lines->taken, found);
       if (err)
         return err;
       has_lines = true;
@@ -132,12 +131,4 @@ profile_lines_add (struct profile_lines *lines, enum line_detail detail,
         "functions. It needs a program that was compiled with -g.");
   add_inlined_frames (inlined, profile);
   return NULL;
-}
-
-void
-profile_lines_deinit (struct profile_lines *lines)
-{
-  VECTOR_FOR_EACH (each, &lines->taken)
-    program_lines_release (*each);
-  free (lines->taken.items);
 }

@@ -6,18 +6,10 @@
 #include "model/profile.h"
 #include "program/program.h"
 
-/* What one profile has taken from its programs.  */
-struct profile_lines
-{
-  VECTOR (struct program_lines *) taken;
-};
+/* With DETAIL_FRAMES, each inlined call becomes a frame, in a further module.
+ */
+struct error *profile_lines_add (
 
-/* Give PROFILE its lines, which live in the zeroed LINES.  With
-   DETAIL_FRAMES, each inlined call becomes a frame, in a further module.  */
-struct error *profile_lines_add (struct profile_lines *lines,
-
-                                 enum line_detail detail,
-                                 struct profile *profile, text_list *warnings);
-void profile_lines_deinit (struct profile_lines *lines);
+    enum line_detail detail, struct profile *profile, text_list *warnings);
 
 #endif

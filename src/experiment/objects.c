@@ -15,8 +15,7 @@ enum
 void
 address_space_deinit (struct address_space *space)
 {
-  VECTOR_FOR_EACH (mapping, &space->mappings)
-    program_standin_release (mapping->object);
+  arena_deinit (&space->arena);
   free (space->mappings.items);
 }
 
@@ -51,8 +50,8 @@ address_space_init (struct address_space *space, const struct profile *profile,
     {
       const struct image *image = profile->modules.items[i];
       struct mapping mapping = { .image = image, .first_pc = pc };
-      struct error *err
-          = program_standin (profile, i, with_code, &mapping.object);
+      struct error *err = program_standin (profile, i, with_code,
+                                           &space->arena, &mapping.object);
       if (err)
         return err;
       VECTOR_PUSH (&space->mappings, mapping);

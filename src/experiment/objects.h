@@ -34,6 +34,7 @@ struct address_space
   const struct profile *profile;
   struct dialect dialect;
   VECTOR (struct mapping) mappings; /* One for each module.  */
+  struct arena arena; /* Has the objects that no program keeps.  */
 };
 
 /* Fill the zeroed SPACE.  It refers to PROFILE.  */

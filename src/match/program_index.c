@@ -197,7 +197,8 @@ hash_code (const struct candidate *candidate)
   int fd = open (candidate->file, O_RDONLY | O_NONBLOCK | O_NOCTTY);
   if (fd >= 0)
     {
-      image_set_file (&image, fd);
+      image.fd = fd;
+      image.is_open = true;
       VECTOR_APPEND (&image.sections, &candidate->code);
     }
   uint64_t hash = image_hash_code (&image);

@@ -11,21 +11,11 @@
 #include "model/uid_table.h"
 
 void
-image_set_file (struct image *image, int fd)
-{
-  image->fd = fd;
-  image->is_open = true;
-  if (!image->read_error)
-    image->read_error = XCNEW (atomic_int);
-}
-
-void
 image_deinit (struct image *image)
 {
+  arena_deinit (&image->arena);
   if (image->is_open)
     close (image->fd);
-  text_list_deinit (&image->names);
-  free (image->read_error);
   free (image->path);
   free (image->symbols_path);
   free (image->sections.items);
@@ -34,8 +24,6 @@ image_deinit (struct image *image)
   free (image->imports.items);
   free (image->unit_names.items);
   free (image->linkage.words.items);
-  free (image->needs_file);
-  free (image->block_ranks);
   error_free (image->debug_problem);
   free (image->build_id);
   name_cache_deinit (&image->shown_names);
@@ -60,7 +48,7 @@ image_check_unchanged (const struct image *image)
       = image->is_open
             ? file_check_unchanged (image->fd, image->path, &image->status)
             : NULL;
-  if (!err && image->is_open && (errno = *image->read_error))
+  if (!err && image->is_open && (errno = image->read_error))
     err = error_errno ("%s: cannot read its code", image->path);
   return err;
 }
@@ -155,7 +143,7 @@ image_read (const struct image *image, uint64_t offset, void *buffer,
 {
   if (file_read_at (image->fd, offset, buffer, size))
     return true;
-  *image->read_error = errno;
+  ((struct image *)image)->read_error = errno;
   return false;
 }
 
@@ -273,7 +261,7 @@ find_namesakes (struct image *image)
       }
 
   /* The clones of a global function are local symbols too.  */
-  image->needs_file = XCNEWVEC (bool, count);
+  image->needs_file = ARENA_NEW (&image->arena, bool, count);
   for (size_t i = 0; i < count; i++)
     if (group_of[i])
       image->needs_file[i] = group_of[i]->has_global
@@ -290,7 +278,7 @@ index_blocks (struct image *image)
     return;
   while ((all[count - 1].start - all->start) >> image->block_bits >= count)
     image->block_bits++;
-  image->block_ranks = XNEWVEC (uint32_t, count + 1);
+  image->block_ranks = ARENA_NEW (&image->arena, uint32_t, count + 1);
   for (size_t block = 0, rank = 0; block <= count; block++)
     {
       while (rank < count

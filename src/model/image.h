@@ -9,9 +9,9 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "model/linkage.h"
 #include "model/name_cache.h"
 #include "model/target.h"
 
@@ -64,6 +64,23 @@ struct landmarks
   uint64_t code_end, read_only_end;
 };
 
+/* A word of the global offset table, or of a function descriptor.  */
+struct linked_word
+{
+  uint64_t address, value;
+  bool is_ifunc; /* VALUE is a resolver, whose result the word will hold.  */
+};
+
+/* What the linker left outside a program's code, and that is needed to follow
+   its calls.  All of it is empty for a file that is not ELF.  */
+struct linkage
+{
+  VECTOR (struct linked_word) words; /* Sorted.  */
+  bool has_ifuncs;
+  uint64_t global_pointer;  /* What code adds its offsets to, or 0.  */
+  uint32_t processor_flags; /* The ELF header's e_flags.  */
+};
+
 /* Which of an image's files has debug information.  */
 enum line_source
 {
@@ -74,12 +91,12 @@ enum line_source
 
 struct image
 {
-  char *path;             /* As the user gave it.  */
-  struct stat status;     /* Of that file, when it was opened.  */
-  bool is_open;           /* Whether FD is set.  */
-  int fd;                 /* The file at PATH.  */
-  atomic_int *read_error; /* Where readers leave the errno of a failure.  */
-  char *symbols_path;     /* The debug file or listing in use, or NULL.  */
+  char *path;            /* As the user gave it.  */
+  struct stat status;    /* Of that file, when it was opened.  */
+  bool is_open;          /* Whether FD is set.  */
+  int fd;                /* The file at PATH.  */
+  atomic_int read_error; /* Where readers leave the errno of a failure.  */
+  char *symbols_path;    /* The debug file or listing in use, or NULL.  */
   struct stat symbols_status;
   struct error *debug_problem; /* Why its debug link led nowhere, or NULL.  */
   enum line_source line_source;
@@ -103,8 +120,8 @@ struct image
   VECTOR (struct function) functions;
   VECTOR (const char *) imports;    /* An ELF file's undefined symbols.  */
   VECTOR (const char *) unit_names; /* The file of each unit, from unit 1.  */
-  text_list names;  /* The blocks that hold the functions' names.  */
-  bool *needs_file; /* For each function; see image_qualifying_file.  */
+  struct arena arena; /* Has the names, and all that its program makes.  */
+  bool *needs_file;   /* For each function; see image_qualifying_file.  */
 
   /* An optional index.  The addresses from the first function on are divided
      into as many blocks as there are functions.  */
@@ -137,9 +154,6 @@ image_shown_names (const struct image *image)
 /* The lock is not recursive.  */
 void image_lock (const struct image *image);
 void image_unlock (const struct image *image);
-
-/* Give IMAGE the open file FD to read its code from.  */
-void image_set_file (struct image *image, int fd);
 
 /* Index the functions once they are complete, and find the static ones that
    share their name with a function of another file.  */

@@ -5,7 +5,6 @@ libgpgmon_a_SOURCES += \
   src/model/image.h \
   src/model/line_table.c \
   src/model/line_table.h \
-  src/model/linkage.h \
   src/model/moments.h \
   src/model/name_cache.c \
   src/model/name_cache.h \

@@ -8,6 +8,7 @@
 void
 profile_deinit (struct profile *profile)
 {
+  arena_deinit (&profile->arena);
   free (profile->modules.items);
   free (profile->lines.items);
   text_list_deinit (&profile->counters);

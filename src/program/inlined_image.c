@@ -159,8 +159,8 @@ mark_namesakes (struct image *image, const struct image *program)
       AUTO_FREE char *name
           = name_to_compare (function->name, program->name_style);
       if (map_find_text (&names, name)->value)
-        function->name = VECTOR_PUSH (
-            &image->names, concat (function->name, "@inlined", NULL));
+        function->name = arena_keep (
+            &image->arena, concat (function->name, "@inlined", NULL));
     }
 }
 

@@ -6,13 +6,13 @@
 char *
 names_alloc (struct image *image, size_t size)
 {
-  return VECTOR_PUSH (&image->names, xmalloc (size));
+  return arena_keep (&image->arena, xmalloc (size));
 }
 
 char *
 names_join (struct image *image, const char *name, const char *suffix)
 {
-  return VECTOR_PUSH (&image->names, concat (name, suffix, NULL));
+  return arena_keep (&image->arena, concat (name, suffix, NULL));
 }
 
 uint32_t

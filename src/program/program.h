@@ -22,15 +22,16 @@ struct program_lines
   text_list warnings;
 };
 
+/* The image's arena owns what the other members point to.  */
 struct program
 {
   struct image image;
   struct code_cache code;
-  struct debug_info *debug[DETAIL_COUNT];
-  struct program_lines *lines[DETAIL_COUNT]; /* NULL if it is large.  */
+  struct debug_info *debug[DETAIL_COUNT];    /* Only if it is large.  */
+  struct program_lines *lines[DETAIL_COUNT]; /* Only if it is small.  */
   struct map standins;
   uint64_t code_hash; /* 0 until it is needed.  */
-  atomic_size_t bytes; /* Roughly, the memory that its lines take.  */
+  size_t bytes;       /* Roughly, the memory that its lines take.  */
 };
 
 /* Prepare the zeroed PROGRAM, which must not move afterwards.  Its image is
@@ -47,18 +48,15 @@ uint64_t program_hash_code (const struct image *image);
 /* Set *LINES for PROFILE's MODULE, which has debug information.  gprofng reads
    a build's lines from the first experiment that it loads, so all profiles of
    a small program share the lines of every function.  Those of a large program
-   are trimmed to the functions in PROFILE's stacks.  */
-struct error *program_lines (const struct profile *profile, uint32_t module,
+   are trimmed to the functions in PROFILE's stacks, and belong to PROFILE.  */
+struct error *program_lines (struct profile *profile, uint32_t module,
                              enum line_detail detail,
                              struct program_lines **lines);
 
-/* Set *STANDIN for PROFILE's MODULE.  It is trimmed as the lines are.  */
+/* Set *STANDIN for PROFILE's MODULE.  It is trimmed as the lines are, and
+   belongs to ARENA unless the program keeps it.  */
 struct error *program_standin (const struct profile *profile, uint32_t module,
-                               bool with_code, struct standin **standin);
-
-/* Call these when done with what the functions above gave.  They free it,
-   unless the program keeps it.  */
-void program_lines_release (struct program_lines *lines);
-void program_standin_release (struct standin *standin);
+                               bool with_code, struct arena *arena,
+                               struct standin **standin);
 
 #endif

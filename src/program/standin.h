@@ -14,7 +14,6 @@ struct standin
   uint64_t first_offset, size; /* The part of that file which holds code.  */
   char *name;                  /* The path by which the viewer knows it.  */
   uint64_t content;            /* A hash of its bytes, apart from the code.  */
-  bool is_kept;                /* By its program.  */
 };
 
 /* Fill the zeroed STANDIN with the sorted SPANS of IMAGE, at their own

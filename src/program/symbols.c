@@ -50,7 +50,8 @@ open_program (struct loader *loader)
   struct error *err = object_open (program, image->path);
   if (err)
     return err;
-  image_set_file (image, program->fd);
+  image->fd = program->fd;
+  image->is_open = true;
   image->status = program->status;
   program->owns_fd = false;
   if (object_has_lines (program))

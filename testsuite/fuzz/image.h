@@ -66,7 +66,6 @@ check_module (const struct profile *profile, uint32_t module)
 static void
 check_with_detail (struct image *image, enum line_detail detail)
 {
-  CLEANUP (profile_lines_deinit) struct profile_lines lines = { 0 };
   CLEANUP (profile_deinit) struct profile profile = { 0 };
   VECTOR_PUSH (&profile.modules, image);
   VECTOR_FOR_EACH (function, &image->functions)
@@ -75,7 +74,7 @@ check_with_detail (struct image *image, enum line_detail detail)
         (struct frame){ .address = function->start / 2 + function->end / 2 },
         1, METRIC_TIME, 1);
   CLEANUP (text_list_deinit) text_list warnings = { 0 };
-  error_free (profile_lines_add (&lines, detail, &profile, &warnings));
+  error_free (profile_lines_add (detail, &profile, &warnings));
   for (uint32_t module = 0; module < profile.modules.count; module++)
     check_module (&profile, module);
   VECTOR_FOR_EACH (leaf, &profile.leaves.frames)

@@ -63,7 +63,8 @@ make_image (struct image *image, const uint8_t *data, size_t size)
   image->target = choose_target (size);
   image->is_elf = image->target.system == SYSTEM_OTHER;
   image->has_code = true;
-  image_set_file (image, memfd_create ("code", 0));
+  image->fd = memfd_create ("code", 0);
+  image->is_open = true;
   REQUIRE (write (image->fd, code, CODE_SIZE) == CODE_SIZE);
   REQUIRE (fstat (image->fd, &image->status) == 0);
   image->landmarks = (struct landmarks){

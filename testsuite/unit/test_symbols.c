@@ -240,7 +240,6 @@ check_random_standin (uint64_t seed)
   CLEANUP (program_deinit) struct program program = { 0 };
   struct image *copy = &program.image;
   program_init (&program);
-  CLEANUP (profile_lines_deinit) struct profile_lines lines = { 0 };
   CLEANUP (profile_deinit) struct profile profile = { 0 };
   make_random_image (seed, &image);
   CLEANUP (line_table_deinit) struct line_table table = { .image = &image };
@@ -248,7 +247,7 @@ check_random_standin (uint64_t seed)
   read_back (&image, &table, ELFOSABI_NONE, copy);
   VECTOR_PUSH (&profile.modules, copy);
   CLEANUP (text_list_deinit) text_list warnings = { 0 };
-  CHECK_OK (profile_lines_add (&lines, DETAIL_LINES, &profile, &warnings));
+  CHECK_OK (profile_lines_add (DETAIL_LINES, &profile, &warnings));
   CHECK_EQUAL (warnings.count, 0);
   VECTOR_PUSH (&profile.modules, &image);
   VECTOR_PUSH (&profile.lines, &table);

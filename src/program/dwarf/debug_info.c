@@ -12,10 +12,10 @@ enum
 struct debug_unit
 {
   Dwarf_Die die;
-  span_list ranges; /* They cover its code.  */
-  struct line_program program;
+  span_list ranges;             /* They cover its code.  */
+  struct line_program *program; /* NULL until its rows are read.  */
   line_row_list rows;
-  bool is_read, is_damaged;
+  bool is_damaged;
 
   struct map entries; /* A function's DWARF entry, by its address.  */
   enum
@@ -30,15 +30,16 @@ struct debug_unit
 static void
 read_rows (struct debug_info *info, struct debug_unit *unit)
 {
-  struct line_program *program = &unit->program;
-  if (unit->is_read)
+  if (unit->program)
     return;
-  unit->is_read = unit->is_damaged = true;
-  if (!line_program_init (program, &info->file, &info->paths, &unit->die)
-      || cursor_left (&program->opcodes) > info->opcode_budget)
+  struct line_program *program = unit->program
+      = line_program_of (&info->calls.lines, &unit->die);
+  unit->is_damaged = true;
+  if (cursor_left (&program->opcodes) > info->opcode_budget)
     return;
   info->opcode_budget -= cursor_left (&program->opcodes);
   unit->is_damaged = !line_program_run (program, &info->file, &unit->rows);
+  arena_keep (info->calls.results, unit->rows.items);
 }
 
 static void
@@ -84,58 +85,36 @@ find_ranges (struct debug_info *info, struct debug_unit *unit)
 
 struct error *
 debug_info_init (struct debug_info *info, const struct image *image,
-                 enum line_detail detail)
+                 enum line_detail detail, struct arena *results)
 {
   struct error *err = dwarf_file_open (&info->file, image);
   if (err)
     return err;
   info->detail = detail;
   if (!image->build_id)
-    info->content = hash_bytes (0, info->file.line_tables.data,
-                                info->file.line_tables.size);
-  info->is_large = program_is_large (image, info->file.line_tables.size);
-  info->calls = (struct call_reader){ &info->file,
-                                      .reads_names = detail != DETAIL_LINES };
-  info->opcode_budget = 2 * (uint64_t)info->file.line_tables.size;
-  VECTOR_FOR_EACH (die, &info->file.units)
+    info->content = hash_bytes (0, info->file.lines.tables.data,
+                                info->file.lines.tables.size);
+  info->is_large = program_is_large (image, info->file.lines.tables.size);
+  call_reader_init (&info->calls, &info->file, results,
+                    detail != DETAIL_LINES);
+  info->opcode_budget = 2 * (uint64_t)info->file.lines.tables.size;
+  struct arena *scratch = &info->file.scratch;
+  arena_own_map (scratch, &info->functions);
+  info->units = ARENA_NEW (scratch, struct debug_unit, info->file.units.count);
+  for (size_t i = 0; i < info->file.units.count; i++)
     {
-      struct debug_unit *unit
-          = VECTOR_PUSH (&info->units, XCNEW (struct debug_unit));
-      unit->die = *die;
+      struct debug_unit *unit = &info->units[i];
+      unit->die = info->file.units.items[i];
       find_ranges (info, unit);
+      arena_keep (scratch, unit->ranges.items);
+      arena_own_map (scratch, &unit->entries);
     }
   return NULL;
 }
 
-static void
-free_values (struct map *map)
-{
-  VECTOR_FOR_EACH (entry, &map->entries)
-    free ((*entry)->value);
-  map_deinit (map);
-}
-
-void
-debug_info_deinit (struct debug_info *info)
-{
-  dwarf_file_deinit (&info->file);
-  VECTOR_FOR_EACH (unit, &info->units)
-    {
-      line_program_deinit (&(*unit)->program);
-      free ((*unit)->ranges.items);
-      free ((*unit)->rows.items);
-      free_values (&(*unit)->entries);
-      free (*unit);
-    }
-  free (info->units.items);
-  free_values (&info->functions);
-  call_reader_deinit (&info->calls);
-  map_deinit (&info->paths);
-}
-
 struct unit_search
 {
-  const struct dwarf_file *file;
+  struct dwarf_file *file;
   struct map *entries;
 };
 
@@ -144,7 +123,7 @@ static void
 index_entry (void *state, Dwarf_Die *die)
 {
   const struct unit_search *search = state;
-  const struct dwarf_file *file = search->file;
+  struct dwarf_file *file = search->file;
   Dwarf_Addr base, low, high;
   for (ptrdiff_t next = 0;
        (next = dwarf_ranges (die, next, &base, &low, &high)) > 0;)
@@ -157,14 +136,13 @@ index_entry (void *state, Dwarf_Die *die)
       struct map_entry *entry
           = map_insert (search->entries, &start, sizeof start);
       if (!entry->value)
-        entry->value = XDUP (Dwarf_Die, die);
+        entry->value = ARENA_COPY (&file->scratch, Dwarf_Die, die);
     }
 }
 
 /* Return the entry of the function that starts at START, or NULL.  */
 static Dwarf_Die *
-find_entry (const struct dwarf_file *file, struct debug_unit *unit,
-            uint64_t start)
+find_entry (struct dwarf_file *file, struct debug_unit *unit, uint64_t start)
 {
   const struct map_entry *entry;
   while (!(entry = map_find (&unit->entries, &start, sizeof start))
@@ -193,9 +171,9 @@ with_calls (struct debug_info *info, struct debug_unit *unit,
     {
       Dwarf_Die *die = find_entry (&info->file, unit, function->start);
       if (die)
-        call_reader_read (&info->calls, &unit->program.files, die, function,
-                          &lines);
-      cached->value = XDUP (struct function_lines, &lines);
+        call_reader_read (&info->calls, unit->program, die, function, &lines);
+      cached->value
+          = ARENA_COPY (&info->file.scratch, struct function_lines, &lines);
     }
   return *(struct function_lines *)cached->value;
 }
@@ -283,7 +261,7 @@ read_unit (struct request *request, struct debug_unit *unit)
   if (!is_used)
     return;
   request->damaged_units += unit->is_damaged;
-  line_program_add_digests (&unit->program, table);
+  line_program_add_digests (unit->program, table);
 }
 
 static void
@@ -321,9 +299,9 @@ debug_info_read (struct debug_info *info, const span_list *spans,
   table->inline_frames = info->detail == DETAIL_FRAMES;
   table->is_trimmed = info->is_large;
   table->content = info->content;
-  VECTOR_FOR_EACH (unit, &info->units)
-    read_unit (&request, *unit);
-  VECTOR_FOR_EACH (path, &info->paths.entries)
+  for (size_t i = 0; i < info->file.units.count; i++)
+    read_unit (&request, &info->units[i]);
+  VECTOR_FOR_EACH (path, &info->calls.lines.paths->entries)
     VECTOR_PUSH (&table->files, (*path)->key);
   table->is_incomplete
       = request.lacks_split_unit || info->file.lacks_supplement;

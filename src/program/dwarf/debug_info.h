@@ -22,22 +22,20 @@ struct debug_info
   bool is_large;    /* See program_is_large.  */
   uint64_t content; /* See struct line_table.  */
   struct dwarf_file file;
-  struct map paths;
   struct call_reader calls;
-  VECTOR (struct debug_unit *) units;
+  struct debug_unit *units; /* One for each of the file's.  */
   struct map functions;   /* By address: lines whose calls have been read.  */
   uint64_t opcode_budget; /* Damaged units could all share one large table.  */
 };
 
-/* Fill the zeroed INFO, which must then stay where it is.  */
+/* Fill the zeroed INFO, which must then stay where it is until its file is
+   closed.  What the tables point to is kept in RESULTS.  */
 struct error *debug_info_init (struct debug_info *info,
                                const struct image *image,
-                               enum line_detail detail);
-void debug_info_deinit (struct debug_info *info);
+                               enum line_detail detail, struct arena *results);
 
-/* Fill the zeroed TABLE for the functions among the sorted SPANS.  It is valid
-   for as long as INFO, even after INFO's file is closed.  Damaged debug
-   information adds to WARNINGS and is no error.  */
+/* Fill the zeroed TABLE for the functions among the sorted SPANS.  Damaged
+   debug information adds to WARNINGS and is no error.  */
 void debug_info_read (struct debug_info *info, const span_list *spans,
                       struct line_table *table, text_list *warnings);
 

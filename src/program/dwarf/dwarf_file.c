@@ -9,6 +9,13 @@
 #include "base/path.h"
 #include "program/object.h"
 
+/* A larger file is mapped, since little of it is needed.  If that is cut short
+   while it is being read, SIGBUS ends the run.  */
+enum
+{
+  READ_LIMIT = 16 << 20
+};
+
 /* libdw reads neither PE files nor, in older versions, sections compressed
    with zstd.  libbfd reads both, and they are put into an ELF file.  */
 static void
@@ -91,6 +98,14 @@ section_content (Dwarf *dwarf, const char *name)
                                 .big_endian = ident[EI_DATA] == ELFDATA2MSB };
     }
   return (struct cursor){ 0 };
+}
+
+struct line_sections
+dwarf_line_sections (Dwarf *dwarf)
+{
+  return (struct line_sections){ section_content (dwarf, "debug_line"),
+                                 section_content (dwarf, "debug_line_str"),
+                                 section_content (dwarf, "debug_str") };
 }
 
 /* A supplement is the file to which dwz has moved what several programs' debug
@@ -203,7 +218,8 @@ open_descriptor (struct dwarf_file *file, const char *path, int fd,
   object_lock ();
   errno = 0;
   elf_version (EV_CURRENT);
-  file->elf = elf_begin (fd, ELF_C_READ_MMAP_PRIVATE, NULL);
+  file->elf = elf_begin (
+      fd, status->st_size > READ_LIMIT ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
   if (needs_copy (file->elf))
     {
       elf_end (file->elf);
@@ -220,7 +236,7 @@ open_descriptor (struct dwarf_file *file, const char *path, int fd,
     file->damaged_units = 1;
   else
     {
-      file->line_tables = section_content (file->dwarf, "debug_line");
+      file->lines = dwarf_line_sections (file->dwarf);
       list_units (file);
     }
   elf_cntl (file->elf, ELF_C_FDDONE);
@@ -244,6 +260,7 @@ dwarf_file_open (struct dwarf_file *file, const struct image *image)
 void
 dwarf_file_deinit (struct dwarf_file *file)
 {
+  arena_deinit (&file->scratch);
   dwarf_end (file->dwarf);
   dwarf_end (file->supplement);
   elf_end (file->elf);

@@ -10,18 +10,25 @@
 #include "model/image.h"
 #include "program/dwarf/die.h"
 
+/* The sections that line tables are read from.  */
+struct line_sections
+{
+  struct cursor tables, line_strings, strings;
+};
+
 struct dwarf_file
 {
   const struct image *image;
   Dwarf *dwarf;      /* NULL if there is none that can be read.  */
   Dwarf *supplement; /* NULL unless we opened it.  */
   Elf *elf;
-  struct bytebuf copy;       /* What ELF reads, unless that is the file.  */
-  struct cursor line_tables; /* A private copy, which may be changed.  */
-  uint64_t bias;             /* Added to its addresses.  */
-  VECTOR (Dwarf_Die) units;  /* Those that may describe code.  */
-  bool lacks_supplement;     /* The file to which dwz moved what is common.  */
-  size_t damaged_units;      /* Left out of UNITS.  */
+  struct bytebuf copy; /* What ELF reads, unless that is the file.  */
+  struct line_sections lines;
+  uint64_t bias;            /* Added to its addresses.  */
+  VECTOR (Dwarf_Die) units; /* Those that may describe code.  */
+  bool lacks_supplement;    /* The file to which dwz moved what is common.  */
+  size_t damaged_units;     /* Left out of UNITS.  */
+  struct arena scratch;     /* For whatever is of no use once it is closed.  */
 };
 
 /* Fill the zeroed FILE from where IMAGE's line source says.  Only a failure to
@@ -31,6 +38,9 @@ struct error *dwarf_file_open (struct dwarf_file *file,
 
 /* Leave FILE zeroed.  */
 void dwarf_file_deinit (struct dwarf_file *file);
+
+/* DWARF is a file's own, or that of its supplement.  */
+struct line_sections dwarf_line_sections (Dwarf *dwarf);
 
 /* The image's address for one of FILE's.  */
 static inline uint64_t

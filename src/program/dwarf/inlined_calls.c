@@ -11,21 +11,19 @@ enum
 };
 
 void
-call_reader_deinit (struct call_reader *reader)
+call_reader_init (struct call_reader *reader, struct dwarf_file *file,
+                  struct arena *results, bool reads_names)
 {
-  map_deinit (&reader->callees);
-  map_deinit (&reader->callees_by_entry);
-  scope_cache_deinit (&reader->scopes);
-  VECTOR_FOR_EACH (block, &reader->blocks)
-    free (*block);
-  free (reader->blocks.items);
-}
-
-/* Return a copy of BYTES that lives as long as READER.  */
-static void *
-keep (struct call_reader *reader, const void *bytes, size_t size)
-{
-  return VECTOR_PUSH (&reader->blocks, xmemdup (bytes, size, size));
+  reader->lines.file = file;
+  reader->lines.paths
+      = arena_own_map (results, ARENA_NEW (results, struct map, 1));
+  reader->results = results;
+  reader->reads_names = reads_names;
+  reader->scopes.arena = &file->scratch;
+  arena_own_map (&file->scratch, &reader->lines.programs);
+  arena_own_map (&file->scratch, &reader->scopes.members);
+  arena_own_map (&file->scratch, &reader->callees);
+  arena_own_map (&file->scratch, &reader->callees_by_entry);
 }
 
 /* The calls are found from the outside in, and each marks its bytes of the
@@ -33,7 +31,7 @@ keep (struct call_reader *reader, const void *bytes, size_t size)
 struct marking
 {
   struct call_reader *reader;
-  struct unit_files *files;
+  struct line_program *program;
   const struct function *function;
   struct function_lines *lines;
   VECTOR (const struct inlined_call *) calls; /* The first is NULL.  */
@@ -58,12 +56,15 @@ definition_of (const struct marking *marking, Dwarf_Die *function,
   Dwarf_Die unit;
   if (!die_attribute (function, DW_AT_decl_file, &file))
     return (struct line_row){ 0 };
-  CLEANUP (unit_files_deinit) struct unit_files others = { 0 };
-  if (file.cu != home
-      && dwarf_cu_die (file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
-    unit_files_init (&others, marking->files->paths, &unit);
-  return unit_files_row (
-      file.cu == home ? marking->files : &others, number_in (&file),
+  struct line_program *program = marking->program;
+  if (file.cu != home)
+    {
+      if (!dwarf_cu_die (file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
+        return (struct line_row){ 0 };
+      program = line_program_of (&marking->reader->lines, &unit);
+    }
+  return line_program_row (
+      program, number_in (&file),
       number_in (die_attribute (function, DW_AT_decl_line, &line)));
 }
 
@@ -101,7 +102,7 @@ read_callee (const struct marking *marking, Dwarf_Die *die,
                                    : definition_of (marking, die, home);
   const char *path
       = definition.line
-            ? marking->files->paths->entries.items[definition.file]->key
+            ? reader->lines.paths->entries.items[definition.file]->key
             : "";
 
   /* Each unit describes a function anew, and may spell its folder differently.
@@ -112,9 +113,10 @@ read_callee (const struct marking *marking, Dwarf_Die *die,
   if (!known->value)
     {
       struct inlined_function callee
-          = { keep (reader, name, strlen (name) + 1), definition,
+          = { arena_keep (reader->results, xstrdup (name)), definition,
               known->number };
-      known->value = keep (reader, &callee, sizeof callee);
+      known->value
+          = ARENA_COPY (reader->results, struct inlined_function, &callee);
     }
   return known->value;
 }
@@ -168,7 +170,7 @@ mark_range (struct marking *marking, uint64_t low, uint64_t high)
 static bool
 mark_ranges (struct marking *marking, Dwarf_Die *die)
 {
-  const struct dwarf_file *file = marking->reader->file;
+  const struct dwarf_file *file = marking->reader->lines.file;
   Dwarf_Addr base, low, high;
   bool is_wanted = false;
   for (ptrdiff_t next = 0;
@@ -187,11 +189,13 @@ add_call (struct marking *marking, Dwarf_Die *die,
   Dwarf_Attribute file, line;
   struct inlined_call call = {
     reader->reads_names ? callee_of (marking, die) : NULL, outer,
-    unit_files_row (marking->files,
-                    number_in (dwarf_attr (die, DW_AT_call_file, &file)),
-                    number_in (dwarf_attr (die, DW_AT_call_line, &line)))
+    line_program_row (marking->program,
+                      number_in (dwarf_attr (die, DW_AT_call_file, &file)),
+                      number_in (dwarf_attr (die, DW_AT_call_line, &line)))
   };
-  return VECTOR_PUSH (&marking->calls, keep (reader, &call, sizeof call));
+  return VECTOR_PUSH (
+      &marking->calls,
+      ARENA_COPY (reader->results, struct inlined_call, &call));
 }
 
 static void
@@ -251,12 +255,13 @@ list_calls (const struct marking *marking)
   lines->call_count = (uint32_t)rows.count;
   if (rows.count)
     lines->calls
-        = keep (marking->reader, rows.items, rows.count * sizeof *rows.items);
+        = arena_keep (marking->reader->results,
+                      XDUPVEC (struct call_row, rows.items, rows.count));
   lines->file = own_file (function, lines);
 }
 
 void
-call_reader_read (struct call_reader *reader, struct unit_files *files,
+call_reader_read (struct call_reader *reader, struct line_program *program,
                   Dwarf_Die *die, const struct function *function,
                   struct function_lines *lines)
 {
@@ -264,7 +269,7 @@ call_reader_read (struct call_reader *reader, struct unit_files *files,
   if (size > FUNCTION_SIZE_LIMIT)
     return;
   struct marking marking = { reader,
-                             files,
+                             program,
                              function,
                              lines,
                              .marks = XCNEWVEC (uint32_t, size),

@@ -6,25 +6,27 @@
 #include "program/dwarf/line_program.h"
 #include "program/dwarf/scoped_name.h"
 
-/* Owns the calls of a program's functions, and their callees.  Set the first
-   two fields and zero the rest.  */
 struct call_reader
 {
-  const struct dwarf_file *file;
+  struct line_reader lines;
+  struct arena *results; /* Owns the paths, the calls and their callees.  */
   bool reads_names;
   struct scope_cache scopes;
-  VECTOR (void *) blocks;
   struct map callees;          /* By name and place.  */
   struct map callees_by_entry; /* By the address of a DWARF entry.  */
 };
 
-void call_reader_deinit (struct call_reader *reader);
+/* Fill the zeroed READER, which must not move.  It is of use until FILE is
+   closed.  */
+void call_reader_init (struct call_reader *reader, struct dwarf_file *file,
+                       struct arena *results, bool reads_names);
 
 /* Give the LINES of FUNCTION, which the entry DIE describes, their calls and
-   their own file.  FILES are those of the unit.  Without names, calls that
+   their own file.  PROGRAM is that of the unit.  Without names, calls that
    cannot change the line shown are left out.  */
-void call_reader_read (struct call_reader *reader, struct unit_files *files,
-                       Dwarf_Die *die, const struct function *function,
+void call_reader_read (struct call_reader *reader,
+                       struct line_program *program, Dwarf_Die *die,
+                       const struct function *function,
                        struct function_lines *lines);
 
 #endif

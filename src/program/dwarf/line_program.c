@@ -4,60 +4,16 @@
 
 #include "base/ascii.h"
 #include "base/leb128.h"
+#include "base/path.h"
 #include "base/sort.h"
 
-/* Open Watcom's linker gives the offset as a reference, which libdw refuses.
- */
-static bool
-unit_line_table (Dwarf_Die *unit, Dwarf_Off *offset)
+/* An entry in a table of folders or files.  */
+struct listed_file
 {
-  Dwarf_Attribute attribute;
-  if (!dwarf_attr (unit, DW_AT_stmt_list, &attribute))
-    return false;
-  if (attribute.form == DW_FORM_ref_addr)
-    attribute.form = DW_FORM_data4;
-  return dwarf_formudata (&attribute, offset) == 0;
-}
-
-static bool
-read_table (struct unit_files *files, Dwarf_Die *unit)
-{
-  Dwarf_Off offset, next;
-  Dwarf_CU *found = NULL;
-  Dwarf_Attribute attribute;
-  if (!dwarf_hasform (dwarf_attr (unit, DW_AT_stmt_list, &attribute),
-                      DW_FORM_ref_addr))
-    return dwarf_getsrcfiles (unit, &files->table, &files->count) == 0;
-  return (unit_line_table (unit, &offset)
-          && dwarf_next_lines (dwarf_cu_getdwarf (unit->cu), offset, &next,
-                               &found, &files->table, &files->count, NULL,
-                               NULL)
-                 == 0);
-}
-
-bool
-unit_files_init (struct unit_files *files, struct map *paths, Dwarf_Die *unit)
-{
-  Dwarf_Attribute folder;
-  *files = (struct unit_files){ .paths = paths };
-  if (!read_table (files, unit))
-    files->count = 0;
-  files->folder
-      = dwarf_formstring (dwarf_attr (unit, DW_AT_comp_dir, &folder));
-  files->numbers = XCNEWVEC (uint32_t, files->count);
-
-  /* Before DWARF 5 files count from 1, and libdw fills the gap so.  */
-  const char *zeroth
-      = files->count ? dwarf_filesrc (files->table, 0, NULL, NULL) : NULL;
-  files->first = zeroth && strcmp (zeroth, "???") == 0;
-  return files->count > 0;
-}
-
-void
-unit_files_deinit (struct unit_files *files)
-{
-  free (files->numbers);
-}
+  const char *name, *folder; /* Either may be NULL.  */
+  const unsigned char *md5;
+  uint32_t number; /* In the paths, plus 1; 0 until it is asked for.  */
+};
 
 /* The program may have been built on Windows.  */
 static bool
@@ -66,70 +22,159 @@ is_absolute (const char *path)
   return *path == '/' || *path == '\\' || (is_alpha (*path) && path[1] == ':');
 }
 
-/* libdw has put the compiler's folder before some of the relative names.  */
-static bool
-needs_folder (const char *path, const char *folder)
+/* Put FOLDER, which may be NULL, before PATH if that is relative.  */
+static char *
+place_in (const char *folder, char *path)
 {
   return folder && *folder && !is_absolute (path)
-         && !(has_prefix (path, folder) && path[strlen (folder)] == '/');
+             ? reconcat (path, folder, "/", path, NULL)
+             : path;
 }
 
-/* Remove each "." and doubled slash.  A ".." stays: what it leads to depends
-   on symbolic links.  */
-static void
-simplify (char *path)
-{
-  char *out = path;
-  for (const char *in = path; *in;)
-    {
-      bool starts_name = out == path || out[-1] == '/';
-      if (starts_name && in[0] == '.' && in[1] == '/')
-        in += 2;
-      else if (starts_name && in[0] == '/' && in != path)
-        in++;
-      else
-        *out++ = *in++;
-    }
-  *out = '\0';
-}
-
-/* Number the file INDEX, and return its number or NO_FILE.  */
+/* Return FILE's number in the paths, or NO_FILE.  */
 static uint32_t
-add_file (struct unit_files *files, size_t index)
+number_file (const struct line_program *program, struct listed_file *file)
 {
-  const char *name = dwarf_filesrc (files->table, index, NULL, NULL);
-  if (!name || strnlen (name, PATH_MAX) == PATH_MAX)
+  const char *home = program->folder;
+  if (!file->name || strnlen (file->name, PATH_MAX) == PATH_MAX)
     return NO_FILE;
-  AUTO_FREE char *path = needs_folder (name, files->folder)
-                             ? concat (files->folder, "/", name, NULL)
-                             : xstrdup (name);
-  simplify (path);
+  AUTO_FREE char *path = place_in (file->folder, xstrdup (file->name));
+  /* The compiler's folder may be relative too, and be there already.  */
+  if (home && !(has_prefix (path, home) && path[strlen (home)] == '/'))
+    path = place_in (home, path);
+  path_simplify (path);
   if (!*path || strlen (path) >= PATH_MAX)
     return NO_FILE;
-  files->numbers[index] = map_insert_text (files->paths, path)->number + 1;
-  return files->numbers[index] - 1;
+  file->number = map_insert_text (program->paths, path)->number + 1;
+  return file->number - 1;
 }
 
 struct line_row
-unit_files_row (struct unit_files *files, uint64_t index, uint64_t line)
+line_program_row (struct line_program *program, uint64_t index, uint64_t line)
 {
-  if (!line || line > INT32_MAX || index < files->first
-      || index >= files->count)
+  if (!line || line > INT32_MAX || index >= program->files.count)
     return (struct line_row){ 0 };
-  uint32_t file = files->numbers[index] ? files->numbers[index] - 1
-                                        : add_file (files, index);
+  struct listed_file *listed = &program->files.items[index];
+  uint32_t file
+      = listed->number ? listed->number - 1 : number_file (program, listed);
   return file == NO_FILE ? (struct line_row){ 0 }
                          : (struct line_row){ 0, file, (uint32_t)line };
 }
 
-/* Read a length in the 32-bit or the 64-bit format, and set *SIZE to that of
-   the format's offsets.  */
-static uint64_t
-read_length (struct cursor *in, unsigned *size)
+/* The GNU assembler writes zeros for a missing digest.  */
+void
+line_program_add_digests (const struct line_program *program,
+                          struct line_table *table)
 {
-  uint64_t length = cursor_u32 (in);
-  *size = length == UINT32_MAX ? 8 : 4;
-  return *size == 8 ? cursor_u64 (in) : length;
+  static const unsigned char missing[MD5_SIZE];
+  VECTOR_FOR_EACH (file, &program->files)
+    if (file->number && file->md5
+        && memcmp (file->md5, missing, MD5_SIZE) != 0)
+      {
+        struct source_digest digest = { .file = file->number - 1 };
+        memcpy (digest.md5, file->md5, MD5_SIZE);
+        VECTOR_PUSH (&table->digests, digest);
+      }
+}
+
+/* The header.  */
+
+struct header
+{
+  struct line_sections sections;
+  struct cursor in;
+  unsigned offset_size;
+  file_list folders;
+};
+
+static const char *
+folder_at (struct header *header, uint64_t index)
+{
+  header->in.overrun |= index >= header->folders.count;
+  return header->in.overrun ? NULL : header->folders.items[index].name;
+}
+
+/* Before DWARF 5, folder 0 is the compiler's, and files count from 1.  */
+static void
+read_old_lists (struct header *header, struct line_program *program)
+{
+  struct cursor *in = &header->in;
+  VECTOR_PUSH (&header->folders,
+               (struct listed_file){ .name = program->folder });
+  VECTOR_PUSH (&program->files, (struct listed_file){ 0 });
+  for (const char *name; *(name = cursor_string (in));)
+    VECTOR_PUSH (&header->folders, (struct listed_file){ .name = name });
+  for (const char *name; *(name = cursor_string (in));)
+    {
+      const char *folder = folder_at (header, cursor_uleb128 (in));
+      VECTOR_PUSH (&program->files,
+                   (struct listed_file){ .name = name, .folder = folder });
+      cursor_uleb128 (in); /* Its date and its size.  */
+      cursor_uleb128 (in);
+    }
+}
+
+static const char *
+read_text (struct header *header, uint64_t form)
+{
+  if (form == DW_FORM_string)
+    return cursor_string (&header->in);
+  struct cursor strings = form == DW_FORM_strp ? header->sections.strings
+                                               : header->sections.line_strings;
+  cursor_seek (&strings, cursor_uint (&header->in, header->offset_size));
+  const char *text = cursor_string (&strings);
+  header->in.overrun |= strings.overrun;
+  return text;
+}
+
+/* Read a field of this TYPE and FORM into ENTRY, or skip it.  */
+static void
+read_field (struct header *header, uint64_t type, uint64_t form,
+            struct listed_file *entry)
+{
+  struct cursor *in = &header->in;
+  struct listed_file value = { 0 };
+  uint64_t number = 0;
+  if (form == DW_FORM_string || form == DW_FORM_line_strp
+      || form == DW_FORM_strp)
+    value.name = read_text (header, form);
+  else if (form == DW_FORM_udata)
+    number = cursor_uleb128 (in);
+  else if (form == DW_FORM_data1 || form == DW_FORM_data2)
+    number = cursor_uint (in, form == DW_FORM_data1 ? 1 : 2);
+  else if (form == DW_FORM_data4 || form == DW_FORM_data8)
+    number = cursor_uint (in, form == DW_FORM_data4 ? 4 : 8);
+  else if (form == DW_FORM_data16)
+    value.md5 = cursor_bytes (in, MD5_SIZE);
+  else
+    cursor_bytes (in,
+                  form == DW_FORM_block ? cursor_uleb128 (in) : UINT64_MAX);
+
+  if (type == DW_LNCT_path)
+    entry->name = value.name;
+  else if (type == DW_LNCT_directory_index)
+    entry->folder = folder_at (header, number);
+  else if (type == DW_LNCT_MD5)
+    entry->md5 = value.md5;
+}
+
+/* DWARF 5 gives the type and form of each field, and then the entries.  */
+static void
+read_list (struct header *header, file_list *list)
+{
+  struct cursor *in = &header->in;
+  uint64_t layout[2 * UINT8_MAX];
+  size_t size = 2 * (size_t)cursor_u8 (in);
+  for (size_t i = 0; i < size; i++)
+    layout[i] = cursor_uleb128 (in);
+  for (uint64_t left = cursor_uleb128 (in); size && left && !in->overrun;
+       left--)
+    {
+      struct listed_file entry = { 0 };
+      for (size_t i = 0; i < size; i += 2)
+        read_field (header, layout[i], layout[i + 1], &entry);
+      VECTOR_PUSH (list, entry);
+    }
 }
 
 static bool
@@ -149,116 +194,85 @@ read_parameters (struct line_program *program, struct cursor *in,
          && program->opcode_base > DW_LNS_fixed_advance_pc;
 }
 
-bool
-line_program_init (struct line_program *program, struct dwarf_file *file,
-                   struct map *paths, Dwarf_Die *unit)
+/* Read the table that starts at HEADER's cursor.  */
+static bool
+read_header (struct header *header, struct line_program *program)
 {
-  Dwarf_Off offset;
-  if (!unit_line_table (unit, &offset))
-    return !dwarf_hasattr (unit, DW_AT_stmt_list);
-
-  struct cursor in = file->line_tables;
-  unsigned offset_size;
-  cursor_seek (&in, offset);
-  uint64_t length = read_length (&in, &offset_size);
-  size_t start = in.offset;
-  if (!cursor_has_items (&in, length, 1))
+  struct cursor *in = &header->in;
+  uint64_t length = cursor_u32 (in);
+  header->offset_size = length == UINT32_MAX ? 8 : 4;
+  if (length == UINT32_MAX)
+    length = cursor_u64 (in);
+  if (!cursor_has_items (in, length, 1))
     return false;
-  in.size = start + length;
-  unsigned version = cursor_u16 (&in);
+  in->size = in->offset + length;
+  unsigned version = cursor_u16 (in);
   if (version >= 5)
-    cursor_u16 (&in); /* The sizes of an address and a segment.  */
-  uint64_t header_size = cursor_uint (&in, offset_size);
-  struct cursor opcodes = in;
-  if (!cursor_bytes (&opcodes, header_size)
-      || !read_parameters (program, &in, version))
+    cursor_u16 (in); /* The sizes of an address and a segment.  */
+  uint64_t header_size = cursor_uint (in, header->offset_size);
+  program->opcodes = *in;
+  if (version < 2 || version > 5
+      || !cursor_bytes (&program->opcodes, header_size))
     return false;
-  program->offset_size = offset_size;
-  if (version >= 5)
-    program->file_table = in;
-
-  /* Before version 0.192 libdw runs the opcodes even to list the files, so it
-     is shown a table that ends with its header.  */
-  struct bytebuf table
-      = { .data = (unsigned char *)in.data, .big_endian = in.big_endian };
-  bytebuf_patch (&table, start - offset_size, opcodes.offset - start,
-                 offset_size);
-  bool has_files = unit_files_init (&program->files, paths, unit);
-  bytebuf_patch (&table, start - offset_size, length, offset_size);
-  if (has_files)
-    program->opcodes = opcodes;
-  return has_files || !cursor_left (&opcodes);
-}
-
-void
-line_program_deinit (struct line_program *program)
-{
-  unit_files_deinit (&program->files);
-}
-
-/* Skip a value in a table of folders or files.  */
-static void
-skip_value (struct cursor *in, uint64_t form, unsigned offset_size)
-{
-  if (form == DW_FORM_string)
-    cursor_string (in);
-  else if (form == DW_FORM_line_strp || form == DW_FORM_strp)
-    cursor_bytes (in, offset_size);
-  else if (form == DW_FORM_udata)
-    cursor_uleb128 (in);
-  else if (form == DW_FORM_data1)
-    cursor_u8 (in);
-  else if (form == DW_FORM_data2)
-    cursor_u16 (in);
+  in->size = program->opcodes.offset;
+  if (!read_parameters (program, in, version))
+    return false;
+  if (version < 5)
+    read_old_lists (header, program);
   else
-    in->overrun = true;
-}
-
-/* Read a table of folders or files.  Set each item of DIGESTS, of which there
-   are COUNT, to the MD5 of the entry with its index.  */
-static void
-read_entries (struct cursor *in, unsigned offset_size,
-              const unsigned char **digests, size_t count)
-{
-  uint64_t types[UINT8_MAX], forms[UINT8_MAX];
-  unsigned fields = cursor_u8 (in);
-  for (unsigned i = 0; i < fields; i++)
     {
-      types[i] = cursor_uleb128 (in);
-      forms[i] = cursor_uleb128 (in);
+      read_list (header, &header->folders);
+      read_list (header, &program->files);
     }
-  uint64_t entries = cursor_uleb128 (in);
-  for (uint64_t entry = 0; fields && entry < entries && !in->overrun; entry++)
-    for (unsigned i = 0; i < fields; i++)
-      if (types[i] == DW_LNCT_MD5 && forms[i] == DW_FORM_data16
-          && entry < count)
-        digests[entry] = cursor_bytes (in, MD5_SIZE);
-      else
-        skip_value (in, forms[i], offset_size);
+  return !in->overrun || !cursor_left (&program->opcodes);
 }
 
-/* libdw skips the digests.  The GNU assembler writes zeros for a missing one.
- */
-void
-line_program_add_digests (const struct line_program *program,
-                          struct line_table *table)
+/* Return where UNIT's table starts, or UINT64_MAX if that cannot be read.
+   Open Watcom's linker gives it as a reference, and not as a number.  */
+static uint64_t
+table_offset (Dwarf_Die *unit)
 {
-  static const unsigned char missing[MD5_SIZE];
-  const struct unit_files *files = &program->files;
-  struct cursor in = program->file_table;
-  AUTO_FREE const unsigned char **digests
-      = XCNEWVEC (const unsigned char *, files->count);
-  read_entries (&in, program->offset_size, NULL, 0);
-  read_entries (&in, program->offset_size, digests, files->count);
-  for (size_t i = 0; i < files->count; i++)
-    if (files->numbers[i] && digests[i]
-        && memcmp (digests[i], missing, MD5_SIZE) != 0)
-      {
-        struct source_digest digest = { .file = files->numbers[i] - 1 };
-        memcpy (digest.md5, digests[i], MD5_SIZE);
-        VECTOR_PUSH (&table->digests, digest);
-      }
+  Dwarf_Attribute attribute;
+  Dwarf_Word offset;
+  if (!dwarf_attr (unit, DW_AT_stmt_list, &attribute))
+    return UINT64_MAX;
+  if (attribute.form == DW_FORM_ref_addr)
+    attribute.form = DW_FORM_data4;
+  return dwarf_formudata (&attribute, &offset) == 0 ? offset : UINT64_MAX;
 }
+
+struct line_program *
+line_program_of (struct line_reader *reader, Dwarf_Die *unit)
+{
+  struct dwarf_file *file = reader->file;
+  Dwarf *dwarf = dwarf_cu_getdwarf (unit->cu);
+  bool has_table = dwarf_hasattr (unit, DW_AT_stmt_list);
+  const uint64_t place[]
+      = { table_offset (unit), (uintptr_t)dwarf, has_table };
+  struct map_entry *known
+      = map_insert (&reader->programs, place, sizeof place);
+  if (known->value)
+    return known->value;
+
+  struct line_program *program = known->value
+      = ARENA_NEW (&file->scratch, struct line_program, 1);
+  struct header header
+      = { .sections
+          = dwarf == file->dwarf ? file->lines : dwarf_line_sections (dwarf) };
+  program->paths = reader->paths;
+  program->folder = dwarf_formstring (
+      dwarf_attr (unit, DW_AT_comp_dir, &(Dwarf_Attribute){ 0 }));
+  header.in = header.sections.tables;
+  cursor_seek (&header.in, place[0]);
+  program->is_damaged = has_table && !read_header (&header, program);
+  if (program->is_damaged)
+    program->files.count = program->opcodes.size = program->opcodes.offset = 0;
+  arena_keep (&file->scratch, program->files.items);
+  free (header.folders.items);
+  return program;
+}
+
+/* The opcodes.  */
 
 /* The rows for one stretch of code.  The last of them marks its end.  */
 struct sequence
@@ -467,7 +481,7 @@ line_program_run (struct line_program *program, const struct dwarf_file *file,
                   line_row_list *rows)
 {
   if (!cursor_left (&program->opcodes))
-    return true;
+    return !program->is_damaged;
   AUTO_VECTOR sequence_list sequences = { 0 };
   struct machine machine = {
     .program = program, .file = file, .rows = rows, .sequences = &sequences
@@ -482,8 +496,7 @@ line_program_run (struct line_program *program, const struct dwarf_file *file,
     sort_rows (rows, &sequences);
   VECTOR_FOR_EACH (row, rows)
     {
-      struct line_row place
-          = unit_files_row (&program->files, row->file, row->line);
+      struct line_row place = line_program_row (program, row->file, row->line);
       *row = (struct line_row){ row->address, place.file, place.line };
     }
   rows->capacity = rows->count;

@@ -1,52 +1,47 @@
-/* A unit's line table: its files, and the opcodes that make its rows.  libdw
-   lists the files, but its rows are of no use: it sorts them by address, which
-   mixes in those of code that the linker discarded.  */
+/* A unit's line table: its files, and the opcodes that make its rows.  libdw's
+   reader is of no use: it sorts the rows by address, which mixes in those of
+   code that the linker discarded.  */
 
 #ifndef GP_GMON_PROGRAM_DWARF_LINE_PROGRAM_H
 #define GP_GMON_PROGRAM_DWARF_LINE_PROGRAM_H
 
-#include "base/map.h"
 #include "model/line_table.h"
 #include "program/dwarf/dwarf_file.h"
 
 #define NO_FILE UINT32_MAX
 
-/* Maps one unit's file indexes to numbers that the whole program shares.  */
-struct unit_files
+/* The line tables of one program.  */
+struct line_reader
 {
-  struct map *paths; /* Interns the program's files.  */
-  Dwarf_Files *table;
-  const char *folder; /* Where the compiler ran, or NULL.  */
-  size_t first, count;
-  uint32_t *numbers; /* In PATHS, plus 1; 0 until it is asked for.  */
+  struct dwarf_file *file;
+  struct map *paths;   /* Numbers the files of all units.  */
+  struct map programs; /* By their place.  */
 };
 
-/* Fill FILES for UNIT.  It has no files if the result is false.  */
-bool unit_files_init (struct unit_files *files, struct map *paths,
-                      Dwarf_Die *unit);
-void unit_files_deinit (struct unit_files *files);
-
-/* Return a row without an address for LINE of the unit's file INDEX.  */
-struct line_row unit_files_row (struct unit_files *files, uint64_t index,
-                                uint64_t line);
-
-typedef VECTOR (struct line_row) line_row_list;
+typedef VECTOR (struct listed_file) file_list;
 
 struct line_program
 {
-  struct unit_files files;
-  struct cursor file_table; /* Empty before DWARF 5.  */
-  struct cursor opcodes;
-  unsigned offset_size, instruction_size, line_range, opcode_base;
+  struct map *paths;
+  const char *folder; /* Where the compiler ran, or NULL.  */
+  file_list files;
+  struct cursor opcodes; /* Empty if it is damaged.  */
+  bool is_damaged;
+  unsigned instruction_size, line_range, opcode_base;
   int line_base;
   const unsigned char *operand_counts;
 };
 
-/* Fill the zeroed PROGRAM from the line table of FILE's UNIT.  Fail if that is
-   damaged.  A unit without a table gets an empty program.  */
-bool line_program_init (struct line_program *program, struct dwarf_file *file,
-                        struct map *paths, Dwarf_Die *unit);
-void line_program_deinit (struct line_program *program);
+/* Return UNIT's program, which is empty if it has no table.  It lives until
+   the file is closed.  */
+struct line_program *line_program_of (struct line_reader *reader,
+                                      Dwarf_Die *unit);
+
+/* Return a row without an address for LINE of PROGRAM's file INDEX.  */
+struct line_row line_program_row (struct line_program *program, uint64_t index,
+                                  uint64_t line);
+
+typedef VECTOR (struct line_row) line_row_list;
 
 /* Fill the empty ROWS, in order of address, for the code that is in FILE's
    image.  A row without a line ends each stretch of code.  Fail if the program

@@ -21,17 +21,6 @@ struct member
 
 typedef VECTOR (struct member) member_list;
 
-void
-scope_cache_deinit (struct scope_cache *cache)
-{
-  VECTOR_FOR_EACH (entry, &cache->members.entries)
-    {
-      free (((member_list *)(*entry)->value)->items);
-      free ((*entry)->value);
-    }
-  map_deinit (&cache->members);
-}
-
 static bool
 is_class (int tag)
 {
@@ -82,7 +71,8 @@ members_of (struct scope_cache *cache, const Dwarf_Die *scope)
       = map_insert (&cache->members, &scope->addr, sizeof scope->addr);
   if (entry->value)
     return entry->value;
-  member_list *members = entry->value = XCNEW (member_list);
+  member_list *members = entry->value
+      = ARENA_NEW (cache->arena, member_list, 1);
   struct die_walk walk = { *scope, 0 };
   for (int tag = DW_TAG_lexical_block;
        die_walk_next (&walk, tag == DW_TAG_lexical_block);)
@@ -92,6 +82,7 @@ members_of (struct scope_cache *cache, const Dwarf_Die *scope)
                                              is_lambda (&walk.die)
                                                  ? place_of (&walk.die)
                                                  : NO_LAMBDA });
+  arena_keep (cache->arena, members->items);
   return members;
 }
 

@@ -6,16 +6,15 @@
 
 #include <elfutils/libdw.h>
 
-#include "base/map.h"
+#include "base/arena.h"
 
 /* An entry does not refer to its parent, so the search goes down from the
-   unit, and caches the members of each scope.  A zeroed cache is empty.  */
+   unit, and caches the members of each scope.  */
 struct scope_cache
 {
   struct map members;
+  struct arena *arena; /* For the lists of members.  */
 };
-
-void scope_cache_deinit (struct scope_cache *cache);
 
 /* Return FUNCTION's linkage name, or else a name such as "geo::dot" or
    "main::{lambda#2}::operator()"; or NULL.  The caller frees the result.  */
