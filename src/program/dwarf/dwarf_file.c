@@ -220,7 +220,10 @@ open_descriptor (struct dwarf_file *file, const char *path, int fd,
   elf_version (EV_CURRENT);
   file->elf = elf_begin (
       fd, status->st_size > READ_LIMIT ? ELF_C_READ_MMAP : ELF_C_READ, NULL);
-  if (needs_copy (file->elf))
+  /* libdw would take a section that cannot be read for one that is absent.  */
+  if (!elf_rawfile (file->elf, NULL))
+    err = error_errno ("%s: cannot read its debug information", path);
+  else if (needs_copy (file->elf))
     {
       elf_end (file->elf);
       err = copy_dwarf (file, path, fd, status);
@@ -229,7 +232,7 @@ open_descriptor (struct dwarf_file *file, const char *path, int fd,
     }
   object_unlock ();
 
-  file->dwarf = dwarf_begin_elf (file->elf, DWARF_C_READ, NULL);
+  file->dwarf = err ? NULL : dwarf_begin_elf (file->elf, DWARF_C_READ, NULL);
   if (!file->dwarf && !err && errno == ENOMEM)
     err = error_errno ("%s: cannot read its debug information", path);
   if (!file->dwarf || !attach_supplement (file, fd))
@@ -240,7 +243,10 @@ open_descriptor (struct dwarf_file *file, const char *path, int fd,
       list_units (file);
     }
   elf_cntl (file->elf, ELF_C_FDDONE);
-  return err ? err : file_check_unchanged (fd, path, status);
+  struct error *changed = file_check_unchanged (fd, path, status);
+  if (changed)
+    error_free (err);
+  return changed ? changed : err;
 }
 
 struct error *
