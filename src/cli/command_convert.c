@@ -149,7 +149,7 @@ convert (struct context *context, const struct options *options)
   struct conversion_result result = conversion_result (conversion);
   VECTOR_FOR_EACH (warning, result.warnings)
     print_diagnostic ("note: %s", *warning);
-  if (isatty (STDOUT_FILENO))
+  if (summary_is_wanted (&options->outputs))
     summary_print (result.table, &options->outputs, outputs.experiment.path);
   return NULL;
 }

@@ -7,6 +7,8 @@ gp_gmon_SOURCES = \
   src/cli/command_convert.c \
   src/cli/command_info.c \
   src/cli/commands.h \
+  src/cli/hot_functions.c \
+  src/cli/hot_functions.h \
   src/cli/main.c \
   src/cli/options.c \
   src/cli/options.h \

@@ -54,6 +54,19 @@ terminal_width (void)
   return width ? max_u64 (width, LEAST_WIDTH) : UNKNOWN_TERMINAL_WIDTH;
 }
 
+void
+print_paragraph (const char *text)
+{
+  for (size_t width = terminal_width (); *text; text += strspn (text, " "))
+    {
+      const char *blank
+          = strlen (text) > width ? memrchr (text, ' ', width + 1) : NULL;
+      size_t length = blank ? (size_t)(blank - text) : strlen (text);
+      print_line (stdout, "%.*s", (int)length, text);
+      text += length;
+    }
+}
+
 bool
 print_unless_ok (struct error *err)
 {

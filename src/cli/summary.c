@@ -2,68 +2,8 @@
 
 #include <inttypes.h>
 
+#include "cli/hot_functions.h"
 #include "cli/print.h"
-
-enum
-{
-  FUNCTIONS_SHOWN = 5
-};
-
-/* Quote PATH so that it can be pasted into a shell as an operand.  */
-static char *
-shell_word (const char *path)
-{
-  static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTU"
-                              "VWXYZ0123456789+,-./:@_";
-  const char *quote = path[strspn (path, plain)] ? "'" : "";
-  struct bytebuf word = { 0 };
-  bytebuf_text (&word, *path == '-' ? "./" : "");
-  bytebuf_text (&word, quote);
-  for (; *path; path++)
-    bytebuf_text (&word, *path == '\'' ? "'\\''" : (char[]){ *path, '\0' });
-  bytebuf_string (&word, quote);
-  return (char *)word.data;
-}
-
-static char *
-format_value (const struct table *table, uint64_t value)
-{
-  return table->metric == METRIC_TIME
-             ? xasprintf ("%.2f s", (double)value / MICROSECONDS_PER_SECOND)
-             : xasprintf ("%" PRIu64, value);
-}
-
-#define ROW_FORMAT "%12s %7s %12s  %s"
-
-static void
-print_function (const struct table *table,
-                const struct table_function *function)
-{
-  AUTO_FREE char *self = format_value (table, function->self);
-  AUTO_FREE char *share = xasprintf ("%.1f%%", 100 * (double)function->self
-                                                   / (double)table->total);
-  AUTO_FREE char *calls = xasprintf ("%" PRIu64, function->calls);
-  const char *name = function_short_name (function);
-  print_line (stdout, ROW_FORMAT, self, share, function->calls ? calls : "-",
-              name);
-}
-
-/* Without samples, no function is hotter than another.  */
-static void
-print_hottest (const struct table *table)
-{
-  if (table->total == 0)
-    return;
-  print_line (stdout, ROW_FORMAT,
-              table->metric == METRIC_TIME
-                  ? "Self"
-                  : profile_metric_title (table->profile, table->metric),
-              "Share", "Calls", "Function");
-  for (size_t i = 0; i < min_u64 (table->functions.count, FUNCTIONS_SHOWN);
-       i++)
-    if (table->functions.items[i].self)
-      print_function (table, &table->functions.items[i]);
-}
 
 bool
 summary_is_wanted (const struct output_names *outputs)
@@ -74,30 +14,103 @@ summary_is_wanted (const struct output_names *outputs)
   return outputs->naming == NAMING_NEXT || isatty (STDOUT_FILENO);
 }
 
-void
-summary_print (const struct table *table, const struct output_names *outputs,
-               const char *experiment)
+static void
+print_totals (const struct table *table, const struct output_names *outputs,
+              const char *experiment)
 {
   CLEANUP (text_list_deinit) text_list files = { 0 };
   if (experiment)
     text_list_add (&files, "%s", experiment);
   for (size_t i = 0; i < EXPORT_COUNT; i++)
-    if (outputs->exports[i] && strcmp (outputs->exports[i], "-") != 0)
+    if (outputs->exports[i])
       text_list_add (&files, "%s", outputs->exports[i]);
-  if (files.count == 0)
-    return;
-
   AUTO_FREE char *names = text_list_join (&files, ", ");
-  AUTO_FREE char *total = format_value (table, table->total);
+  AUTO_FREE char *total = table_format_value (table, table->total);
   uint64_t samples = table->profile->sample_count;
-  print_line (stdout, "%s: %s%s in %" PRIu64 " sample%s, %" PRIu64 " call%s",
-              names, total, table->metric == METRIC_TIME ? "" : " events",
+  print_line (stdout, "%s: %s %s in %" PRIu64 " sample%s, %" PRIu64 " call%s",
+              names, total, table->metric == METRIC_TIME ? "s" : "events",
               samples, plural (samples), table->calls, plural (table->calls));
-  print_hottest (table);
-  VECTOR_FOR_EACH (note, &table->profile->notes)
-    if (note->kind == NOTE_UNCERTAIN)
-      print_line (stdout, "%s: %s", note_heading (note->kind), note->text);
-  AUTO_FREE char *word = experiment ? shell_word (experiment) : NULL;
-  if (word)
-    print_line (stdout, "gprofng display text -functions %s", word);
+}
+
+/* Quote PATH so that it can be pasted into a shell as an operand.  Only $'...'
+   can hold the escapes by which print_line shows unprintable bytes.  */
+static char *
+shell_word (const char *path)
+{
+  static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTU"
+                              "VWXYZ0123456789+,-./:@_";
+  AUTO_FREE char *printable = text_printable (path);
+  bool has_escapes = strcmp (printable, path) != 0;
+  const char *quote = path[strspn (path, plain)] ? "'" : "";
+  struct bytebuf word = { 0 };
+  bytebuf_printf (&word, "%s%s%s", *path == '-' ? "./" : "",
+                  has_escapes ? "$" : "", quote);
+  for (; *path; path++)
+    if (has_escapes && strchr ("\\'", *path))
+      bytebuf_printf (&word, "\\%c", *path);
+    else
+      bytebuf_text (&word, *path == '\'' ? "'\\''" : (char[]){ *path, '\0' });
+  bytebuf_string (&word, quote);
+  return (char *)word.data;
+}
+
+/* gprofng shows a whole file for a function too, but takes only some forms of
+   its name, and asks back if several functions have it.  Return how to name
+   FILE, and count the modules that have it.  */
+static const char *
+name_of_source (const struct profile *profile, const char *file, size_t *count)
+{
+  const char *base = lbasename (file);
+  bool needs_path = *base == '-';
+  VECTOR_FOR_EACH (lines, &profile->lines)
+    for (size_t i = 0; *lines && i < (*lines)->files.count; i++)
+      if (strcmp ((*lines)->files.items[i], file) == 0)
+        ++*count;
+      else
+        needs_path |= strcmp (lbasename ((*lines)->files.items[i]), base) == 0;
+  return needs_path ? file : base;
+}
+
+static void
+print_command (const struct table *table, const char *experiment)
+{
+  AUTO_FREE char *operand = shell_word (experiment);
+  const char *file = table->total ? table->functions.items->file : NULL;
+  if (!file)
+    {
+      print_line (stdout, "gprofng display text -functions %s", operand);
+      return;
+    }
+  size_t count = 0;
+  AUTO_FREE char *source
+      = shell_word (name_of_source (table->profile, file, &count));
+  print_line (stdout, "gprofng display text -source %s%s %s", source,
+              count > 1 ? " 1" : "", operand);
+}
+
+static const char *
+find_note (const struct profile *profile, enum note_kind kind)
+{
+  VECTOR_FOR_EACH (note, &profile->notes)
+    if (note->kind == kind)
+      return note->text;
+  return NULL;
+}
+
+void
+summary_print (const struct table *table, const struct output_names *outputs,
+               const char *experiment)
+{
+  const struct profile *profile = table->profile;
+  const char *coverage = find_note (profile, NOTE_COVERAGE);
+  if (coverage)
+    print_paragraph (coverage);
+  print_totals (table, outputs, experiment);
+  if (!coverage && find_note (profile, NOTE_UNMEASURED)
+      && profile->modules.count && profile->modules.items[0]->has_libraries)
+    print_paragraph ("Time outside the executable is missing, maybe most "
+                     "of it; --run measures it.");
+  hot_functions_print (table, terminal_width ());
+  if (experiment)
+    print_command (table, experiment);
 }

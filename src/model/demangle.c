@@ -215,9 +215,9 @@ demangled_name (const struct demangled *symbol, unsigned style)
   if (!is_long)
     return name ? concat (name, suffix, NULL) : NULL;
   /* The hash keeps different functions apart.  */
-  return xasprintf ("%.*s [#%08x]%s", NAME_LENGTH_LIMIT - HASH_LENGTH,
-                    brief ? brief : symbol->stem, stable_hash (symbol->stem),
-                    suffix);
+  return xasprintf (
+      "%.*s" HASH_MARK "%08x]%s", NAME_LENGTH_LIMIT - HASH_LENGTH,
+      brief ? brief : symbol->stem, stable_hash (symbol->stem), suffix);
 }
 
 char *

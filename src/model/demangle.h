@@ -13,6 +13,8 @@ enum
   NAME_LENGTH_LIMIT = 1024
 };
 
+#define HASH_MARK " [#"
+
 /* A style is a set of these flags.  Experiments store them as numbers.  */
 enum
 {

@@ -6,6 +6,7 @@
 #include "base/ascii.h"
 #include "base/map.h"
 #include "model/demangle.h"
+#include "model/short_name.h"
 
 #define ELLIPSIS "..."
 
@@ -36,22 +37,32 @@ end_within (const char *text, size_t width)
 char *
 label_cut (const char *text, size_t width)
 {
-  size_t whole = label_width (text);
-  if (whole <= width)
+  if (label_width (text) <= width)
     return xstrdup (text);
-  size_t room = width - strlen (ELLIPSIS);
-  const char *end = end_within (text, room), *scope = strstr (end, "::");
-  if (scope)
-    return concat (ELLIPSIS, end, NULL);
-  for (const char *next; (next = strstr (text, "::")) && next < end;)
-    text = next + strlen ("::");
-  if ((whole = label_width (text)) <= width)
-    return concat (whole <= room ? ELLIPSIS : "", text, NULL);
+  AUTO_FREE char *stem = xstrndup (text, name_stem_length (text));
+  const char *rest = stem;
+  size_t room = width - strlen (ELLIPSIS), whole = label_width (stem);
+  for (const char *scope;
+       whole > (rest == stem ? width : room) && (scope = strstr (rest, "::"));)
+    whole = label_width (rest = scope + strlen ("::"));
+  if (whole <= width)
+    return concat (rest != stem && whole <= room ? ELLIPSIS : "", rest, NULL);
   AUTO_FREE char *start
-      = xstrndup (text, (size_t)(end_within (text, whole - room / 2) - text));
+      = xstrndup (rest, (size_t)(end_within (rest, whole - room / 2) - rest));
   return concat (start, ELLIPSIS,
-                 end_within (text, room - min_u64 (label_width (start), room)),
+                 end_within (rest, room - min_u64 (label_width (start), room)),
                  NULL);
+}
+
+char *
+label_of_name (const char *name, size_t width)
+{
+  AUTO_FREE char *brief = demangle (name, NAMES_SHORT);
+  const char *text = brief && *brief ? brief : name,
+             *hash = strstr (text, HASH_MARK);
+  AUTO_FREE char *plain = xstrndup (
+      text, hash && hash > text ? (size_t)(hash - text) : strlen (text));
+  return label_cut (plain, width);
 }
 
 static bool
@@ -94,10 +105,10 @@ telling_words (const struct label *label, const label_group *group)
   for (size_t i = 0; i < length; i++)
     if (is_telling[i])
       {
-        const char *word = name + i + strspn (name + i, " ,<(");
+        const char *word = name + i + strspn (name + i, " ,<([");
         int size = 0;
         while (is_in_word (word[size])
-               || (word[size] && strchr (":*&", word[size])))
+               || (word[size] && strchr (":*&#", word[size])))
           size++;
         if (size)
           text_list_add (&words, "%.*s", size, word);
@@ -107,27 +118,38 @@ telling_words (const struct label *label, const label_group *group)
   return text_list_join (&words, " ");
 }
 
-/* Append TAG to LABEL's text.  If both do not fit, each has half.  */
+/* Give LABEL a text that ends in TAG.  Its scopes give way to the tag, but its
+   own name does only to leave the tag a third.  */
 static void
 add_tag (struct label *label, const char *tag, size_t width)
 {
-  size_t room = width - strlen (" []");
+  const char *scope = strrchr (label->text, ':');
+  size_t room = width - strlen (" []"),
+         own = label_width (scope ? scope + 1
+                                  : label->text + strspn (label->text, ".")),
+         least = max_u64 (room / 3, sizeof ELLIPSIS);
   AUTO_FREE char *cut_tag = label_cut (
-      tag, room - min_u64 (label_width (label->text), room - room / 2));
-  AUTO_FREE char *name = label_cut (
-      label->text, max_u64 (room - label_width (cut_tag), sizeof ELLIPSIS));
-  free (label->text);
-  label->text = concat (name, " [", cut_tag, "]", NULL);
+      tag, room - min_u64 (max_u64 (own, sizeof ELLIPSIS), room - least));
+  AUTO_FREE char *name
+      = label_of_name (label->name, room - label_width (cut_tag));
+  label->text = reconcat (label->text, name, " [", cut_tag, "]", NULL);
 }
 
 static void
 tell_apart (const label_group *group, size_t width)
 {
+  CLEANUP (map_deinit) struct map fitting = { 0 };
+  VECTOR_FOR_EACH (member, group)
+    if (label_width ((*member)->name) <= width)
+      map_insert_text (&fitting, (*member)->name);
+  bool uses_names = fitting.entries.count == group->count;
   VECTOR_FOR_EACH (member, group)
     {
       struct label *label = *member;
       AUTO_FREE char *words = telling_words (label, group);
-      if (*words)
+      if (uses_names)
+        label->text = reconcat (label->text, label->name, NULL);
+      else if (*words)
         add_tag (label, words, width);
     }
 }
@@ -158,15 +180,15 @@ labels_fit (label_list *labels, size_t width)
   width = max_u64 (width, LEAST_WIDTH);
   VECTOR_FOR_EACH (label, labels)
     {
-      AUTO_FREE char *brief = demangle (label->name, NAMES_SHORT);
       free (label->text);
-      label->text = label_cut (brief && *brief ? brief : label->name, width);
+      label->text = label_of_name (label->name, width);
       VECTOR_PUSH (&groups[map_insert_text (&texts, label->text)->number],
                    label);
     }
   for (size_t i = 0; i < texts.entries.count; i++)
     {
-      tell_apart (&groups[i], width);
+      if (groups[i].count > 1)
+        tell_apart (&groups[i], width);
       free (groups[i].items);
     }
   number_repeats (labels, width);

@@ -1,5 +1,7 @@
 #include "report/table.h"
 
+#include <inttypes.h>
+
 #include "base/sort.h"
 #include "report/certainty.h"
 
@@ -212,6 +214,34 @@ table_deviation (const struct table *table,
   return moments->sum > 0
              ? moments_deviation (moments, runs->count) * value / moments->sum
              : 0;
+}
+
+uint64_t
+table_sample_size (const struct table *table)
+{
+  uint64_t samples = max_u64 (table->profile->sample_count, 1);
+  return table->metric == METRIC_TIME ? (table->total + samples / 2) / samples
+                                      : 1;
+}
+
+int
+table_decimals (const struct table *table)
+{
+  int decimals = 2;
+  uint64_t period = table_sample_size (table);
+  for (uint64_t step = MICROSECONDS_PER_SECOND / 100;
+       table->metric == METRIC_TIME && period && period < step; step /= 10)
+    decimals++;
+  return decimals;
+}
+
+char *
+table_format_value (const struct table *table, uint64_t value)
+{
+  return table->metric == METRIC_TIME
+             ? xasprintf ("%.*f", table_decimals (table),
+                          (double)value / MICROSECONDS_PER_SECOND)
+             : xasprintf ("%" PRIu64, value);
 }
 
 const struct table_edge *

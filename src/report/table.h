@@ -18,6 +18,12 @@ enum
 /* An experiment's table has symbols in place of names and keys.  */
 #define TABLE_FILE "gp-gmon.table.json"
 
+enum
+{
+  /* A range is wide if it spans this much of the total.  */
+  WIDE_RANGE_PERCENT = 25
+};
+
 enum edge_kind
 {
   EDGE_RECORDED, /* The profile has it, as an arc or in a true stack.  */
@@ -72,6 +78,21 @@ void table_list_lines (const struct table *table, uint32_t metric,
    self value; or of the total, if FUNCTION is NULL.  */
 double table_deviation (const struct table *table,
                         const struct table_function *function);
+
+static inline double
+table_percent (const struct table *table, uint64_t value)
+{
+  return 100 * (double)value / (double)max_u64 (table->total, 1);
+}
+
+/* The mean value of a sample.  */
+uint64_t table_sample_size (const struct table *table);
+
+/* The decimals of a time in seconds: two, or enough to show one sample.  */
+int table_decimals (const struct table *table);
+
+/* Return VALUE in seconds or events, without a unit.  The caller frees it.  */
+char *table_format_value (const struct table *table, uint64_t value);
 
 static inline bool
 table_knows_inclusive (const struct table *table,

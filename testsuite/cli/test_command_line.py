@@ -169,14 +169,6 @@ class Output(WithDefaults):
             self.gp_gmon("-O", "run.er", "a.out", name, input=data, errors=None)
             self.assert_exact(self.dir / "run.er", *programs.example())
 
-    def test_summary_on_a_terminal(self):
-        summary, *_, command = self.on_terminal("-o", "it's.er").splitlines()
-        self.assertRegex(summary, r"^it's.er: [\d.]+ s in \d+ samples?, 141000 calls$")
-        self.assertIn(
-            "leaf",
-            subprocess.check_output(command, shell=True, cwd=self.dir, text=True),
-        )
-
     def test_messages_are_printable(self):
         self.refuse(
             r"^gp-gmon: a\\x1b\[2J\\x0a\\xff: ", "a.out", os.fsdecode(b"a\x1b[2J\n\xff")

@@ -213,7 +213,7 @@ class Graphs(TableCase):
     def test_wide_estimates_are_named(self):
         args = self.from_graph(self.SHARED, {"probe": 98, "main": 2})
         note = "`lookup` 97%: between 0% and 98%; `insert` 1%: between 0% and 98%."
-        self.assertIn(note, self.on_terminal("-O", "run.er", *args))
+        self.convert(*args)
         for viewer in self.viewers():
             self.assertIn(note, viewer.text(self.dir / "run.er", "-header"))
 

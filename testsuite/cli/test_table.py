@@ -143,28 +143,3 @@ class Json(TableCase):
         name = 'a"\\\n\udcff\u00e9'
         (self.dir / "a.out").rename(self.dir / name)
         self.assertEqual(self.table(name)["program"], 'a"\\\n\\xff\u00e9')
-
-
-class Terminal(TableCase):
-    def test_the_hottest_functions_are_shown(self):
-        cold = {f"cold{i}": 1 + i for i in range(4)}
-        calls = {("main", name): 1 for name in cold}
-        calls["main", "_ZN2ns3hotIiEEvT_"] = 1234
-        self.generate(calls, {"_ZN2ns3hotIiEEvT_": 150, "main": 40, **cold})
-        rows = [line.split() for line in self.on_terminal("-o", "a.er").splitlines()]
-        self.assertEqual(
-            rows[1:4],
-            [
-                ["Self", "Share", "Calls", "Function"],
-                ["1.50", "s", "75.0%", "1234", "ns::hot"],
-                ["0.40", "s", "20.0%", "-", "main"],
-            ],
-        )
-        self.assertEqual(
-            [row[-1] for row in rows[4:]], ["cold3", "cold2", "cold1", "a.er"]
-        )
-        self.assertEqual(self.gp_gmon("-o", "b.er").stdout, "")
-
-    def test_no_function_is_hottest_without_samples(self):
-        self.generate(CALLS, {})
-        self.assertNotIn("Share", self.on_terminal("-o", "a.er"))

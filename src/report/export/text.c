@@ -199,21 +199,6 @@ in_units (const struct writer *writer, uint64_t value)
   return (double)value / writer->per_unit;
 }
 
-static double
-percent_of (const struct writer *writer, uint64_t value)
-{
-  return 100 * (double)value / (double)max_u64 (writer->table->total, 1);
-}
-
-/* The mean value of a sample.  */
-static uint64_t
-sample_size (const struct table *table)
-{
-  uint64_t samples = max_u64 (table->profile->sample_count, 1);
-  return table->metric == METRIC_TIME ? (table->total + samples / 2) / samples
-                                      : 1;
-}
-
 static void
 write_blanks (struct bytebuf *out, size_t count)
 {
@@ -259,7 +244,8 @@ write_flat_heading (struct writer *writer, const char *prefix)
                     : "\n");
   if (table->total)
     bytebuf_printf (writer->out, "Each sample counts as %g %s.\n",
-                    in_units (writer, sample_size (table)), writer->unit);
+                    in_units (writer, table_sample_size (table)),
+                    writer->unit);
   else
     bytebuf_text (writer->out, " no time accumulated\n");
   bytebuf_printf (writer->out,
@@ -301,7 +287,8 @@ write_flat_profile (struct writer *writer)
       if (!entry->self && !entry->calls)
         continue;
       double per_call = scale / (double)max_u64 (entry->calls, 1);
-      bytebuf_printf (out, "%6.2f", percent_of (writer, entry->self));
+      bytebuf_printf (out, "%6.2f",
+                      table_percent (writer->table, entry->self));
       write_value (writer, cumulative += entry->self, 9);
       write_value (writer, entry->self, 8);
       if (entry->calls)
@@ -342,7 +329,7 @@ write_primary_figures (struct writer *writer, const struct entry *entry)
 {
   AUTO_FREE char *index = xasprintf ("[%" PRIu32 "]", entry->index);
   bytebuf_printf (writer->out, "%-6s %5.1f", index,
-                  percent_of (writer, entry->inclusive));
+                  table_percent (writer->table, entry->inclusive));
   write_values (writer, entry->self, entry->inclusive);
   if (entry->calls || entry->recursive_calls)
     write_calls (writer->out, entry->calls, '+', entry->recursive_calls);
@@ -409,8 +396,9 @@ write_graph_heading (struct writer *writer)
   bytebuf_text (writer->out, "\f\n\t\t\tCall graph\n\n\ngranularity: ");
   if (table->total)
     bytebuf_printf (writer->out, "each sample counts for %.2f%% of %.*f %s",
-                    percent_of (writer, sample_size (table)), writer->decimals,
-                    in_units (writer, table->total), writer->unit);
+                    table_percent (writer->table, table_sample_size (table)),
+                    writer->decimals, in_units (writer, table->total),
+                    writer->unit);
   else
     bytebuf_text (writer->out, "no time propagated");
   bytebuf_printf (writer->out,
@@ -456,18 +444,6 @@ write_notes (const struct table *table, struct bytebuf *out)
     }
 }
 
-/* Use gprof's two decimals, or as many as it takes to show one sample.  */
-static int
-decimals_for (const struct table *table)
-{
-  int decimals = 2;
-  uint64_t period = sample_size (table);
-  for (uint64_t step = MICROSECONDS_PER_SECOND / 100;
-       table->metric == METRIC_TIME && period && period < step; step /= 10)
-    decimals++;
-  return decimals;
-}
-
 struct error *
 text_write (const struct table *table, struct bytebuf *out)
 {
@@ -482,8 +458,8 @@ text_write (const struct table *table, struct bytebuf *out)
                            .out = out,
                            .unit = unit,
                            .per_unit = is_time ? MICROSECONDS_PER_SECOND : 1,
-                           .decimals = decimals_for (table),
-                           .decimal_scale = pow (10, decimals_for (table)),
+                           .decimals = table_decimals (table),
+                           .decimal_scale = pow (10, table_decimals (table)),
                            .entries = entries };
   add_entries (&writer);
   write_flat_profile (&writer);

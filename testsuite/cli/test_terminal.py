@@ -1,0 +1,236 @@
+"""The answer on the terminal: its rows, their names, and its last line."""
+
+import json
+import os
+import random
+import re
+import subprocess
+import unicodedata
+
+from lib import gmon, programs, tools
+from lib.case import Case
+
+INSTANCES = """\
+template <class T> __attribute__ ((noinline)) T spin (T x) { return x * 3; } // hot
+int main (int argc, char **) { return spin<float> (argc) + spin<double> (argc) < 0; }
+"""
+
+STATIC = """\
+static int step (int x) { return x * 3; } // %s
+int %s (int x) { return step (x); }
+"""
+
+FORTRAN = """\
+module solver
+contains
+  subroutine relax(x)
+    x = x * 3 ! hot
+  end subroutine
+end module
+program heat
+  use solver
+  x = 1
+  call relax(x)
+end program
+"""
+
+
+def columns_of(text):
+    return sum(1 + (unicodedata.east_asian_width(c) == "W") for c in text)
+
+
+class TerminalCase(Case):
+    def generate(self, calls, samples):
+        profile = programs.from_graph(self.dir / "a.out", calls, samples)
+        self.write("gmon.out", profile.encode())
+
+    def screen(self, *args, width=120):
+        env = {**os.environ, "COLUMNS": str(width)}
+        return self.gp_gmon(*args, env=env).stdout.splitlines()
+
+    def rows(self, *args, **options):
+        """The cells of the headings and of each row."""
+        return [
+            re.split(r"\s\s+", line.strip())
+            for line in self.screen(*args, **options)
+            if re.match(r" *(Self|unknown|(>=)?[\d.]+ s) ", line)
+        ]
+
+    def build(self, sources, hot, *flags, compiler="gcc"):
+        """Build and run a.out, and put all samples in the last match of `hot`."""
+        paths = [self.write(name, text) for name, text in sources.items()]
+        exe = self.dir / "a.out"
+        command = compiler, "-pg", "-g", *flags, "-o", exe, *paths
+        subprocess.run(command, cwd=self.dir, check=True)
+        subprocess.run([exe], cwd=self.dir, check=True)
+        profile = gmon.read(self.dir / "gmon.out")
+        functions = programs.symbols(exe).functions
+        matches = [(start, end) for start, end, name in functions if hot in name]
+        for weight, (start, end) in enumerate(matches, 1):
+            for _ in range(100 * weight):
+                profile.sample((start + end) // 2)
+        self.write("gmon.out", profile.encode())
+
+
+class Rows(TerminalCase):
+    def test_figures_and_callers(self):
+        calls = {
+            ("main", "lookup"): 1,
+            ("main", "insert"): 1,
+            ("lookup", "_ZN2ns5probeIiEEvT_"): 90,
+            ("insert", "_ZN2ns5probeIiEEvT_"): 10,
+        }
+        self.generate(calls, {"_ZN2ns5probeIiEEvT_": 150, "lookup": 40, "main": 10})
+        self.assertEqual(
+            self.rows(),
+            [
+                "Self,Share,Inclusive,Range,Calls,Function,Main caller".split(","),
+                ["1.50 s", "75.0%", "1.50 s", "100", "ns::probe", "lookup"],
+                ["0.40 s", "20.0%", "~1.75 s", "0.40-1.90", "1", "lookup", "main"],
+                ["0.10 s", "5.0%", "2.00 s", "-", "main"],
+            ],
+        )
+        self.assertNotIn("Uncertain", "".join(self.screen()))
+
+    def test_the_hottest_line_is_that_of_the_table(self):
+        self.build({"two.cc": INSTANCES}, "spin", compiler="g++")
+        table = json.loads(self.gp_gmon("--json").stdout)
+        self.assertEqual(
+            [row[-3:] for row in self.rows()[1:3]],
+            [[f["name"], "two.cc:1", "main"] for f in table["functions"][:2]],
+        )
+
+    def test_most_of_the_time_is_shown_on_one_screen(self):
+        names = [f"f{i}" for i in range(40)]
+        calls = {("main", name): 1 for name in names}
+        self.generate(calls, dict.fromkeys(names, 5))
+        self.assertEqual(len(self.rows()), 1 + 15)
+        self.assertIn("62.5% is in 25 more functions.", self.screen())
+        self.generate(calls, {**dict.fromkeys(names, 1), "f7": 2000})
+        self.assertEqual(len(self.rows()), 1 + 5)
+
+    def test_no_function_is_hottest_without_samples(self):
+        self.generate({("main", "solve"): 3}, {})
+        self.assertEqual(self.rows(), [])
+
+    def test_it_goes_to_a_pipe_only_if_no_output_is_named(self):
+        self.generate({("main", "solve"): 3}, {"solve": 9})
+        self.assertEqual(self.screen()[0], "gmon.1.er: 0.09 s in 9 samples, 3 calls")
+        for output in ("-o", "a.er"), ("--folded", "a.txt"):
+            self.assertEqual(self.screen(*output), [])
+        self.assertIn("Main caller", self.on_terminal("-o", "b.er"))
+        self.assertEqual(self.on_terminal("--folded", "-"), "main;solve 90000\r\n")
+
+    def test_missing_time_is_mentioned_only_with_shared_libraries(self):
+        for flags, is_mentioned in ((), True), (("-static",), False):
+            self.build({"two.cc": INSTANCES}, "4spin", *flags, compiler="g++")
+            self.assertEqual("--run measures" in self.screen()[1], is_mentioned)
+
+    def test_any_names_fit_and_differ(self):
+        words = "a", "Node", "iterator_input_adapter", "x" * 70, "\u540d\u524d" * 9
+        for seed in range(12):
+            chance = random.Random(seed)
+
+            def part(chance=chance):
+                word = chance.choice(words)
+                return f"{len(word.encode())}{word}"
+
+            names = {
+                f"_ZN{part()}{part()}3runI{part()}{part()}EEv{chance.choice('ild')}"
+                for _ in range(30)
+            }
+            calls = {
+                ("main", name): 10 ** chance.randrange(9) for name in sorted(names)
+            }
+            self.generate(calls, dict.fromkeys(sorted(names), 7))
+            for width in 60, 80, 120, 200:
+                lines = self.screen(width=width)
+                self.assertLessEqual(len(lines), 23)
+                self.assertLessEqual(max(map(columns_of, lines)), width, lines)
+                shown = [row[4] for row in self.rows(width=width)]
+                self.assertGreater(len(shown), 8)
+                self.assertEqual(len(set(shown)), len(shown), shown)
+
+    def test_long_namesakes_keep_what_differs(self):
+        scope = "_ZN6engine9container4sortI" + "50" + "x" * 50
+        names = [f"{scope}{kind}EEvv" for kind in ("4Node", "4Edge")]
+        self.generate({("main", n): 1 for n in names}, dict(zip(names, (9, 5))))
+        for options in (), ("--short-names",):
+            self.assertEqual(
+                [row[4] for row in self.rows(*options, width=80)[1:]],
+                ["engine::container::sort [Node]", "engine::container::sort [Edge]"],
+            )
+
+
+class LastLine(TerminalCase):
+    def assert_shows(self, pattern, *args):
+        command = self.on_terminal(*args).splitlines()[-1]
+        self.assertRegex(command, "^gprofng ")
+        for viewer in self.viewers():
+            done = subprocess.run(
+                [
+                    "bash",
+                    "-c",
+                    f'gprofng () {{ "$0" "$@"; }}; {command}',
+                    viewer.program,
+                ],
+                cwd=self.dir,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                errors="replace",
+            )
+            self.assertNotRegex(done.stdout + done.stderr, "Error|Available name")
+            self.assertRegex(done.stdout, pattern, command)
+
+    def test_instances_of_a_template(self):
+        self.build({"two.cc": INSTANCES}, "spin", compiler="g++")
+        for options in (), ("--short-names",), ("--inline",):
+            self.assert_shows("## +3.000 .*// hot", *options)
+
+    def test_static_functions_in_files_of_one_name(self):
+        sources = {
+            "a/part.c": STATIC % ("warm", "first"),
+            "b c/part.c": STATIC % ("hot", "second"),
+            "main.c": "int first (int), second (int);"
+            "int main () { return first (0) + second (0); }",
+        }
+        self.build(sources, "step")
+        self.assert_shows("## +2.000 .*// hot")
+
+    def test_a_file_that_also_has_inlined_code(self):
+        source = (
+            "static inline int twice (int x) { return x * 2; } // hot\n"
+            "__attribute__ ((noipa)) int work (volatile int x)\n"
+            "{ for (int i = 0; i < 9; i++) x = twice (x) ^ twice (x + i); return x; }\n"
+            "int main () { return work (1) & 0; }\n"
+        )
+        self.build({"one.c": source}, "work", "-O2")
+        self.assert_shows("## +1.000 ", "--inline")
+
+    def test_fortran(self):
+        tools.need("gfortran")
+        self.build({"heat.f90": FORTRAN}, "relax", compiler="gfortran")
+        self.assert_shows("## +1.000 .*! hot")
+
+    def test_any_path(self):
+        self.build({"my code/it's.cc": INSTANCES}, "spin", compiler="g++")
+        for name in "my run.er", "it's.er", "-a.er", "1.er", "tab\t'\\.er":
+            self.assert_shows("## +3.000 .*// hot", f"--output={name}")
+
+    def test_without_lines_it_lists_the_functions(self):
+        self.build({"two.cc": INSTANCES}, "spin", "-g0", compiler="g++")
+        self.assert_shows(r"2.000 .* spin<")
+
+
+class FlagsOfGprof(TerminalCase):
+    def test_each_is_refused_with_its_equivalent(self):
+        self.generate({("main", "solve"): 3}, {"solve": 9})
+        for flags, advice in (
+            ("-b -p -q -bp -psolve --brief --flat-profile --graph=main", "--text -"),
+            ("-l --line", "-lines"),
+            ("-A --annotated-source", "-source"),
+            ("-z --display-unused-functions", "--text -"),
+            ("-s --sum", "added up"),
+        ):
+            for flag in flags.split():
+                self.refuse(f"is an option of gprof.*{advice}", flag, "a.out")
