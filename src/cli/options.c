@@ -262,11 +262,36 @@ take_option (struct options *options, int option, const char *value)
   return NULL;
 }
 
+#define USE_TEXT "Use --text - for its flat profile and call graph"
+
+static const struct
+{
+  char letter;
+  const char *name, *advice;
+} gprof_options[] = {
+  { 'b', "--brief", USE_TEXT },
+  { 'p', "--flat-profile", USE_TEXT },
+  { 'q', "--graph", USE_TEXT },
+  { 'l', "--line", "Convert, and run: gprofng display text -lines NAME.er" },
+  { 'A', "--annotated-source",
+    "Convert, and run: gprofng display text -source FILE NAME.er" },
+  { 'z', "--display-unused-functions",
+    "Use --text - for the functions that ran, and nm for all" },
+  { 's', "--sum", "Name all the profiles, and they are added up" },
+};
+
 static struct error *
 bad_option (int problem, const char *word)
 {
   if (problem == ':')
     return error_new ("%s needs a value", word);
+  AUTO_FREE char *name = optopt ? xasprintf ("-%c", optopt)
+                                : xstrndup (word, strcspn (word, "="));
+  for (size_t i = 0; i < ARRAY_SIZE (gprof_options); i++)
+    if (optopt == gprof_options[i].letter
+        || strcmp (name, gprof_options[i].name) == 0)
+      return error_advise (error_new ("%s is an option of gprof", name),
+                           gprof_options[i].advice, NULL);
   if (optopt && !has_prefix (word, "--"))
     return error_new ("unknown option '-%c'", optopt);
   return error_new ("unknown or ambiguous option '%s'", word);

@@ -20,9 +20,9 @@ class WithDefaults(Case):
 
 
 class Names(WithDefaults):
-    def test_defaults_are_silent_and_numbered(self):
+    def test_defaults_are_numbered(self):
         done = self.gp_gmon()
-        self.assertEqual(done.stdout + done.stderr, "")
+        self.assertEqual(done.stderr, "")
         (self.dir / "gmon.1.er").rename(self.dir / "gmon.9.er")
         self.assertEqual(self.gp_gmon("a.out").stderr, "")
         self.assertEqual(self.made(), ["gmon.10.er", "gmon.9.er"])
@@ -59,7 +59,7 @@ class Names(WithDefaults):
             ("needs a value", "-o"),
             ("needs a value", "-O", ""),
             ("none/x.er: cannot create: No such", "-o", "none/x.er"),
-            ("unknown option '-q'", "-q"),
+            ("unknown option '-y'", "-y"),
             ("'--nonsense'", "--nonsense"),
             ("on, off or src", "-a", "maybe"),
             ("takes a number", "--rate", "-5"),

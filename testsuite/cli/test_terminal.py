@@ -171,7 +171,7 @@ class LastLine(TerminalCase):
                 [
                     "bash",
                     "-c",
-                    f'gprofng () {{ "$0" "$@"; }}; {command}',
+                    f'gprofng () {{ command "$0" "$@"; }}; {command}',
                     viewer.program,
                 ],
                 cwd=self.dir,
