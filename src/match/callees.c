@@ -1,5 +1,6 @@
 #include "match/callees.h"
 
+#include "base/hash.h"
 #include "base/sort.h"
 #include "match/runtime.h"
 #include "program/program.h"
@@ -71,20 +72,33 @@ struct placement
   uint64_t offset; /* Into FUNCTION, or NO_ADDRESS if that is NULL.  */
 };
 
+static bool
+follows_call (struct code_reader *code, struct passed_checks checks,
+              uint64_t address)
+{
+  uint64_t check = hash_bytes (0, &address, sizeof address);
+  if (check_has_passed (checks, check))
+    return true;
+  if (!code_call_before (code, address, &(struct instruction){ 0 }))
+    return false;
+  check_set_passed (checks, check);
+  return true;
+}
+
 static struct placement
-place_callee (struct code_reader *code, uint64_t callee)
+place_callee (struct code_reader *code, struct passed_checks checks,
+              uint64_t callee)
 {
   uint64_t address = target_code_address (&code->image->target, callee);
   const struct function *function = image_function_at (code->image, address);
   struct placement found
       = { ELSEWHERE, function,
           function ? address - function->start : NO_ADDRESS };
-  struct instruction call;
   if (!function && !image_section_at (code->image, address))
     return found;
   if (found.offset == 0)
     found.place = ON_ENTRY;
-  else if (code_call_before (code, address, &call))
+  else if (follows_call (code, checks, address))
     found.place = AFTER_CALL;
   else if (!function)
     found.place = IN_UNNAMED_CODE;
@@ -126,10 +140,12 @@ callees_check (const callee_list *callees, const struct image *image,
   AUTO_FREE struct placement *places
       = XNEWVEC (struct placement, callees->count);
   size_t counts[PLACE_COUNT] = { 0 };
+  struct passed_checks checks = program_checks (image);
   bool same_offset = true;
   for (size_t i = 0; i < callees->count; i++)
     {
-      places[i] = place_callee (&code, callees->items[i].address - bias);
+      places[i]
+          = place_callee (&code, checks, callees->items[i].address - bias);
       counts[places[i].place]++;
       same_offset &= places[i].offset == places[0].offset;
     }
@@ -170,6 +186,7 @@ struct call_site
 {
   struct code_reader code;      /* For the sites, in ascending order.  */
   struct code_reader elsewhere; /* For all other code.  */
+  struct passed_checks checks;
   const struct recording *recording;
   uint64_t bias, start, end;
   const struct arc *arcs, *arcs_end;
@@ -190,7 +207,12 @@ next_call_site (struct call_site *site)
     site->arcs_end++;
   site->start = site->arcs->from - site->bias;
   site->end = site->start + min_u64 (site->arcs->bucket, MAX_BUCKET_SIZE);
+  return true;
+}
 
+static void
+find_targets (struct call_site *site)
+{
   struct instruction calls[MAX_CALLS_IN_BUCKET];
   size_t count = code_direct_calls (&site->code, site->start, site->end, calls,
                                     MAX_CALLS_IN_BUCKET);
@@ -202,7 +224,6 @@ next_call_site (struct call_site *site)
           && target->kind != FUNCTION_STUB)
         site->targets[site->target_count++] = target;
     }
-  return true;
 }
 
 static uint64_t
@@ -352,12 +373,24 @@ contradicts (struct call_site *site, const struct arc *arc,
 static void
 check_site (struct call_site *site, struct callee_verdict *verdict)
 {
+  uint64_t check = site->end - site->start;
+  for (const struct arc *arc = site->arcs; arc < site->arcs_end; arc++)
+    {
+      const uint64_t ends[] = { site->start, arc->self - site->bias, check };
+      check = hash_bytes (0, ends, sizeof ends);
+    }
+  if (!verdict->wrong.count && check_has_passed (site->checks, check))
+    return;
+  find_targets (site);
+
   /* Nearly every site is settled without decoding its function.  */
   bool lacks_arc = false, has_only_strays = true;
   for (size_t i = 0; i < site->target_count; i++)
     lacks_arc |= !is_recorded (site, site->targets[i]);
   for (const struct arc *arc = site->arcs; arc < site->arcs_end; arc++)
     has_only_strays &= callees_include (&verdict->wrong, arc->self);
+  if (!lacks_arc)
+    check_set_passed (site->checks, check);
 
   /* A stray that stands for a real call shows that its callee has moved.  */
   if (site->target_count && has_only_strays)
@@ -377,7 +410,8 @@ callees_check_sites (const struct recording *recording,
                      const struct image *image, uint64_t bias,
                      struct callee_verdict *verdict)
 {
-  struct call_site site = { .recording = recording,
+  struct call_site site = { .checks = program_checks (image),
+                            .recording = recording,
                             .bias = bias,
                             .arcs_end = recording->arcs.items };
   code_reader_init (&site.code, image);
@@ -387,12 +421,13 @@ callees_check_sites (const struct recording *recording,
 }
 
 static bool
-all_follow_calls (struct code_reader *code, const callee_list *callees,
-                  uint64_t bias)
+all_follow_calls (struct code_reader *code, struct passed_checks checks,
+                  const callee_list *callees, uint64_t bias)
 {
   VECTOR_FOR_EACH (callee, callees)
     {
-      struct placement found = place_callee (code, callee->address - bias);
+      struct placement found
+          = place_callee (code, checks, callee->address - bias);
       if (found.place != AFTER_CALL || found.offset >= LONGEST_PROLOGUE)
         return false;
     }
@@ -408,6 +443,7 @@ callees_find_bias (const callee_list *callees, const struct image *image,
   if (!code.set || callees->count < MIN_CALLEES_FOR_BIAS)
     return false;
 
+  struct passed_checks checks = program_checks (image);
   uint64_t first = callees->items[0].address;
   size_t found = 0;
   VECTOR_FOR_EACH (function, &image->functions)
@@ -415,7 +451,7 @@ callees_find_bias (const callee_list *callees, const struct image *image,
       uint64_t offset = (first - function->start) % SMALLEST_PAGE,
                shift = first - function->start - offset;
       if (offset < min_u64 (LONGEST_PROLOGUE, function->end - function->start)
-          && all_follow_calls (&code, callees, shift))
+          && all_follow_calls (&code, checks, callees, shift))
         {
           *bias = shift;
           if (++found > 1)

@@ -75,8 +75,11 @@ recording_totals (const struct recording *recording)
       if (histogram_is_time (histogram))
         totals.seconds += (double)samples / histogram->rate;
     }
+  uint128 calls = 0;
   VECTOR_FOR_EACH (arc, &recording->arcs)
-    count_add (&totals.calls, recording->arcs_are_samples ? 0 : arc->count);
+    calls += arc->count;
+  if (!recording->arcs_are_samples)
+    totals.calls = calls < COUNT_LIMIT ? (uint64_t)calls : COUNT_LIMIT;
   VECTOR_FOR_EACH (block, &recording->blocks)
     count_add (&totals.block_runs, block->count);
   if (report_is_present (&recording->report))

@@ -8,7 +8,10 @@ enum
 {
   /* A byte of DWARF's line tables becomes about this much memory, in rows,
      inlined calls and the stand-in.  */
-  MEMORY_PER_LINE_BYTE = 8
+  MEMORY_PER_LINE_BYTE = 8,
+
+  CHECKS_PER_FUNCTION = 16,
+  CHECK_LIMIT = 1 << 18
 };
 
 void
@@ -36,6 +39,23 @@ program_code (const struct image *image)
     code_cache_init (code, image);
   image_unlock (image);
   return code->functions ? code : NULL;
+}
+
+struct passed_checks
+program_checks (const struct image *image)
+{
+  struct program *program = image->program;
+  size_t count = 1;
+  while (count
+         < min_u64 (CHECKS_PER_FUNCTION * image->functions.count, CHECK_LIMIT))
+    count *= 2;
+  image_lock (image);
+  if (!program->checks.hashes)
+    program->checks = (struct passed_checks){
+      ARENA_NEW (&program->image.arena, _Atomic uint64_t, count), count - 1
+    };
+  image_unlock (image);
+  return program->checks;
 }
 
 uint64_t

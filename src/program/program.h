@@ -22,6 +22,28 @@ struct program_lines
   text_list warnings;
 };
 
+/* Hashes of the questions about the code that had the answer "yes".  Runs of
+   one program mostly have the same arcs, so few need decoding again.  Any
+   thread may use it, and a check that finds no room is just repeated.  */
+struct passed_checks
+{
+  _Atomic uint64_t *hashes;
+  size_t mask; /* One less than their number, which is a power of 2.  */
+};
+
+static inline bool
+check_has_passed (struct passed_checks checks, uint64_t hash)
+{
+  return checks.hashes[hash & checks.mask] == hash;
+}
+
+static inline void
+check_set_passed (struct passed_checks checks, uint64_t hash)
+{
+  atomic_store_explicit (&checks.hashes[hash & checks.mask], hash,
+                         memory_order_relaxed);
+}
+
 /* The image's arena owns what the other members point to.  */
 struct program
 {
@@ -30,6 +52,7 @@ struct program
   struct debug_info *debug[DETAIL_COUNT];    /* Only if it is large.  */
   struct program_lines *lines[DETAIL_COUNT]; /* Only if it is small.  */
   struct map standins;
+  struct passed_checks checks;
   uint64_t code_hash; /* 0 until it is needed.  */
   size_t bytes;       /* Roughly, the memory that its lines take.  */
 };
@@ -41,6 +64,8 @@ void program_deinit (struct program *program);
 
 /* Return IMAGE's decoded code, or NULL if it cannot be decoded.  */
 struct code_cache *program_code (const struct image *image);
+
+struct passed_checks program_checks (const struct image *image);
 
 /* Return image_hash_code for IMAGE, reading its code only once.  */
 uint64_t program_hash_code (const struct image *image);
