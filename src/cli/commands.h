@@ -12,12 +12,7 @@ typedef bool command (struct context *context, const struct options *options);
 
 command command_convert, command_batch, command_info;
 
-enum
-{
-  EXIT_REGRESSION = 2
-};
-
 /* Return the exit status.  */
-int command_compare (const struct options *options);
+int command_compare (struct context *context, const struct options *options);
 
 #endif

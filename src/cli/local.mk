@@ -7,6 +7,8 @@ gp_gmon_SOURCES = \
   src/cli/command_convert.c \
   src/cli/command_info.c \
   src/cli/commands.h \
+  src/cli/comparison_text.c \
+  src/cli/comparison_text.h \
   src/cli/hot_functions.c \
   src/cli/hot_functions.h \
   src/cli/main.c \

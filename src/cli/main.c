@@ -10,10 +10,15 @@
 #include "cli/signals.h"
 
 static int
-run_command (command *chosen, const struct options *options)
+run_command (const struct options *options)
 {
   CLEANUP (context_deinit) struct context context = { 0 };
   context_init (&context, &options->settings, signals_catch ());
+  if (options->mode == MODE_COMPARE)
+    return command_compare (&context, options);
+  command *chosen = options->mode == MODE_BATCH  ? command_batch
+                    : options->mode == MODE_INFO ? command_info
+                                                 : command_convert;
   return chosen (&context, options) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -29,14 +34,8 @@ run (const struct options *options)
       puts (PACKAGE_STRING "\nLicense GPLv3+: GNU GPL version 3 or later.  "
                            "There is no warranty.");
       return EXIT_SUCCESS;
-    case MODE_BATCH:
-      return run_command (command_batch, options);
-    case MODE_INFO:
-      return run_command (command_info, options);
-    case MODE_COMPARE:
-      return command_compare (options);
     default:
-      return run_command (command_convert, options);
+      return run_command (options);
     }
 }
 

@@ -272,7 +272,7 @@ weigh (const struct pair *pair, uint64_t bias, struct evidence *evidence)
     object_to_end (pair, evidence);
 }
 
-static enum verdict
+static enum fit_verdict
 verdict_of (const struct pair *pair, const struct evidence *evidence)
 {
   if (evidence->against.count)

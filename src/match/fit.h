@@ -13,7 +13,7 @@ struct bias
   uint64_t value;
 };
 
-enum verdict
+enum fit_verdict
 {
   FIT_REFUSED,
   FIT_NO_EVIDENCE, /* There is no evidence for it or against it.  */
@@ -23,7 +23,7 @@ enum verdict
 
 struct fit
 {
-  enum verdict verdict;
+  enum fit_verdict verdict;
   uint64_t bias;
   char *objection;    /* The evidence against a refused pair, or NULL.  */
   callee_list strays; /* A few callees that miss the program all the same.  */

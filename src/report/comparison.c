@@ -1,255 +1,204 @@
 #include "report/comparison.h"
 
-#include <limits.h>
-#include <math.h>
-
-#include "base/map.h"
 #include "base/sort.h"
-#include "report/table.h"
 
-/* No profile holds a value outside these, and no margin overflows within.  */
-static const double MIN_VALUE = 1e-12, MAX_VALUE = 0x1p63;
+/* The kernel gives CPU time in microseconds.  */
+static const double CPU_RESOLUTION = 1e-6;
+
+/* The rounding in a report makes its rate seem to differ a little.  */
+static const double RATE_TOLERANCE = 0.05;
+
+enum
+{
+  /* One in this many functions is almost none.  */
+  FEW_SHARED = 5
+};
 
 void
 comparison_deinit (struct comparison *comparison)
 {
-  for (enum side side = BEFORE; side < SIDES; side++)
-    {
-      json_object_put (comparison->sides[side].table);
-      free (comparison->sides[side].functions.items);
-    }
+  for (enum side which = BEFORE; which < SIDES; which++)
+    free (comparison->sides[which].tables.items);
   free (comparison->functions.items);
+  map_deinit (&comparison->keys);
   text_list_deinit (&comparison->warnings);
 }
 
-/* Remembers the first invalid member, so that one check is enough.  */
-struct reader
-{
-  json_object *object;
-  const char *invalid;
-};
-
-static void
-require (struct reader *reader, const char *key, bool is_valid)
-{
-  if (!is_valid && !reader->invalid)
-    reader->invalid = key;
-}
-
-static json_object *
-read_member (struct reader *reader, const char *key, json_type type)
-{
-  json_object *member = json_object_object_get (reader->object, key);
-  require (reader, key, json_object_is_type (member, type));
-  return member;
-}
-
-static const char *
-read_text (struct reader *reader, const char *key)
-{
-  return json_object_get_string (read_member (reader, key, json_type_string));
-}
-
-static double
-read_number (struct reader *reader, const char *key)
-{
-  json_object *member = json_object_object_get (reader->object, key);
-  double number = json_object_get_double (member);
-  bool is_valid = (json_object_is_type (member, json_type_int)
-                   || json_object_is_type (member, json_type_double))
-                  && (number == 0 || number >= MIN_VALUE)
-                  && number <= MAX_VALUE;
-  require (reader, key, is_valid);
-  return is_valid ? number : 0;
-}
-
-/* A member that is null or absent gives 0.  */
-static double
-read_optional (struct reader *reader, const char *key)
-{
-  return json_object_object_get (reader->object, key)
-             ? read_number (reader, key)
-             : 0;
-}
-
-static double
-read_calls (struct reader *reader, uint32_t runs)
-{
-  double calls = read_optional (reader, "calls");
-  return calls > 0 ? calls / runs : NAN;
-}
-
-static void
-read_totals (struct reader *reader, struct comparison_side *side)
-{
-  double runs = read_number (reader, "runs");
-  bool is_count = runs >= 1 && runs <= UINT32_MAX && runs == floor (runs);
-  require (reader, "runs", is_count);
-  side->total.runs = is_count ? (uint32_t)runs : 1;
-  side->total.mean = read_number (reader, "total") / side->total.runs;
-  side->total.deviation = read_optional (reader, "deviation");
-  side->total.sample_value = read_optional (reader, "sample_value");
-  side->program = read_text (reader, "program");
-  side->unit = read_text (reader, "unit");
-  side->samples = (uint64_t)read_number (reader, "samples");
-  side->calls = read_calls (reader, side->total.runs);
-}
-
-static void
-read_function (struct reader *reader, struct comparison_side *side)
-{
-  struct side_function function = { 0 };
-  function.key = read_text (reader, "key");
-  function.name = read_text (reader, "name");
-  if (json_object_object_get (reader->object, "file"))
-    function.file = read_text (reader, "file");
-  function.mean = read_number (reader, "self") / side->total.runs;
-  function.deviation = read_optional (reader, "deviation");
-  function.calls = read_calls (reader, side->total.runs);
-  side->has_inlined |= json_object_get_boolean (
-      json_object_object_get (reader->object, "inlined"));
-  VECTOR_PUSH (&side->functions, function);
-}
-
-static struct error *
-parse_table (const struct bytebuf *text, json_object **table)
-{
-  AUTO_FREE char *string = xmemdup (text->size ? (char *)text->data : "",
-                                    text->size, text->size + 1);
-  size_t start = text_mark_length (string);
-  json_tokener *tokener = json_tokener_new ();
-  if (!tokener)
-    xmalloc_failed (0);
-  json_tokener_set_flags (tokener, JSON_TOKENER_STRICT);
-  *table = json_tokener_parse_ex (
-      tokener, string + start, (int)min_u64 (text->size + 1 - start, INT_MAX));
-  const char *problem
-      = json_tokener_error_desc (json_tokener_get_error (tokener));
-  json_tokener_free (tokener);
-
-  /* json-c stops at a null byte, without an error.  */
-  if ((!*table || strlen (string) < text->size)
-      && strstr (string, TABLE_VERSION_KEY))
-    return error_advise (error_new ("the table is damaged (%s)",
-                                    *table ? "null byte" : problem),
-                         "Write it again with --json", NULL);
-  json_object *version = json_object_object_get (*table, TABLE_VERSION_KEY);
-  if (!version)
-    return error_advise (
-        error_new ("not an experiment, or a table that --json wrote"),
-        "Convert a profile first: gp-gmon -o NAME.er EXE PROFILE", NULL);
-  if (json_object_get_int64 (version) > TABLE_VERSION)
-    return error_advise (error_new ("the table is from a newer gp-gmon"),
-                         "Use that version", NULL);
-  return NULL;
-}
-
-struct error *
-comparison_read (struct comparison *comparison, enum side which,
-                 const char *name, const struct bytebuf *text)
+void
+comparison_add (struct comparison *comparison, enum side which,
+                const char *name, const struct saved_table *table)
 {
   struct comparison_side *side = &comparison->sides[which];
   side->name = name;
-  struct error *err = parse_table (text, &side->table);
-  if (err)
-    return error_wrap (err, "%s", name);
-
-  struct reader reader = { .object = side->table };
-  read_totals (&reader, side);
-  json_object *functions = read_member (&reader, "functions", json_type_array);
-  for (size_t i = 0;
-       !reader.invalid && i < json_object_array_length (functions); i++)
-    {
-      reader.object = json_object_array_get_idx (functions, i);
-      read_function (&reader, side);
-    }
-  if (!reader.invalid)
-    return NULL;
-  return error_advise (
-      error_new ("%s: the table is damaged (\"%s\" is missing or invalid)",
-                 name, reader.invalid),
-      "Write it again with --json", NULL);
+  side->latest = table;
+  VECTOR_PUSH (&side->tables, table);
 }
 
-/* The clones of a function share its key, and may well vary together.  Some,
-   such as a cold part, have no calls of their own.  */
+/* SPREAD has the mean of each of SIDE's tables.  A lone table has its own runs
+   and their deviation, which VALUE holds already.  */
 static void
-add_part (struct compared_function *sum, const struct side_function *part,
-          enum side which)
+set_mean (struct measurement *value, const struct moments *spread,
+          const struct comparison_side *side)
 {
-  struct measurement *self
-      = which == BEFORE ? &sum->self.before : &sum->self.after;
-  self->mean += part->mean;
-  self->deviation += part->deviation;
-  if (!isnan (part->calls))
-    sum->calls[which]
-        = part->calls + (isnan (sum->calls[which]) ? 0 : sum->calls[which]);
-  if (!sum->is_present[which])
-    {
-      sum->key = part->key;
-      sum->name = part->name;
-    }
-  sum->is_present[which] = true;
+  uint32_t tables = (uint32_t)side->tables.count;
+  value->mean = spread->sum / tables;
+  value->runs = tables > 1 ? tables : side->latest->runs;
+  if (tables > 1)
+    value->deviation = moments_deviation (spread, tables);
 }
 
-/* A static function's key names its file only while another file has a
-   function of that name.  If just the OTHER side has one, use its key.  */
 static void
-adopt_keys (struct comparison_side *side, const struct comparison_side *other)
+add_up_totals (struct comparison_side *side)
 {
-  CLEANUP (map_deinit) struct map keys = { 0 };
-  VECTOR_FOR_EACH (function, &other->functions)
-    map_insert_text (&keys, function->key)->value = function;
-  VECTOR_FOR_EACH (function, &side->functions)
-    if (function->file)
+  struct moments sampled = { 0 }, cpu = { 0 };
+  for (uint32_t i = 0; i < side->tables.count; i++)
+    {
+      const struct saved_table *table = side->tables.items[i];
+      moments_add (&sampled, i, table->total / table->runs);
+      moments_add (&cpu, i, table->cpu_seconds / table->runs);
+      side->samples += table->samples;
+      side->calls += (table->calls > 0 ? table->calls : NAN) / table->runs
+                     / (double)side->tables.count;
+      side->sampled.sample_value
+          = fmax (side->sampled.sample_value, table->sample_value);
+    }
+  side->sampled.deviation = side->latest->deviation;
+  side->cpu.deviation = side->latest->cpu_deviation;
+  side->cpu.sample_value = CPU_RESOLUTION;
+  set_mean (&side->sampled, &sampled, side);
+  set_mean (&side->cpu, &cpu, side);
+}
+
+/* What has a key, or a short name, on each side.  */
+struct identity
+{
+  const struct saved_function *first[SIDES];
+  uint32_t leader; /* The number of the key whose entry it joins.  */
+};
+
+typedef VECTOR (struct identity) identity_list;
+
+static bool
+is_paired (const struct identity *identity)
+{
+  return identity->first[BEFORE] && identity->first[AFTER];
+}
+
+static struct identity *
+identify (struct map *map, identity_list *list, const char *text,
+          uint32_t leader, enum side which, const struct saved_function *part)
+{
+  uint32_t number = map_insert_text (map, text)->number;
+  if (number == list->count)
+    VECTOR_PUSH (list, (struct identity){ .leader = leader });
+  if (!list->items[number].first[which])
+    list->items[number].first[which] = part;
+  return &list->items[number];
+}
+
+/* A key changes with a parameter's type, and when a static function gets a
+   namesake.  A report has neither the symbols nor the files.  */
+static void
+pair_by_short_name (identity_list *keys, struct name_cache *names)
+{
+  CLEANUP (map_deinit) struct map map = { 0 };
+  AUTO_VECTOR identity_list groups = { 0 };
+  AUTO_FREE size_t *group_of = XNEWVEC (size_t, keys->count);
+  for (uint32_t i = 0; i < keys->count; i++)
+    if (!is_paired (&keys->items[i]))
       {
-        AUTO_FREE char *with_file
-            = concat (lbasename (function->file), ":", function->key, NULL);
-        const struct map_entry *entry = map_find_text (&keys, with_file);
-        if (entry)
-          function->key = ((struct side_function *)entry->value)->key;
+        enum side which = keys->items[i].first[BEFORE] ? BEFORE : AFTER;
+        const struct saved_function *part = keys->items[i].first[which];
+        AUTO_FREE char *name = name_cache_key (
+            names, name_cache_name (names, part->name, NAMES_SHORT), NULL);
+        struct identity *group
+            = identify (&map, &groups, name, i, which, part);
+        group_of[i] = (size_t)(group - groups.items);
       }
+  for (uint32_t i = 0; i < keys->count; i++)
+    if (!is_paired (&keys->items[i]) && is_paired (&groups.items[group_of[i]]))
+      keys->items[i] = groups.items[group_of[i]];
 }
 
+/* Give the comparison an empty entry for each pair or lone function.  */
 static void
-pair_functions (struct comparison *comparison)
+pair_functions (struct comparison *comparison, struct name_cache *names)
 {
-  CLEANUP (map_deinit) struct map keys = { 0 };
-  struct compared_function absent
-      = { .self = comparison->total, .calls = { NAN, NAN } };
-  absent.self.before.mean = absent.self.before.deviation = 0;
-  absent.self.after.mean = absent.self.after.deviation = 0;
+  AUTO_VECTOR identity_list keys = { 0 };
   for (enum side which = BEFORE; which < SIDES; which++)
-    VECTOR_FOR_EACH (part, &comparison->sides[which].functions)
-      {
-        uint32_t number = map_insert_text (&keys, part->key)->number;
-        if (number == comparison->functions.count)
-          VECTOR_PUSH (&comparison->functions, absent);
-        add_part (&comparison->functions.items[number], part, which);
-      }
+    VECTOR_FOR_EACH (table, &comparison->sides[which].tables)
+      VECTOR_FOR_EACH (part, &(*table)->functions)
+        identify (&comparison->keys, &keys, part->key, (uint32_t)keys.count,
+                  which, part);
+  pair_by_short_name (&keys, names);
 
-  /* A function that a side lacks had no calls there, if its calls are counted
-     at all.  Otherwise it may have run without being sampled.  */
-  VECTOR_FOR_EACH (function, &comparison->functions)
-    for (enum side which = BEFORE; which < SIDES; which++)
-      if (!function->is_present[which] && !isnan (function->calls[!which])
-          && !isnan (comparison->sides[which].calls))
-        function->calls[which] = 0;
+  struct map_entry **entries = comparison->keys.entries.items;
+  VECTOR_RESERVE (&comparison->functions, keys.count);
+  for (size_t i = 0; i < keys.count; i++)
+    {
+      const struct saved_function *const *first = keys.items[i].first;
+      const struct saved_function *named = first[first[AFTER] != NULL];
+      size_t number = comparison->functions.count;
+      bool is_leader = keys.items[i].leader == i;
+      if (is_leader)
+        VECTOR_PUSH (&comparison->functions,
+                     (struct compared_function){
+                         named->key, named->name, named->file,
+                         .self.shares_spread = comparison->is_one_machine,
+                         .calls = { NAN, NAN }, .number = number,
+                         .first = { first[BEFORE], first[AFTER] } });
+      entries[i]->value = is_leader ? VECTOR_LAST (&comparison->functions)
+                                    : entries[keys.items[i].leader]->value;
+    }
 }
 
-static void
-judge_values (struct comparison *comparison)
+static struct measurement *
+self_on (struct compared_function *function, enum side which)
 {
-  size_t tests = 1;
-  VECTOR_FOR_EACH (function, &comparison->functions)
-    tests += change_is_testable (&function->self);
-  double critical_value = noise_critical_value (tests);
-  change_judge (&comparison->total, critical_value);
+  return which == BEFORE ? &function->self.before : &function->self.after;
+}
+
+/* The parts of an entry may well vary together.  Some, such as a cold part,
+   have no calls of their own.  */
+static void
+add_up_functions (struct comparison *comparison, enum side which)
+{
+  const struct comparison_side *side = &comparison->sides[which];
+  for (uint32_t i = 0; i < side->tables.count; i++)
+    VECTOR_FOR_EACH (part, &side->tables.items[i]->functions)
+      {
+        struct compared_function *sum
+            = map_find_text (&comparison->keys, part->key)->value;
+        double runs = side->tables.items[i]->runs;
+        moments_add (&sum->spread[which], i, part->self / runs);
+        self_on (sum, which)->deviation += part->deviation;
+        if (!isnan (part->calls))
+          sum->calls[which]
+              = fmax (sum->calls[which], 0)
+                + part->calls / runs / (double)side->tables.count;
+      }
   VECTOR_FOR_EACH (function, &comparison->functions)
     {
-      change_judge (&function->self, critical_value);
-      comparison->significant_count += function->self.is_significant;
+      self_on (function, which)->sample_value = side->sampled.sample_value;
+      set_mean (self_on (function, which), &function->spread[which], side);
+      const struct saved_function *other = function->first[!which];
+      if (!function->first[which] && !isnan (other->calls + side->calls))
+        function->calls[which] = 0;
     }
+}
+
+double
+comparison_step (const struct comparison *comparison)
+{
+  const struct change *sampled = &comparison->sampled;
+  return fmin (sampled->before.sample_value / sampled->before.runs,
+               sampled->after.sample_value / sampled->after.runs);
+}
+
+bool
+compared_is_absent (const struct compared_function *function, enum side which)
+{
+  return !function->first[which] && function->calls[which] == 0;
 }
 
 double
@@ -257,6 +206,25 @@ compared_calls_growth (const struct compared_function *function)
 {
   double growth = function->calls[AFTER] - function->calls[BEFORE];
   return isnan (growth) ? 0 : growth;
+}
+
+/* The total is a test of its own, so that the gate does not depend on the
+   number of functions.  */
+static void
+judge_values (struct comparison *comparison)
+{
+  size_t comparisons = max_u64 (comparison->comparison_count, 1), tests = 0;
+  VECTOR_FOR_EACH (function, &comparison->functions)
+    tests += change_is_testable (&function->self);
+  double critical_value = noise_critical_value (tests * comparisons);
+  change_judge_total (&comparison->sampled, comparisons);
+  change_judge_total (&comparison->total, comparisons);
+  VECTOR_FOR_EACH (function, &comparison->functions)
+    {
+      change_judge_part (&function->self, &comparison->sampled,
+                         critical_value);
+      comparison->significant_count += function->self.is_significant;
+    }
 }
 
 static int
@@ -279,86 +247,128 @@ compare_functions (const void *first, const void *second)
 }
 
 static void
-add_warnings (struct comparison *comparison)
+sort_functions (struct comparison *comparison)
 {
-  const struct comparison_side *sides = comparison->sides;
-  text_list *warnings = &comparison->warnings;
-  for (enum side which = BEFORE; which < SIDES; which++)
-    {
-      const struct comparison_side *side = &sides[which],
-                                   *other = &sides[!which];
-      if (side->total.sample_value == 0)
-        text_list_add (warnings,
-                       "%s was not sampled, so only calls are compared.",
-                       side->name);
-      if (isnan (side->calls) && !isnan (other->calls))
-        text_list_add (warnings,
-                       "%s has no call counts, so calls are not compared.",
-                       side->name);
-      if (side->has_inlined && !other->has_inlined)
-        text_list_add (warnings,
-                       "Only %s shows inlined functions, so time may seem to "
-                       "move between functions. Give --inline to both "
-                       "conversions, or to neither.",
-                       side->name);
-    }
+  struct compared_function *items = comparison->functions.items;
+  AUTO_FREE size_t *places = XNEWVEC (size_t, comparison->functions.count);
+  VECTOR_QSORT (&comparison->functions, compare_functions);
+  VECTOR_FOR_EACH (function, &comparison->functions)
+    places[function->number] = (size_t)(function - items);
+  VECTOR_FOR_EACH (entry, &comparison->keys.entries)
+    (*entry)->value
+        = items + places[(struct compared_function *)(*entry)->value - items];
 }
 
-struct error *
-comparison_finish (struct comparison *comparison)
+/* FUNCTION's name means nothing if it is in every program.  */
+static bool
+is_own_function (const struct compared_function *function)
+{
+  return strcmp (function->name, "main") != 0 && function->name[0] != '<'
+         && !strstr (function->name, "@plt");
+}
+
+static bool
+shares_few_functions (const struct comparison *comparison)
+{
+  size_t counts[SIDES] = { 0 }, shared = 0;
+  VECTOR_FOR_EACH (function, &comparison->functions)
+    if (is_own_function (function))
+      {
+        counts[BEFORE] += function->first[BEFORE] != NULL;
+        counts[AFTER] += function->first[AFTER] != NULL;
+        shared += function->first[BEFORE] && function->first[AFTER];
+      }
+  return shared * FEW_SHARED < min_u64 (counts[BEFORE], counts[AFTER]);
+}
+
+static void
+warn_of_side (text_list *warnings, const struct comparison_side *side,
+              const struct comparison_side *other)
+{
+  if (side->sampled.sample_value == 0)
+    text_list_add (warnings, "%s was not sampled, so only calls are compared.",
+                   side->name);
+  if (isnan (side->calls) && !isnan (other->calls))
+    text_list_add (warnings,
+                   "%s has no call counts, so calls are not compared.",
+                   side->name);
+  if (isnan (side->cpu.mean) && !isnan (other->cpu.mean))
+    text_list_add (warnings,
+                   "%s has no CPU time, so only the time in the executable is "
+                   "compared. Make both sides with --run.",
+                   side->name);
+  if (side->latest->has_inlined && !other->latest->has_inlined)
+    text_list_add (warnings,
+                   "Only %s shows inlined functions, so time may seem to move "
+                   "between functions. Give --inline to both conversions, or "
+                   "to neither.",
+                   side->name);
+}
+
+/* NAN if SIDE has no samples.  */
+static double
+rate_of (const struct comparison_side *side)
+{
+  return (double)side->latest->samples / side->latest->total;
+}
+
+static void
+add_warnings (struct comparison *comparison)
 {
   const struct comparison_side *before = &comparison->sides[BEFORE],
                                *after = &comparison->sides[AFTER];
+  text_list *warnings = &comparison->warnings;
+  warn_of_side (warnings, before, after);
+  warn_of_side (warnings, after, before);
+  if (fabs (rate_of (after) / rate_of (before) - 1) > RATE_TOLERANCE)
+    text_list_add (warnings,
+                   "%s was sampled at %.4g Hz and %s at %.4g Hz. If only "
+                   "--rate differed, the times cannot be compared.",
+                   before->name, rate_of (before), after->name,
+                   rate_of (after));
+  if (shares_few_functions (comparison))
+    text_list_add (warnings,
+                   "%s and %s share almost no function, so they may be "
+                   "different programs.",
+                   before->name, after->name);
+}
+
+struct error *
+comparison_finish (struct comparison *comparison, struct name_cache *names)
+{
+  struct comparison_side *before = &comparison->sides[BEFORE],
+                         *after = &comparison->sides[AFTER];
+  add_up_totals (before);
+  add_up_totals (after);
   comparison->has_values
-      = before->total.sample_value > 0 && after->total.sample_value > 0;
-  if (comparison->has_values && strcmp (before->unit, after->unit) != 0)
+      = before->sampled.sample_value > 0 && after->sampled.sample_value > 0;
+  if (comparison->has_values
+      && strcmp (before->latest->unit, after->latest->unit) != 0)
     return error_new ("%s counts %s and %s counts %s, which cannot be "
                       "compared",
-                      before->name, before->unit, after->name, after->unit);
+                      before->name, before->latest->unit, after->name,
+                      after->latest->unit);
   if (!comparison->has_values && isnan (after->calls - before->calls))
     return error_new ("%s and %s cannot be compared: they do not both have "
                       "samples, or both have calls",
                       before->name, after->name);
-  comparison->total
-      = (struct change){ .before = before->total, .after = after->total };
-  adopt_keys (&comparison->sides[BEFORE], after);
-  adopt_keys (&comparison->sides[AFTER], before);
-  pair_functions (comparison);
+  comparison->has_cpu
+      = comparison->has_values && !isnan (before->cpu.mean + after->cpu.mean);
+  comparison->sampled
+      = (struct change){ before->sampled, after->sampled,
+                         .shares_spread = comparison->is_one_machine };
+  comparison->total = comparison->sampled;
+  if (comparison->has_cpu)
+    {
+      comparison->total.before = before->cpu;
+      comparison->total.after = after->cpu;
+    }
+  pair_functions (comparison, names);
+  add_up_functions (comparison, BEFORE);
+  add_up_functions (comparison, AFTER);
   if (comparison->has_values)
     judge_values (comparison);
-  VECTOR_QSORT (&comparison->functions, compare_functions);
+  sort_functions (comparison);
   add_warnings (comparison);
   return NULL;
-}
-
-/* Add a sentence if GROWTH is more than PERCENT of BASE.  */
-static void
-check_growth (text_list *reasons, const char *what, double growth, double base,
-              double percent)
-{
-  if (!(growth * 100 > base * percent))
-    return;
-  if (base > 0)
-    text_list_add (reasons, "%s grew by %.1f%% of the earlier total", what,
-                   growth / base * 100);
-  else
-    text_list_add (reasons, "%s grew, and the earlier total was 0", what);
-}
-
-void
-comparison_find_regressions (const struct comparison *comparison,
-                             double percent, text_list *reasons)
-{
-  const struct comparison_side *sides = comparison->sides;
-  double total = comparison->total.before.mean;
-  if (comparison->total.is_significant)
-    check_growth (reasons, "the run", comparison->total.difference, total,
-                  percent);
-  VECTOR_FOR_EACH (function, &comparison->functions)
-    if (function->self.is_significant)
-      check_growth (reasons, function->name, function->self.difference, total,
-                    percent);
-  check_growth (reasons, "the number of calls",
-                sides[AFTER].calls - sides[BEFORE].calls, sides[BEFORE].calls,
-                percent);
 }

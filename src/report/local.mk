@@ -15,6 +15,8 @@ libgpgmon_a_SOURCES += \
   src/report/saved_table.h \
   src/report/table.c \
   src/report/table.h \
+  src/report/verdict.c \
+  src/report/verdict.h \
   src/report/export/callgrind.c \
   src/report/export/comparison.c \
   src/report/export/comparison.h \

@@ -1,4 +1,4 @@
-/* Whether two sampled values differ by more than noise; doc/recipes.md gives
+/* Whether two measured values differ by more than noise; doc/recipes.md gives
    the method.  Nothing here knows of files or functions.  */
 
 #ifndef GP_GMON_REPORT_NOISE_H
@@ -21,7 +21,10 @@ struct change
 {
   struct measurement before, after;
 
-  /* Set by change_judge.  */
+  /* Whether a side with few runs is known to vary as the other does.  */
+  bool shares_spread;
+
+  /* Set by judging it.  */
   double difference, margin;
   bool is_significant;
 };
@@ -30,9 +33,16 @@ struct change
 bool change_is_testable (const struct change *change);
 
 /* Return how many standard errors a difference must exceed, so that noise
-   alone passes any of TESTS tests in only 1% of cases.  Count the changes that
-   are testable; for a series, multiply by the number of comparisons.  */
+   alone passes any of TESTS tests in only 1% of cases.  */
 double noise_critical_value (size_t tests);
+
+/* Judge the TOTAL of a run, as one of this many COMPARISONS.  */
+void change_judge_total (struct change *total, size_t comparisons);
+
+/* Judge a PART of TOTAL.  The CRITICAL_VALUE counts the testable parts of all
+   comparisons.  */
+void change_judge_part (struct change *part, const struct change *total,
+                        double critical_value);
 
 void change_judge (struct change *change, double critical_value);
 

@@ -2,83 +2,50 @@
 
 import gzip
 import json
-import os
 import re
 import statistics
-import subprocess
 import tarfile
 
 from lib import programs, reports
-from lib.case import DATA, GP_GMON, Case
-
-
-class Comparing(Case):
-    def setUp(self):
-        super().setUp()
-        self.exe, _ = programs.example()
-        self.symbols = programs.symbols(self.exe)
-
-    def profile(self, name, samples, calls, rate=100, unit="seconds"):
-        profile, address = self.symbols.empty_profile(rate=rate), self.symbols.address
-        for function, count in samples.items():
-            profile.sample(address[function] + 16, count)
-        for function, count in calls.items():
-            profile.call(address["_start"] + 16, address[function] + 8, count)
-        title = unit.encode().ljust(7, b"\0")
-        return self.write(name, profile.encode().replace(b"seconds", title))
-
-    def side(self, name, *runs, calls=None, options=(), **fields):
-        """Write the table of RUNS, each of which is {function: samples}."""
-        calls = {"leaf": 100} if calls is None else calls
-        files = [
-            self.profile(f"{name}.{number}", samples, calls, **fields)
-            for number, samples in enumerate(runs)
-        ]
-        self.write(name, self.gp_gmon("--json", *options, self.exe, *files).stdout)
-
-    def text(self, *options, status=0):
-        return self.gp_gmon("--compare", "a", "b", *options, status=status)
-
-    def result(self, *options, status=0):
-        """The JSON, and its functions by name."""
-        result = json.loads(self.text("--json", *options, status=status).stdout)
-        return result, {each["name"]: each for each in result["functions"]}
-
-    def edit(self, name, change):
-        table = json.loads((self.dir / name).read_text())
-        change(table)
-        self.write(name, json.dumps(table))
+from lib.case import DATA
+from lib.comparing import Comparing
 
 
 class Changes(Comparing):
     def test_the_largest_change_comes_first(self):
-        self.side("a", {"leaf": 100, "main": 500, "_start": 50})
-        self.side("b", {"leaf": 200, "main": 250, "_start": 55}, calls={"leaf": 300})
+        self.side("a", *5 * [{"leaf": 100, "main": 500, "_start": 50}])
+        after = {"leaf": 200, "main": 250, "_start": 55}
+        self.side("b", *5 * [after], calls={"leaf": 300})
         rows = re.findall(r"^ +[\d.]+ .*", self.text().stdout, re.M)
         self.assertEqual(
             [row.split() for row in rows],
             [
-                ["6.50", "5.05", "-1.45", "1.03", "100", "300", "<Total>"],
-                ["5.00", "2.50", "-2.50", "0.83", "-", "-", "main"],
-                ["1.00", "2.00", "+1.00", "0.52", "100", "300", "leaf"],
+                ["6.500", "5.050", "-1.450", "-22.3%", "0.391", "<Total>"],
+                ["5.000", "2.500", "-2.500", "-50.0%", "0.359", "main"],
+                ["1.000", "2.000", "+1.000", "+100.0%", "0.227", "leaf"],
+                ["100", "300", "+200", "+200.0%", "<Total>"],
+                ["100", "300", "+200", "+200.0%", "leaf"],
             ],
         )
         result, functions = self.result()
-        self.assertTrue(result["changed"])
+        self.assertEqual((result["changed"], result["trend"]), (True, "faster"))
         self.assertEqual(list(functions), ["main", "leaf"])
-        z = statistics.NormalDist().inv_cdf(1 - 0.01 / 4 / 2)  # Four tests.
-        self.assertAlmostEqual(functions["leaf"]["margin"], z * 300**0.5 / 100, 6)
+        z = statistics.NormalDist().inv_cdf(1 - 0.01 / 3 / 2)  # Three functions.
+        self.assertAlmostEqual(functions["leaf"]["margin"], z * 1500**0.5 / 500, 6)
+        self.assertEqual(functions["leaf"]["percent"], 100)
         self.assertIsNone(functions["main"]["calls_after"])
 
     def test_noise_is_no_change(self):
         self.side("a", {"leaf": 40, "main": 15})
         self.side("b", {"leaf": 46, "main": 9})
-        self.assertRegex(
-            self.text("--threshold", "0").stdout,
-            "Nothing changed beyond noise.\n.* 56.0% in the total, or 68.0% in leaf",
-        )
         result, functions = self.result()
         self.assertEqual((result["changed"], functions), (False, {}))
+        self.assertEqual(
+            result["verdict"],
+            "Nothing changed beyond noise. A change of less than 69.7% in the time "
+            "in the executable would be invisible.",
+        )
+        self.assertIn(result["verdict"], " ".join(self.text().stdout.split()))
 
     def test_too_few_samples(self):
         self.side("a", {})
@@ -88,16 +55,25 @@ class Changes(Comparing):
     def test_calls_are_exact(self):
         self.side("a", {"leaf": 40})
         self.side("b", {"leaf": 40}, calls={"leaf": 101})
-        self.assertRegex(self.text().stdout, "The calls of these.*\n.* 100 +101  leaf")
+        self.assertRegex(self.text().stdout, r" 100 +101 +\+1 +\+1.0%  leaf")
         result, functions = self.result()
         self.assertFalse(result["changed"] or functions["leaf"]["changed"])
 
     def test_functions_on_one_side(self):
         self.side("a", {"leaf": 40})
         self.side("b", {"main": 40}, calls={"main": 1})
-        self.assertRegex(self.text().stdout, r"0  leaf \(gone\)\n.* 1  main \(new\)")
+        self.assertRegex(self.text().stdout, r"%  leaf \(gone\)\n.*  main \(new\)")
         only = {name: each["only"] for name, each in self.result()[1].items()}
         self.assertEqual(only, {"leaf": "before", "main": "after"})
+
+    def test_a_function_that_was_only_not_sampled_is_not_new(self):
+        """As with --inline, its calls are not counted."""
+        self.side("a", {"leaf": 40, "_start": 1})
+        self.side("b", {"leaf": 40, "main": 90})
+        self.assertNotRegex(self.text().stdout, "new|gone")
+        page = self.text("--html", "-").stdout
+        self.assertIn('"only":null', page)
+        self.assertNotIn('"only":"', page)
 
     def test_uncounted_calls_stay_unknown_on_the_side_that_lacks_a_function(self):
         self.side("a", {"leaf": 40})
@@ -139,13 +115,39 @@ class Changes(Comparing):
         self.side("b", {"leaf": 1100}, rate=1000)
         result, _ = self.result()
         self.assertEqual((result["total"]["after"], result["changed"]), (1.1, False))
-        self.side("a", {"leaf": 8000}, rate=10000)
+        self.assertRegex(result["notes"][0], "at 100 Hz and b at 1000 Hz.* --rate")
+        self.side("a", {"leaf": 5000}, rate=10000)
         self.assertTrue(self.result()[0]["changed"])
+
+    def test_two_values_of_the_option_rate_get_a_note(self):
+        self.side("a", {"leaf": 100})
+        self.side("b", {"leaf": 100}, options=["--rate=250"])
+        self.assertIn("b at 250 Hz. If only --rate differed", self.text().stderr)
+
+    def test_unrelated_programs_get_a_note(self):
+        for side, names in ("a", ["parse", "scan"]), ("b", ["draw", "blit"]):
+            calls = {("main", name): 1 for name in names}
+            profile = programs.from_graph(self.dir / "exe", calls, {names[0]: 50})
+            self.write("gmon.out", profile.encode())
+            self.write(side, self.gp_gmon("--json", "exe").stdout)
+        self.assertIn("a and b share almost no function", self.text().stderr)
+        self.assertEqual(self.gp_gmon("--compare", "a", "a").stderr, "")
+
+    def test_long_names_fit_the_line(self):
+        for side, samples, calls in ("a", 100, 5), ("b", 900, 123456789):
+            self.side(side, {"leaf": samples}, calls={"leaf": calls})
+            name = "outer::" * 50 + "work<" + "std::vector<int>, " * 20 + "int>(int)"
+            self.edit(side, lambda table: table["functions"][0].update(name=name))
+        lines = self.text(env={"COLUMNS": "80"}).stdout.splitlines()
+        self.assertEqual(sum(line.endswith("work") for line in lines), 2)
+        self.assertLessEqual(max(map(len, lines)), 80)
 
     def test_counters(self):
         self.side("a", {"leaf": 100}, rate=1, unit="misses")
         self.side("b", {"leaf": 200}, rate=1, unit="misses")
-        self.assertRegex(self.text().stdout, r"(?s)in misses.* 100 +200 +\+100 +49 ")
+        self.assertRegex(
+            self.text().stdout, r"(?s)in misses.* 100 +200 +\+100 +\+100.0% +67 "
+        )
         self.side("b", {"leaf": 200})
         self.refuse("a counts misses and b counts seconds", "--compare", "a", "b")
 
@@ -154,8 +156,8 @@ class Changes(Comparing):
         whole = self.profile("whole", {}, {"leaf": 150}).read_bytes()
         self.write("arcs", whole[:20] + whole[-21:])
         self.write("b", self.gp_gmon("--json", self.exe, "arcs").stdout)
-        done = self.text("--threshold", "40", status=2)
-        self.assertRegex(done.stdout, r"\n +100 +150  leaf\n$")
+        done = self.text("--threshold", "40", status=3)
+        self.assertRegex(done.stdout, r"\n +100 +150 .*  leaf\n")
         self.assertIn("b was not sampled, so only calls are compared", done.stderr)
         self.assertIsNone(self.result()[0]["total"]["difference"])
         self.side("a", {"leaf": 100}, calls={})
@@ -164,7 +166,7 @@ class Changes(Comparing):
     def test_unknown_calls_are_not_zero(self):
         self.side("a", {"leaf": 100}, calls={})
         self.side("b", {"leaf": 100})
-        result, functions = self.result("--threshold", "0")
+        result, functions = self.result()
         self.assertEqual((result["total"]["calls_before"], functions), (None, {}))
         self.assertIn("a has no call counts", result["notes"][0])
 
@@ -178,7 +180,10 @@ class Changes(Comparing):
         self.side("a", {"leaf": 100})
         self.side("b", {"leaf": 200})
         self.edit("b", lambda table: table["functions"][0].update(name="\x1b[2J%s\n"))
-        done = self.text("--threshold", "1", status=2)
+        self.edit(
+            "b", lambda table: table["functions"][0].update(unmeasured_calls=["f"])
+        )
+        done = self.text("--threshold", "1", status=3)
         for output in done.stdout, done.stderr:
             self.assertIn(r"\x1b[2J%s\x0a", output)
 
@@ -216,9 +221,9 @@ class SeveralRuns(Comparing):
     def test_means_are_compared(self):
         self.runs("a", 100, 104)
         self.runs("b", 98, 100, 102, 104, 106)
-        result, functions = self.result("--threshold", "0")
+        result, functions = self.result()
         self.assertEqual((result["total"]["difference"], functions), (0, {}))
-        self.assertIn("b, the mean of 5 runs", self.text().stdout)
+        self.assertIn("b, the mean of 5 files", self.text().stdout)
 
     def test_more_runs_show_smaller_changes_unless_they_vary(self):
         for before, after, changed in [
@@ -231,53 +236,66 @@ class SeveralRuns(Comparing):
             self.assertEqual(self.result()[0]["changed"], changed, before)
 
 
-class Gate(Comparing):
-    def test_statuses(self):
-        self.side("a", {"leaf": 1000, "main": 9000})
-        for leaf, main, calls, threshold, reason in [
-            (1000, 9000, 100, "0", ""),
-            (1100, 9100, 100, "0", ""),  # Within the noise.
-            (500, 5000, 50, "0", ""),
-            (1600, 8400, 100, "5", "leaf grew by 6.0%"),
-            (1600, 8400, 100, "6.5%", ""),  # The share is of the whole run.
-            (1300, 9700, 100, "8", "the run grew by 10.0%"),
-            (1000, 9000, 106, "5", "the number of calls grew by 6.0%"),
-            (1000, 9000, 105, "5", ""),
-        ]:
-            self.side("b", {"leaf": leaf, "main": main}, calls={"leaf": calls})
-            done = self.text("--threshold", threshold, status=2 if reason else 0)
-            self.assertRegex(done.stderr, f"^.*{reason}.*\n$" if reason else "^$")
-        self.side("b", {"leaf": 9000, "main": 9000})
-        self.assertEqual(self.result()[0]["regressions"], [])
-        result, _ = self.result("--threshold=5", status=2)
-        self.assertEqual(len(result["regressions"]), 2)
+class Reports(Comparing):
+    def report(self, name, *rows):
+        """Each row is (seconds, calls, function)."""
+        total, so_far = sum(row[0] for row in rows), 0
+        text = (
+            "Flat profile:\n\nEach sample counts as 0.01 seconds.\n"
+            "  %   cumulative   self              self     total\n"
+            " time   seconds   seconds    calls   s/call   s/call  name\n"
+        )
+        for seconds, calls, function in rows:
+            so_far += seconds
+            text += f"{100 * seconds / total:6.2f} {so_far:9.2f} {seconds:8.2f} "
+            text += f"{calls:8} {seconds / calls:8.2f} {seconds / calls:8.2f}  "
+            text += function + "\n"
+        return self.write(name, text)
 
-    def test_a_failed_write_is_no_regression(self):
-        self.side("a", {"leaf": 100})
-        self.side("b", {"leaf": 900})
-        to_full = ["sh", "-c", 'exec "$@" >/dev/full', "sh"]
-        self.gp_gmon("--compare", "--threshold=5", "a", "b", status=1, wrapper=to_full)
+    def test_a_parameter_changes_its_type(self):
+        self.report("a", (4, 2, "blend(double*, int)"))
+        self.report("b", (2, 2, "blend(float*, int)"))
+        result, functions = self.result("--threshold=5")
+        blend = functions.pop("blend(float*, int)")
+        self.assertEqual((blend["percent"], blend["only"], functions), (-50, None, {}))
+        self.assertEqual((result["trend"], result["notes"]), ("faster", []))
 
-    def test_the_recipes(self):
-        """Run the commands of the manual."""
-        page = (programs.TESTSUITE.parent / "doc/recipes.md").read_text()
-        self.write("app", self.exe.read_bytes()).chmod(0o755)
-        os.symlink("/bin/true", self.dir / "make")
-        environment = {**os.environ, "PATH": f"{GP_GMON.parent}:.:{os.environ['PATH']}"}
-        for title in "Before and after", "A gate for CI":
-            recipe = re.search(f"## {title}.*?```sh\n(.*?)```", page, re.S)[1]
-            # Keep the runs short, and give the gate a baseline.
-            recipe = recipe.replace("./app", "./app 20")
-            recipe = recipe.replace(">now.json", ">now.json; cp now.json base.json")
-            done = subprocess.run(
-                ["sh", "-ec", recipe],
-                cwd=self.dir,
-                env=environment,
-                capture_output=True,
-                text=True,
-            )
-            self.assertEqual(done.returncode, 0, done.stderr)
-            self.assertIn("Nothing changed beyond noise", done.stdout)
+    def test_only_unpaired_overloads_are_added_up(self):
+        self.report("a", (9, 1, "f(int)"), (3, 1, "f(char)"), (1, 1, "f(short)"))
+        self.report("b", (12, 2, "f(long)"), (9, 1, "f(int)"))
+        (changed,) = self.result()[1].values()
+        self.assertEqual((changed["before"], changed["after"]), (4, 12))
+
+    def test_a_function_is_inlined_into_its_caller(self):
+        self.report("a", (5.4, 900, "inner"), (0.6, 1, "outer"))
+        self.report("b", (2, 1, "outer"))
+        result, functions = self.result("--threshold=5")
+        self.assertEqual((result["trend"], functions["outer"]["after"]), ("faster", 2))
+
+    def test_a_report_equals_its_own_profile(self):
+        sources = [
+            self.write(f"{n}.c", f"static void step () {{}} void {n} () {{ step (); }}")
+            for n in ("main", "other")
+        ]
+        exe = programs.compile_to(self.dir / "exe", *sources, "-O0")
+        symbols = programs.symbols(exe)
+        profile = symbols.empty_profile()
+        steps = [start for start, _, name in symbols.functions if name == "step"]
+        for start, samples in zip(steps, [700, 300]):
+            profile.sample(start + 5, samples)
+            profile.call(symbols.address["_start"] + 16, start + 10, 1)
+        self.write("a", reports.make(exe, self.write("gmon.out", profile.encode())))
+        self.write("b", self.gp_gmon("--json", exe).stdout)
+        self.assertIn('"other.c:step"', (self.dir / "b").read_text())
+        result, functions = self.result()
+        self.assertEqual((result["changed"], functions), (False, {}))
+
+    def test_a_report_in_a_pipe_or_cut_short(self):
+        text = self.report("a", (4, 2, "f"), (4, 2, "g")).read_text()
+        done = self.gp_gmon("--compare", "a", "-", input=text)
+        self.assertIn("Nothing changed", done.stdout)
+        self.write("b", text[:-30])
+        self.refuse("^gp-gmon: b: ", "--compare", "a", "b")
 
 
 class Inputs(Comparing):
@@ -291,7 +309,8 @@ class Inputs(Comparing):
         pretty = json.dumps(json.loads(self.table), indent=2)
         self.write("windows", "\ufeff" + pretty.replace("\n", "\r\n") + "\r\n\r\n")
         self.write("packed", gzip.compress(self.table.encode()))
-        for side in "run.er", "run.er/", "windows", "packed", "-":
+        self.write("utf-16", pretty.encode("utf-16"))
+        for side in "run.er", "run.er/", "utf-16", "windows", "packed", "-":
             done = self.gp_gmon("--compare", "--json", "a", side, input=self.table)
             self.assertEqual(json.loads(done.stdout)["total"]["after"], 1)
 
@@ -299,7 +318,7 @@ class Inputs(Comparing):
         with tarfile.open(DATA / "version-1.tar.xz") as archive:
             archive.extractall(self.dir / "old")
         old = next((self.dir / "old").rglob("*.er"))
-        self.refuse("no table to compare.* Convert its", "--compare", old, "a")
+        self.refuse("has no table.* Convert its", "--compare", old, "a")
 
     def test_bad_input(self):
         for pattern, content in [
@@ -310,7 +329,7 @@ class Inputs(Comparing):
             ("damaged", self.table[:-20]),
             ("damaged", self.table * 2),
             ("damaged", self.table + "\0" + self.table),
-            ("newer gp-gmon", self.table.replace('table":1', 'table":2')),
+            ("newer gp-gmon", self.table.replace('table":1', 'table":9')),
             ('"runs"', self.table.replace('"runs":1', '"runs":0')),
             ('"self"', self.table.replace('"self":1', '"self":-1')),
             ('"self"', self.table.replace('"self":1.000000', '"self":1e999')),

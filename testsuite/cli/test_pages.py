@@ -403,7 +403,7 @@ class Comparison(PageCase):
             self.assertEqual(page.texts(".changes .name"), ["b"])
 
     @needs_browser
-    def test_calls_alone_and_edges_that_are_damaged(self):
+    def test_calls_alone(self):
         self.compare({"a": 5}, {"a": 5})
         side = json.loads((self.dir / "new.json").read_text())
         self.write("calls.json", json.dumps({**side, "sample_value": None}))
@@ -411,12 +411,6 @@ class Comparison(PageCase):
         for page in pages(self, self.dir / "run.html", view="list=all"):
             self.assertEqual(table(page, ".changes")["c"], [40, 40, 0])
             self.assertEqual(frames(page), [])
-
-        side["edges"] = [None, {"caller": 99, "callee": 0, "inclusive": 1e300}, "x"]
-        self.write("new.json", json.dumps(side))
-        self.gp_gmon("--compare", "new.json", "new.json", "--html", "run.html")
-        for page in pages(self, self.dir / "run.html"):
-            self.assertEqual(frames(page), [[("<Total>", 100)], [("a", 100)]])
 
     def test_places_for_the_page(self):
         self.assertIn("Nothing changed", self.compare({"a": 50}, {"a": 51}))

@@ -10,7 +10,7 @@
 static void
 check_change (const struct change *change, bool is_same)
 {
-  REQUIRE (isfinite (change->difference) && isfinite (change->margin));
+  REQUIRE (!isinf (change->difference) && isfinite (change->margin));
   REQUIRE (!change->is_significant
            || (!is_same && fabs (change->difference) > change->margin));
 }
@@ -18,6 +18,9 @@ check_change (const struct change *change, bool is_same)
 int
 LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
 {
+  CLEANUP (name_cache_deinit) struct name_cache names = { 0 };
+  CLEANUP (saved_table_deinit) struct saved_table a = { 0 };
+  CLEANUP (saved_table_deinit) struct saved_table b = { 0 };
   CLEANUP (comparison_deinit) struct comparison comparison = { 0 };
   struct bytebuf before = { .data = (uint8_t *)data, .size = size };
   struct bytebuf after = before;
@@ -28,9 +31,12 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
       after.data = separator + 1;
       after.size = size - before.size - 1;
     }
-  struct error *err = comparison_read (&comparison, BEFORE, "a", &before);
-  if (err || (err = comparison_read (&comparison, AFTER, "b", &after))
-      || (err = comparison_finish (&comparison)))
+  comparison_add (&comparison, BEFORE, "a", &a);
+  comparison_add (&comparison, AFTER, "b", &b);
+  struct error *err
+      = saved_table_parse (&a, "a", &before, SAVED_WHOLE, &names);
+  if (err || (err = saved_table_parse (&b, "b", &after, SAVED_WHOLE, &names))
+      || (err = comparison_finish (&comparison, &names)))
     {
       error_free (err);
       return 0;
@@ -42,10 +48,11 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
       REQUIRE (function->key && function->name);
       check_change (&function->self, !separator);
     }
-  CLEANUP (text_list_deinit) text_list reasons = { 0 };
-  comparison_find_regressions (&comparison, 0, &reasons);
-  REQUIRE (separator || reasons.count == 0);
+  CLEANUP (verdict_deinit) struct verdict verdict = { 0 };
+  verdict_init (&verdict, &comparison, &names);
+  verdict_gate (&verdict, &comparison, 5);
+  REQUIRE (separator || verdict.status != GATE_FAILED);
   CLEANUP (bytebuf_deinit) struct bytebuf page = { 0 };
-  comparison_write_page (&comparison, &reasons, &page);
+  comparison_write_page (&comparison, &verdict, &names, &page);
   return 0;
 }

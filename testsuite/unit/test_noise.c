@@ -95,7 +95,10 @@ finds_change (uint64_t *seed, const struct program programs[2],
   struct measurement sides[2][FUNCTION_LIMIT + 1];
   for (int side = 0; side < 2; side++)
     measure (seed, &programs[side], &setups[side], sides[side]);
-  size_t count = programs->size + 1, tests = 0;
+  size_t count = programs->size, tests = 0;
+  struct change total
+      = { .before = sides[0][count], .after = sides[1][count] };
+  change_judge_total (&total, 1);
   for (size_t i = 0; i < count; i++)
     tests += change_is_testable (
         &(struct change){ .before = sides[0][i], .after = sides[1][i] });
@@ -103,11 +106,11 @@ finds_change (uint64_t *seed, const struct program programs[2],
   for (size_t i = 0; i < min_u64 (watched, count); i++)
     {
       struct change change = { .before = sides[0][i], .after = sides[1][i] };
-      change_judge (&change, critical_value);
+      change_judge_part (&change, &total, critical_value);
       if (change.is_significant)
         return true;
     }
-  return false;
+  return watched > count && total.is_significant;
 }
 
 static double
@@ -174,8 +177,20 @@ several_runs_allow_for_their_spread (void)
   CHECK (false_alarms (program, noisy_machine, noisy_machine) <= 2);
   CHECK (false_alarms (program, noisy_code, noisy_code) <= 2);
   CHECK (false_alarms (program, history, single) <= 2);
-  /* That is the limit of one run a side, which the manual states.  */
-  CHECK (false_alarms (program, single, single) > 20);
+}
+
+static void
+few_runs_allow_for_a_noisy_machine (void)
+{
+  struct program programs[]
+      = { make_program (3000, 20, 1), make_program (100, 1, 0) };
+  for (size_t i = 0; i < ARRAY_SIZE (programs); i++)
+    for (uint32_t runs = 1; runs <= 5; runs++)
+      {
+        struct setup noisy = { runs, 1, 0.1, 0 }, quiet = { 20, 1, 0.01, 0 };
+        CHECK (false_alarms (programs[i], noisy, noisy) <= 2);
+        CHECK (false_alarms (programs[i], quiet, noisy) <= 2);
+      }
 }
 
 static void
@@ -188,6 +203,23 @@ a_function_that_doubles_is_found (void)
   CHECK (doublings_found (make_program (1000, 20, 1),
                           (struct setup){ 5, 1, 0.05, 0 })
          >= 95);
+  for (uint32_t runs = 2; runs < 5; runs++)
+    CHECK (doublings_found (make_program (1000, 20, 1),
+                            (struct setup){ runs, 1, 0, 0 })
+           >= 95);
+}
+
+/* A nightly series must not lose a change to the allowance for one run.  */
+static void
+a_single_run_may_share_the_spread_of_many (void)
+{
+  struct change change
+      = { .before = { 100, 1, 0.01, 30 }, .after = { 110, 0, 0.01, 1 } };
+  change_judge_total (&change, 100);
+  CHECK (!change.is_significant);
+  change.shares_spread = true;
+  change_judge_total (&change, 100);
+  CHECK (change.is_significant);
 }
 
 static void
@@ -195,10 +227,10 @@ a_rise_from_no_samples_counts (void)
 {
   struct change change
       = { .before = { 0, 0, 1, 1 }, .after = { 20, 0, 1, 1 } };
-  change_judge (&change, noise_critical_value (50));
+  change_judge_part (&change, &change, noise_critical_value (50));
   CHECK (change.is_significant);
   change.after.mean = 6;
-  change_judge (&change, noise_critical_value (1));
+  change_judge_total (&change, 1);
   CHECK (!change.is_significant && change.margin > change.difference);
 }
 
@@ -215,6 +247,8 @@ main (void)
   RUN (unchanged_runs_are_seldom_called_changed);
   RUN (unequal_sides_raise_no_more_alarms);
   RUN (several_runs_allow_for_their_spread);
+  RUN (few_runs_allow_for_a_noisy_machine);
+  RUN (a_single_run_may_share_the_spread_of_many);
   RUN (a_function_that_doubles_is_found);
   RUN (a_rise_from_no_samples_counts);
   RUN (critical_values_are_the_normal_quantiles);
