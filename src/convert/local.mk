@@ -9,6 +9,8 @@ libgpgmon_a_SOURCES += \
   src/convert/forks.h \
   src/convert/library_time.c \
   src/convert/library_time.h \
+  src/convert/missing_data.c \
+  src/convert/missing_data.h \
   src/convert/notes.c \
   src/convert/notes.h \
   src/convert/outputs.c \

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "convert/missing_data.h"
+#include "match/runtime.h"
+
 enum
 {
   NAMED_FILES = 10,
@@ -89,7 +92,8 @@ notes_add (struct notes *notes, const char *name,
                                     differences[max_u64 (kind, notes->kind)]),
                          "Convert them apart", NULL);
   notes->kind = kind;
-  notes->from_dynamic_linker |= recording->range_rule == RANGE_CODE_PAGES;
+  notes->range_rule = recording->range_rule;
+  notes->range_end = recording_range (recording).high - bias;
   notes->has_true_stacks |= recording->trace.stacks.frames.count > 0;
   if (notes->count++ == 0)
     notes->first_name = xstrdup (name);
@@ -117,38 +121,28 @@ notes_add (struct notes *notes, const char *name,
   return totals_add (&notes->totals, recording);
 }
 
-struct explanation
+static bool
+counts_calls (const struct notes *notes)
 {
-  const char *cause, *advice;
-};
+  return notes->kind == KIND_COUNTED_ARCS || notes->kind == KIND_REPORT;
+}
+
+static const struct image *
+program_of (const struct profile *profile)
+{
+  return profile->modules.count ? profile->modules.items[0] : NULL;
+}
 
 static struct explanation
-why_no_samples (const struct notes *notes)
+explain_no_samples (const struct notes *notes, const struct profile *profile)
 {
-  if (notes->from_dynamic_linker)
-    return (struct explanation){
-      "the library hardly ran, or the program was built with -pg, which takes "
-      "over the timer that LD_PROFILE needs",
-      "Use a build without -pg, and give it real work"
-    };
-  if (notes->from_c_library && !notes->totals.calls)
-    return (struct explanation){
-      "the program was not compiled with -pg, or nothing ran",
-      "Compile and link with -pg, and run it on real work"
-    };
-  if (notes->from_c_library)
-    return (struct explanation){
-      "the run was too short, or all its time was in shared libraries",
-      "Run it for longer, or link it with -static"
-    };
-  return (struct explanation){
-    "the run was too short, or the timer that takes samples did not run",
-    "Run it for longer"
-  };
+  return why_no_samples (program_of (profile), notes->range_rule,
+                         notes->range_end, notes->totals.calls);
 }
 
 struct error *
-notes_check_not_empty (const struct notes *notes)
+notes_check_not_empty (const struct notes *notes,
+                       const struct profile *profile)
 {
   if (notes->totals.samples || notes->totals.calls || notes->totals.block_runs)
     return NULL;
@@ -159,16 +153,16 @@ notes_check_not_empty (const struct notes *notes)
           error_new ("%s: every file is empty", names),
           "Let the program exit normally, with room on the disk", NULL);
     }
-  if (notes->kind == KIND_TRACE)
-    return error_advise (
-        error_new ("%s: no samples: the run was too short for the sampler",
-                   notes->first_name),
-        "Run the program for longer", NULL);
-  struct explanation why = why_no_samples (notes);
+  struct explanation why = explain_no_samples (notes, profile);
+  bool lacks_pg
+      = notes->from_c_library && is_known_without_pg (program_of (profile));
   return error_advise (
-      error_new ("%s%s: no samples and no calls: %s", notes->first_name,
-                 notes->count > 1 ? " and the others" : "", why.cause),
-      why.advice, NULL);
+      error_new ("%s%s: no samples%s: %s%s", notes->first_name,
+                 notes->count > 1 ? " and the others" : "",
+                 counts_calls (notes) ? " and no calls" : "", why.cause,
+                 lacks_pg ? "; and the program was not compiled with -pg"
+                          : ""),
+      why.advice, why.advice);
 }
 
 static void
@@ -212,26 +206,33 @@ warn_of_short_runs (struct notes *notes)
                    runs, (double)samples / runs);
 }
 
+static void
+warn_of (struct notes *notes, const char *what, struct explanation why)
+{
+  text_list_add (&notes->warnings, "The profile has %s: %s. %s.", what,
+                 why.cause, why.advice);
+}
+
 /* Other writers often record only samples, or only calls.  */
 static void
-warn_of_missing_data (struct notes *notes)
+warn_of_missing_data (struct notes *notes, const struct profile *profile)
 {
-  if (notes->kind == KIND_TRACE || notes->kind == KIND_SAMPLED_ARCS)
+  if (!counts_calls (notes))
     return;
-  if (notes->totals.calls == 0 && notes->from_c_library)
-    text_list_add (&notes->warnings,
-                   "The profile has samples but no calls: the program was "
-                   "linked with -pg but not "
-                   "compiled with it, or all calls were inlined. Compile with "
-                   "-pg too, to get calls and a call tree.");
+  /* Calls from outside the range are lost, and that has its own warning.  */
+  bool ran_outside = false;
+  VECTOR_FOR_EACH (facts, &profile->facts)
+    ran_outside |= facts->is_outside_range;
+  if (notes->totals.calls == 0 && notes->from_c_library && !ran_outside)
+    warn_of (notes, "samples but no calls",
+             why_no_calls (program_of (profile)));
   else if (notes->totals.calls == 0 && notes->inferred_time == 0)
     text_list_add (
         &notes->remarks,
         "The profile has samples but no calls, so there is no call tree.");
   else if (notes->totals.samples == 0)
-    text_list_add (
-        &notes->warnings, "The profile has calls but no samples: %s. %s.",
-        why_no_samples (notes).cause, why_no_samples (notes).advice);
+    warn_of (notes, "calls but no samples",
+             explain_no_samples (notes, profile));
   if (notes->totals.samples)
     library_signs_warn (&notes->library_signs, &notes->warnings);
 }
@@ -347,7 +348,7 @@ notes_describe (struct notes *notes, struct profile *profile)
   /* The processes of a fork are not separate runs.  */
   if (profile->runs.count == notes->count)
     warn_of_short_runs (notes);
-  warn_of_missing_data (notes);
+  warn_of_missing_data (notes, profile);
 
   note_list header = { 0 };
   if (notes->kind == KIND_TRACE)

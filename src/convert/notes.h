@@ -37,7 +37,9 @@ struct notes
   uint32_t moved_count;             /* How many had a load bias.  */
   uint64_t bias;                    /* The last such bias.  */
   uint64_t inferred_time; /* Under callers that only the code shows.  */
-  bool from_c_library, from_dynamic_linker, has_true_stacks;
+  bool from_c_library, has_true_stacks;
+  enum range_rule range_rule; /* Of the latest recording.  */
+  uint64_t range_end;         /* Likewise, at link time.  */
   struct library_signs library_signs;
 
   struct file_tally empty;
@@ -62,7 +64,9 @@ void notes_add_empty (struct notes *notes, const char *path);
 void notes_add_date (struct notes *notes, const char *path,
                      const struct stat *status, const struct image *program);
 
-struct error *notes_check_not_empty (const struct notes *notes);
+/* Fail, with the likely cause, if nothing was recorded for PROFILE.  */
+struct error *notes_check_not_empty (const struct notes *notes,
+                                     const struct profile *profile);
 
 /* Add the warnings on the sum as a whole, and give PROFILE its date and all
    its notes but the warnings.  */

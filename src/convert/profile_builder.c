@@ -293,7 +293,7 @@ struct error *
 profile_builder_finish (struct profile_builder *builder)
 {
   struct notes *notes = &builder->notes;
-  struct error *err = notes_check_not_empty (notes);
+  struct error *err = notes_check_not_empty (notes, &builder->profile);
   if (!err && builder->profile.file_of_thread.count > LAST_THREAD)
     err = error_new ("more than the limit of %d threads", LAST_THREAD);
   if (!err && notes->kind != KIND_TRACE)

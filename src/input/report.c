@@ -240,10 +240,10 @@ read_reports (struct cursor file, struct reading *reading)
   if (!reading->recordings.count)
     return error_advise (
         error_new ("the report holds no data: it ends at line %zu without a "
-                   "row. Either it is cut short, or the program was not "
-                   "compiled with -pg, or the run was too short",
+                   "row. Either it is cut short, or the run had no samples "
+                   "and no calls",
                    in.number),
-        "Make the report again", NULL);
+        "Convert the gmon.out with its executable, which can show why", NULL);
   if (reading->recordings.count == 1)
     {
       free (reading->recordings.items->process);

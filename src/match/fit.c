@@ -95,6 +95,10 @@ range_starts_at_landmark (struct address_range range,
 static bool
 range_ends_elsewhere (struct address_range range, const struct image *image)
 {
+  /* llvm-bolt points the end at a function that it has moved.  */
+  if (runtime_was_moved (image) && range.high > image->landmarks.etext
+      && image_section_at (image, range.high - RANGE_UNIT))
+    return false;
   if (image->landmarks.etext != NO_ADDRESS
       || (image->has_code && !image->stripped))
     return range.high != range_expected_high (image);

@@ -104,8 +104,12 @@ match_process (struct programs *programs, struct profile_file *file,
   struct recording *recording = &list->items[process];
   if (recording_is_empty (recording))
     {
-      /* What is wrong with it does not depend on any program.  */
+      /* Any program will do, but only one that fits can show the cause.  */
       set_recording (match, file, recording);
+      if (programs->named)
+        match->fit = fit_judge (recording, programs->named, programs->bias);
+      if (match->fit.verdict >= FIT_LIKELY)
+        match->image = programs->named;
       return NULL;
     }
   struct wanted wanted

@@ -10,9 +10,9 @@ struct match
 {
   char *name;                  /* Of the file and the process, for messages. */
   struct recording *recording; /* It belongs to the file.  */
-  struct image *image; /* NULL for an empty profile, and for a trace unless it
-                          was named.  */
-  struct fit fit;      /* Of IMAGE.  */
+  struct image
+      *image; /* NULL for a trace or an empty profile, unless it was named.  */
+  struct fit fit;             /* Of IMAGE.  */
   loaded_module_list modules; /* An item for each module of a trace.  */
 };
 

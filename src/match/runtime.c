@@ -74,9 +74,7 @@ runtime_lacks_profiling (const struct image *image)
   static const char *const signs[]
       = { "_mcleanup", "__monstartup", "monstartup", "_monstartup",
           "mcount",    "_mcount",      "profil",     NULL };
-  bool has_names
-      = image->has_code && (!image->stripped || image->imports.count > 1);
-  return has_names && !has_any (image, signs);
+  return runtime_has_names (image) && !has_any (image, signs);
 }
 
 /* glibc's start-up code for -pg defines __gmon_start__ and calls monstartup by

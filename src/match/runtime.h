@@ -34,6 +34,22 @@ uint64_t range_expected_high (const struct image *image);
 /* Whether RANGE, at link-time addresses, is exactly one section of code.  */
 bool range_is_section (struct address_range range, const struct image *image);
 
+/* Whether the code was moved after linking, as by llvm-bolt.  The symbol etext
+   then keeps its old value.  */
+static inline bool
+runtime_was_moved (const struct image *image)
+{
+  return image->landmarks.entry != NO_ADDRESS
+         && image->landmarks.entry >= image->landmarks.etext;
+}
+
+/* Whether a routine of the C library that it uses would show by name.  */
+static inline bool
+runtime_has_names (const struct image *image)
+{
+  return image->has_code && (!image->stripped || image->imports.count > 1);
+}
+
 /* Each of the rest searches the whole symbol table.  */
 
 /* Whether it runs on an operating system's C library.  Firmware does not.  */

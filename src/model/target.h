@@ -24,7 +24,16 @@ struct target
   unsigned word_size; /* 4 or 8.  */
   bool big_endian;
   enum target_system system;
+
+  /* Its compiler gives mcount a function's first argument in place of the
+     caller.  Most calls are then lost, and the rest are false.  */
+  bool loses_callers;
 };
+
+#define LOST_CALLERS_CAUSE                                                    \
+  "on this processor, clang before version 20 does not tell mcount the "      \
+  "caller"
+#define LOST_CALLERS_CURE "Compile with gcc or a newer clang"
 
 /* The processor's usual name, such as "x86_64" or "mips".  */
 const char *target_name (const struct target *target);

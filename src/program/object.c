@@ -11,6 +11,9 @@
 
 enum
 {
+  MACHINE_LOONGARCH = 258, /* Older versions of <elf.h> lack it.  */
+  FIRST_SOUND_CLANG = 20,
+
   PIECE_SIZE = 64 << 10,
   HEADER_SIZE = 64,
   DOS_RELOCATIONS = 0x18,
@@ -181,7 +184,7 @@ read_pe_header (struct object *object, struct cursor in)
     if (processors[i].pe_machine == pe_machine)
       {
         object->target = (struct target){ processors[i].machine, in.word_size,
-                                          false, SYSTEM_MINGW };
+                                          .system = SYSTEM_MINGW };
         object->bfd_target = processors[i].bfd_target;
         return NULL;
       }
@@ -360,6 +363,26 @@ build_id_text (const struct object *object)
   return digits;
 }
 
+/* Each compiler leaves its name and version among the comments.  */
+static struct error *
+detect_old_clang (const struct object *object, struct target *target)
+{
+  static const char mark[] = "clang version ";
+  if (target->machine != EM_AARCH64 && target->machine != EM_RISCV
+      && target->machine != MACHINE_LOONGARCH)
+    return NULL;
+  CLEANUP (contents_deinit) struct cursor in = { 0 };
+  struct error *err = object_read_section (object, ".comment", &in);
+  while (cursor_left (&in))
+    {
+      const char *found = strstr (cursor_string (&in), mark);
+      target->loses_callers
+          |= found
+             && strtol (found + strlen (mark), NULL, 10) < FIRST_SOUND_CLANG;
+    }
+  return err;
+}
+
 /* Refine IMAGE's system by what the program says that it runs on.  */
 static struct error *
 detect_system (const struct object *object, struct image *image)
@@ -493,7 +516,8 @@ object_describe (const struct object *object, struct image *image)
       &image->target, bfd_get_start_address (object->bfd));
   image->landmarks.base = object->elf ? NO_ADDRESS : object->pe_base;
   struct error *err = read_code_sections (object, image);
-  if (err || (err = detect_system (object, image)))
+  if (err || (err = detect_system (object, image))
+      || (err = detect_old_clang (object, &image->target)))
     return err;
   list_data_sections (object, image);
   image->has_libraries

@@ -358,7 +358,9 @@ class Advice(Case):
         user = self.write("user.c", LIBRARY_USER)
         exe = programs.compile_to(self.dir / "exe", user, library)
         done = self.gp_gmon(exe, programs.run(exe))
-        self.assertRegex(done.stderr, "1 call went into shared libraries.*-static")
+        self.assertRegex(
+            done.stderr, "1 call went into shared libraries.*gprofng collect"
+        )
 
         programs.compile_to(exe, user, source, "-static")
         done = self.gp_gmon("--folded", "-", exe, programs.run(exe))

@@ -122,7 +122,7 @@ class Samples(Case):
             self.profile.sample(self.symbols.address["leaf"] + 16, 9).encode(),
         )
         self.assertIn(
-            "not compiled with", self.gp_gmon("-o", "run.er", self.exe).stderr
+            "samples but no calls", self.gp_gmon("-o", "run.er", self.exe).stderr
         )
         self.assert_exact(self.dir / "run.er", self.exe, self.profile)
 

@@ -26,7 +26,7 @@ class BadInput(Case):
             (b"", "empty"),
             (data[:-3], r"cut short.*\d{4}|\d{4}.*cut short"),
             (b"hello, world\n" * 9, "not a"),
-            (nothing, "no samples and no calls.*-pg"),
+            (nothing, "no samples and no calls"),
         ]:
             self.refuse(f"bad: .*({pattern})", exe, self.write("bad", content).name)
         self.refuse("missing: No such file", exe, "missing")

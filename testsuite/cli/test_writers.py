@@ -147,7 +147,7 @@ class Firmware(Writer):
         for write in layouts.cortex_m, layouts.bsd:
             done = self.gp_gmon(self.exe, self.write("p", write(run)))
             self.assertIn("calls but no samples", done.stderr)
-            self.assertNotIn("-static", done.stderr)
+            self.assertNotIn("shared libraries", done.stderr)
 
 
 class SampledArcs(Writer):

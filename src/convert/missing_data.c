@@ -1,0 +1,72 @@
+#include "convert/missing_data.h"
+
+#include "convert/library_time.h"
+#include "match/runtime.h"
+#include "program/machine/mcount.h"
+
+/* Counting this many calls takes longer than a few ticks of the timer.  */
+#define LONG_RUN_CALLS 5000000
+
+bool
+is_known_without_pg (const struct image *program)
+{
+  return program && runtime_has_names (program)
+         && !image_calls_mcount (program);
+}
+
+struct explanation
+why_no_samples (const struct image *program, enum range_rule rule,
+                uint64_t end, uint64_t calls)
+{
+  if (rule == RANGE_CODE_PAGES)
+    return (struct explanation){
+      "the library hardly ran, or the program was built with -pg, which takes "
+      "over the timer that LD_PROFILE needs",
+      "Use a build without -pg, and give it real work"
+    };
+  if (rule != RANGE_TO_ETEXT)
+    return (struct explanation){
+      "the run was too short, or the timer that takes samples did not run",
+      "Run it for longer"
+    };
+  if (program && runtime_was_moved (program)
+      && program->landmarks.entry >= end)
+    return (struct explanation){
+      "the program's code was moved out of the profiled range after linking, "
+      "as llvm-bolt does",
+      "Link it with -no-pie, or profile it as the linker wrote it"
+    };
+  if (program && program->has_code && !program->has_libraries)
+    return (struct explanation){ "the run was too short, or it only waited",
+                                 "Run it for longer" };
+  return (struct explanation){
+    calls >= LONG_RUN_CALLS
+        ? "its time was in shared libraries, where mcount is too"
+        : "its time was in shared libraries, or the run was too short",
+    LIBRARY_TIME_CURES
+  };
+}
+
+struct explanation
+why_no_calls (const struct image *program)
+{
+  if (is_known_without_pg (program))
+    return (struct explanation){
+      "the program was linked with -pg, but not compiled with it",
+      "Compile with -pg too, to get calls and a call tree"
+    };
+  if (!program || !image_calls_mcount (program))
+    return (struct explanation){
+      "either the program was not compiled with -pg, or all calls were "
+      "inlined",
+      "Give the program with its symbols, to tell which"
+    };
+  if (program->target.loses_callers)
+    return (struct explanation){ LOST_CALLERS_CAUSE, LOST_CALLERS_CURE };
+  return (struct explanation){
+    "every function that ran was inlined, has no call to mcount, or was "
+    "called from a library, as main is",
+    "To see inlined functions, compile with -g and convert with --inline; to "
+    "count their calls, compile with -fno-inline"
+  };
+}

@@ -1,0 +1,30 @@
+/* Why a profile has no samples, or no calls.  A cause is offered only if the
+   program does not rule it out.  */
+
+#ifndef GP_GMON_CONVERT_MISSING_DATA_H
+#define GP_GMON_CONVERT_MISSING_DATA_H
+
+#include "model/image.h"
+#include "model/recording.h"
+
+struct explanation
+{
+  const char *cause;  /* A phrase.  */
+  const char *advice; /* A sentence without its full stop.  */
+};
+
+/* In each of these, PROGRAM is NULL if it is not known.  */
+
+/* The writer follows RULE, and its range ends at the link-time address END.
+   It counted CALLS.  */
+struct explanation why_no_samples (const struct image *program,
+                                   enum range_rule rule, uint64_t end,
+                                   uint64_t calls);
+
+/* The writer is a C library.  */
+struct explanation why_no_calls (const struct image *program);
+
+/* Whether PROGRAM shows that none of it was compiled with -pg.  */
+bool is_known_without_pg (const struct image *program);
+
+#endif
