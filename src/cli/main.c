@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "cli/signals.h"
+#include "report/saved_table.h"
 
 static int
 run_command (const struct options *options)
@@ -23,6 +24,18 @@ run_command (const struct options *options)
 }
 
 static int
+print_table (const char *experiment)
+{
+  CLEANUP (name_cache_deinit) struct name_cache names = { 0 };
+  CLEANUP (saved_table_deinit) struct saved_table table = { 0 };
+  if (!print_unless_ok (
+          saved_table_read (&table, experiment, SAVED_WHOLE, &names)))
+    return EXIT_FAILURE;
+  print_json (json_object_get (table.json));
+  return EXIT_SUCCESS;
+}
+
+static int
 run (const struct options *options)
 {
   switch (options->mode)
@@ -34,6 +47,8 @@ run (const struct options *options)
       puts (PACKAGE_STRING "\nLicense GPLv3+: GNU GPL version 3 or later.  "
                            "There is no warranty.");
       return EXIT_SUCCESS;
+    case MODE_TABLE:
+      return print_table (options->operands[0]);
     default:
       return run_command (options);
     }

@@ -42,7 +42,7 @@ enum
   BATCH = 1 << MODE_BATCH,
   INFO = 1 << MODE_INFO,
   COMPARE = 1 << MODE_COMPARE,
-  ANY_MODE = CONVERT | BATCH | INFO | COMPARE
+  ANY_MODE = CONVERT | BATCH | INFO | COMPARE | 1 << MODE_TABLE
 };
 
 /* "-help" is -h with the argument "elp".  */
@@ -98,7 +98,7 @@ Convert gprof profiles (gmon.out) of EXE (a.out) to a gprofng experiment.\n\
   -O, --overwrite NAME.er  likewise, replacing an old experiment\n\
       --html FILE          write a page: a profile, overview or comparison\n\
       --text, --callgrind, --pprof, --folded FILE  export; - is stdout\n\
-      --json               print the result for scripts, in any mode\n\
+      --json               print the result for scripts, or NAME.er's table\n\
   -a, --archive on|off|src store code (default), no code, or sources too\n\
       --inline             show inlined functions as frames of their own\n\
       --per-file           keep profiles apart as threads; do not sum them\n\
@@ -300,9 +300,10 @@ bad_option (int problem, const char *word)
 static struct error *
 check_mode (const bool *given, enum mode mode)
 {
-  static const char *const names[] = {
-    [MODE_BATCH] = "batch", [MODE_INFO] = "info", [MODE_COMPARE] = "compare"
-  };
+  static const char *const names[] = { [MODE_BATCH] = "batch",
+                                       [MODE_INFO] = "info",
+                                       [MODE_COMPARE] = "compare",
+                                       [MODE_TABLE] = "json NAME.er" };
   for (const struct option_spec *spec = specs;
        spec < specs + ARRAY_SIZE (specs); spec++)
     if (given[spec->option] && !(spec->modes & 1 << mode))
@@ -354,8 +355,9 @@ take_parsed (struct options *options, int option, const char *word)
 }
 
 static enum mode
-mode_of (const bool *given)
+mode_of (const bool *given, char *const *operands, int count)
 {
+  struct stat status;
   if (given['h'])
     return MODE_HELP;
   if (given['V'])
@@ -364,7 +366,12 @@ mode_of (const bool *given)
     return MODE_BATCH;
   if (given[OPTION_COMPARE])
     return MODE_COMPARE;
-  return given[OPTION_INFO] ? MODE_INFO : MODE_CONVERT;
+  if (given[OPTION_INFO])
+    return MODE_INFO;
+  return given[OPTION_JSON] && count == 1 && stat (*operands, &status) == 0
+                 && S_ISDIR (status.st_mode)
+             ? MODE_TABLE
+             : MODE_CONVERT;
 }
 
 struct error *
@@ -396,7 +403,7 @@ options_init (struct options *options, int argc, char **argv)
   options->settings.short_names = given[OPTION_SHORT_NAMES];
   options->settings.pages
       = given[OPTION_BATCH] && given[OPTION_EXPORT + EXPORT_HTML];
-  options->mode = mode_of (given);
+  options->mode = mode_of (given, argv + optind, argc - optind);
   if (options->json && options->mode == MODE_CONVERT)
     options->outputs.exports[EXPORT_JSON] = "-";
   if (given['h'] || given['V'])

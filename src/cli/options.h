@@ -12,6 +12,7 @@ enum mode
   MODE_BATCH,
   MODE_INFO,
   MODE_COMPARE,
+  MODE_TABLE, /* --json NAME.er  */
   MODE_HELP,
   MODE_VERSION
 };

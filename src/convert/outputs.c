@@ -221,7 +221,7 @@ static struct error *
 write_table (const struct table *table, int dir)
 {
   CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
-  struct error *err = json_write (table, &text);
+  struct error *err = json_write_symbols (table, &text);
   if (err || table->profile->modules.count == 0)
     return err ? err : file_create (dir, TABLE_FILE, &text);
   struct stat readers = table->profile->modules.items[0]->status;

@@ -191,6 +191,16 @@ function_list_deinit (struct function_list *functions)
   free (functions->of_stack);
 }
 
+const char *
+function_export_name (const struct table_function *function)
+{
+  if (!function->is_outside_range)
+    return function_name (function);
+  AUTO_FREE char *marked
+      = concat (function_name (function), " [self time unknown]", NULL);
+  return name_cache_name (function->names, marked, 0);
+}
+
 void
 function_unmeasured_symbols (const struct table_function *function,
                              const struct profile *profile, text_list *symbols)

@@ -71,6 +71,10 @@ function_short_name (const struct table_function *function)
                           function->name_style | NAMES_SHORT);
 }
 
+/* The name for formats that must give every function a number, and so can say
+   only here that it is unknown.  */
+const char *function_export_name (const struct table_function *function);
+
 /* Fill the empty list with the functions of shared libraries that FUNCTION's
    code calls, as symbols or as short names.  Their time is not in the
    profile.  */

@@ -1,7 +1,9 @@
-"""The table of a profile: as --json prints it, and as a terminal shows it."""
+"""The table of a profile: as --json prints it, and as an experiment stores it."""
 
 import json
 import random
+import tarfile
+from pathlib import Path
 
 from lib import gmon, programs
 from lib.case import Case
@@ -60,7 +62,7 @@ class Json(TableCase):
         alone = self.gp_gmon("--json").stdout
         self.assertEqual(list(self.dir.glob("*.er")), [])
         self.assertEqual(self.gp_gmon("--json", "-o", "run.er").stdout, alone)
-        self.assertEqual((self.dir / "run.er/gp-gmon.table.json").read_text(), alone)
+        self.assertEqual(self.gp_gmon("--json", "run.er").stdout, alone)
         self.refuse("cannot take two exports", "--json", "--folded", "-")
 
     def test_the_stored_table_is_as_private_as_the_program(self):
@@ -143,3 +145,90 @@ class Json(TableCase):
         name = 'a"\\\n\udcff\u00e9'
         (self.dir / "a.out").rename(self.dir / name)
         self.assertEqual(self.table(name)["program"], 'a"\\\n\\xff\u00e9')
+
+
+class Stored(TableCase):
+    SYMBOLS = (
+        "_ZN2ns3hotIiEEvT_",
+        "_Z1fi.isra.0",
+        "_Z5caf\u00e9v",
+        "__m_MOD_f",
+        "MAIN__",
+    )
+
+    def stored(self):
+        return self.dir / "run.er/gp-gmon.table.json"
+
+    def assert_printed_again(self, *args):
+        first = self.gp_gmon("--json", "-O", "run.er", *args).stdout
+        self.assertEqual(self.gp_gmon("--json", "run.er").stdout, first)
+        return first
+
+    def generate_names(self):
+        calls = {("main", symbol): 2 for symbol in (*self.SYMBOLS, "dgemm_")}
+        self.generate(calls, dict.fromkeys(self.SYMBOLS[1:], 3))
+
+    def test_it_holds_symbols(self):
+        self.generate_names()
+        self.assertIn('"void ns::hot<int>(int)"', self.assert_printed_again())
+        self.assertIn('"_ZN2ns3hotIiEEvT_"', self.stored().read_text())
+        self.assertNotIn("ns::hot", self.stored().read_text())
+        self.assertIn('"name":"dgemm"', self.assert_printed_again("--short-names"))
+
+    def test_a_symbol_that_is_not_text(self):
+        self.generate({("main", "_Z3aXbv"): 2}, {"_Z3aXbv": 3})
+        exe = self.dir / "a.out"
+        exe.write_bytes(exe.read_bytes().replace(b"_Z3aXbv", b"_Z3a\xffbv"))
+        self.assertIn(r'"a\\xffb()"', self.assert_printed_again())
+
+    def test_real_programs_and_reports(self):
+        inputs = programs.profiled(programs.SOURCES / "containers.cc", compiler="g++")
+        self.assertIn('"operator new"', self.assert_printed_again(*inputs))
+        self.assert_printed_again("--inline", "--short-names", *inputs, inputs[1])
+        self.assert_printed_again(self.write("flat.txt", FLAT_PROFILE))
+
+    def test_static_functions_of_one_name(self):
+        part = "static int step () { return 0; } int %s () { return step (); }"
+        main = "int a (), b (); int main () { return a () + b (); }"
+        sources = [self.write(f"{name}.c", part % name) for name in "ab"]
+        inputs = programs.profiled(self.write("main.c", main), *sources, "-O0")
+        self.assertIn('"key":"a.c:step"', self.assert_printed_again(*inputs))
+
+    def test_any_encoding_and_order_of_members(self):
+        self.generate_names()
+        printed = self.assert_printed_again()
+        self.write("plain.json", printed)
+        pretty = json.dumps(json.loads(printed), sort_keys=True, indent=2)
+        lines = "\ufeff" + pretty.replace("\n", "\r\n")
+        expected = self.gp_gmon("--compare", "--json", "plain.json", "run.er").stdout
+        for encoding in "utf-8", "utf-16-le", "utf-16-be":
+            self.write("plain.json", lines.encode(encoding))
+            done = self.gp_gmon("--compare", "--json", "plain.json", "run.er")
+            self.assertEqual(done.stdout, expected)
+
+    def test_experiments_of_version_3(self):
+        with tarfile.open(Path(__file__).parent / "../data/version-3.tar.xz") as old:
+            old.extractall(self.dir)
+        printed = sorted(self.dir.rglob("old.json"))
+        self.assertEqual(len(printed), 2)
+        for path in printed:
+            done = self.gp_gmon("--json", path.with_suffix(".er"))
+            self.assertEqual(done.stdout, path.read_text())
+
+    def test_what_cannot_be_printed(self):
+        self.generate_names()
+        self.convert()
+        self.refuse("--html does not go with", "--json", "--html", "a.html", "run.er")
+        self.refuse("not an experiment", "--json", ".")
+        whole = self.stored().read_text()
+        for pattern, text in (
+            ("damaged", whole[:-9]),
+            ('"symbol" is', whole.replace('"symbol":"main"', '"symbol":7')),
+            ('"style" is', whole.replace('"main"', '"main","style":8')),
+            ('"callee" is', whole.replace('"callee":1,', '"callee":7,')),
+            ("newer gp-gmon", whole.replace(":2,", ":3,", 1)),
+        ):
+            self.stored().write_text(text)
+            self.refuse(f"^gp-gmon: run.er: .*{pattern}", "--json", "run.er")
+        self.stored().unlink()
+        self.refuse("has no table", "--json", "run.er")

@@ -185,13 +185,13 @@ class Text(ExportCase):
         self.assertRegex(text, r"\n 75\.00 +0\.30 +0\.30 +leaf\n")
         self.assertRegex(text, r"0\.30 +0\.00 +0/0 +leaf <inferred> \[")
 
-    def gprof2dot(self, *operands):
+    def gprof2dot(self, *operands, layout="prof"):
         """Return the labels of the nodes, and of the edges."""
         program = os.environ.get("GP_GMON_GPROF2DOT") or shutil.which("gprof2dot")
         if not program:
             self.skipTest("no gprof2dot; see scripts/conda-program")
-        self.export("--text", *operands)
-        dot = self.tool(program, "-n0", "-e0")
+        self.export("--text" if layout == "prof" else "--callgrind", *operands)
+        dot = self.tool(program, "-f", layout, "-n0", "-e0")
         nodes, edges = {}, {}
         for left, right, label in re.findall(
             r'^\t(\d+)(?: -> (\d+))? \[.*\blabel="(.*?)"', dot, re.M

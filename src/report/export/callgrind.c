@@ -157,9 +157,9 @@ name_function (struct writer *writer, uint32_t number, bool has_uncounted_site)
 {
   const struct table_function *function = function_at (writer, number);
   AUTO_FREE char *suffix = xasprintf (" #%" PRIu32, number + 1);
-  AUTO_FREE char *name
-      = concat (function->symbol ? function_name (function) : "<spontaneous>",
-                has_uncounted_site ? uncounted_remark (function) : "", NULL);
+  AUTO_FREE char *name = concat (
+      function->symbol ? function_export_name (function) : "<spontaneous>",
+      has_uncounted_site ? uncounted_remark (function) : "", NULL);
   while (map_insert_text (&writer->functions, name)->number != number)
     name = reconcat (name, name, suffix, NULL);
 }
@@ -296,12 +296,7 @@ write_header (const struct table *table, struct bytebuf *out)
   if (!table->has_inclusive)
     bytebuf_text (out, "desc: Note: There are no callers, so inclusive values "
                        "are unknown. They are shown as the self values.\n");
-  VECTOR_FOR_EACH (note, &profile->notes)
-    {
-      AUTO_FREE char *sentence = note_sentence (note);
-      AUTO_FREE char *printable = text_printable (sentence);
-      bytebuf_printf (out, "desc: Note: %s\n", printable);
-    }
+  export_write_notes (table, "desc: Note: ", out);
   bytebuf_printf (out, "positions: line\nevents: %s\nsummary: %" PRIu64 "\n",
                   event, table->total);
 }

@@ -40,6 +40,10 @@ extern const struct export_format export_formats[EXPORT_COUNT];
 export_writer folded_write, pprof_write, html_write, json_write, text_write,
     callgrind_write;
 
+/* Write each of TABLE's notes on a line that starts with PREFIX.  */
+void export_write_notes (const struct table *table, const char *prefix,
+                         struct bytebuf *out);
+
 /* Write an experiment's TABLE_FILE, for which nothing is demangled.  */
 export_writer json_write_symbols;
 

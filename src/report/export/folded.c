@@ -40,8 +40,8 @@ folded_write (const struct table *table, struct bytebuf *out)
   uint64_t size = 0;
   for (uint32_t node = 1; node < count; node++)
     {
-      names[node]
-          = function_name (&table->functions.items[nodes[node].function]);
+      names[node] = function_export_name (
+          &table->functions.items[nodes[node].function]);
       lengths[node] = lengths[nodes[node].parent] + strlen (names[node]) + 1;
       size += nodes[node].self ? lengths[node] + NUMBER_SIZE : 0;
     }

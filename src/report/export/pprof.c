@@ -127,7 +127,8 @@ function_id (struct encoder *encoder, uint32_t number,
   uint32_t module = function->module;
   if (is_new_function (encoder, module, false, number, row, &uid))
     add_function (
-        encoder, uid, module, function_name (function), function->symbol,
+        encoder, uid, module, function_export_name (function),
+        function->symbol,
         profile_chain_at (encoder->profile, module, function->start, false)
             .row,
         row);

@@ -120,7 +120,7 @@ add_entries (struct writer *writer)
   VECTOR_FOR_EACH (function, &writer->table->functions)
     {
       struct entry *entry = &writer->entries[writer->count++];
-      *entry = (struct entry){ .name = function_name (function),
+      *entry = (struct entry){ .name = function_export_name (function),
                                .whole = entry,
                                .self = function->self,
                                .inclusive = function->inclusive,
@@ -436,12 +436,13 @@ write_notes (const struct table *table, struct bytebuf *out)
   if (table->has_inclusive)
     bytebuf_text (out, "A count of 0 is unknown too, as on the lines marked "
                        "<inferred> or <inlined>.\n");
-  VECTOR_FOR_EACH (note, &table->profile->notes)
-    {
-      AUTO_FREE char *sentence = note_sentence (note);
-      AUTO_FREE char *printable = text_printable (sentence);
-      bytebuf_printf (out, "%s\n", printable);
-    }
+  VECTOR_FOR_EACH (function, &table->functions)
+    if (function->has_uncounted_calls)
+      bytebuf_printf (out,
+                      "The count of calls is incomplete, so each took less "
+                      "time, for %s.\n",
+                      function_name (function));
+  export_write_notes (table, "", out);
 }
 
 struct error *
