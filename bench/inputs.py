@@ -78,6 +78,19 @@ class Inputs:
             f"{name}-tar-{count}", lambda: subprocess.check_output(command)
         )
 
+    def releases(self, name: str, count: int) -> Path:
+        """Folders with the workload's profile, and its program under a new build id."""
+
+        def fill(folder: Path) -> None:
+            exe, profile = self.workload(name)
+            for index in range(count):
+                run = folder / f"run{index}"
+                run.mkdir()
+                programs.copy_as_build(exe, run / "exe", index)
+                shutil.copy(profile, run)
+
+        return self.folder(f"{name}-releases-{count}", fill)
+
     def report(self, megabytes: int) -> Path:
         return self.file(f"report-{megabytes}", lambda: large_report(megabytes))
 

@@ -152,14 +152,23 @@ class Benchmark:
 
     def batches(self) -> Iterator[Row]:
         yield ["Batch", "gp-gmon", "Compared"]
-        exe, ranks = self.inputs.workload("stb")[0], self.inputs.ranks("stb", 500)
-        title, ours = "500 `stb` profiles", self.batch("-j2", ranks[0].parent, exe)
-        each = {"`gprof -b`": 'gprof -b "$1" "$2/@"'}
-        if self.peer:
-            each["upstream"] = f'"{self.peer}" -o {OUTPUT}/@.er "$1" "$2/@"'
-        for what, command in each.items():
-            loop = shell(f'ls "$2" | xargs -P2 -I@ {command}', exe, ranks[0].parent)
-            yield self.beside(title, ours, loop, f"{what} under `xargs -P2`")
+        for name, count in ("stb", 500), ("cxx", 100):
+            exe = self.inputs.workload(name)[0]
+            folder = self.inputs.ranks(name, count)[0].parent
+            title, ours = f"{count} `{name}` profiles", self.batch("-j2", folder, exe)
+            each = {"`gprof -b`": 'gprof -b "$1" "$2/@"'}
+            if self.peer:
+                each["upstream"] = f'"{self.peer}" -o {OUTPUT}/@.er "$1" "$2/@"'
+            for what, command in each.items():
+                loop = shell(f'ls "$2" | xargs -P2 -I@ {command}', exe, folder)
+                yield self.beside(title, ours, loop, f"{what} under `xargs -P2`")
+        for count in 30, 300:
+            ours = self.batch("-j2", self.inputs.releases("cxx", count))
+            yield [
+                f"{count} builds of `cxx`, each beside its profile",
+                f"{ms(medians(ours)[0])}, {peak_megabytes(ours):.0f} MB",
+                "",
+            ]
 
     def archives(self) -> Iterator[Row]:
         yield ["Batch", "gp-gmon", "Compared"]

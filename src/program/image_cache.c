@@ -4,14 +4,15 @@
 #include "program/program.h"
 #include "program/symbols.h"
 
-/* Programs that nobody holds are kept for the next profile.  A search tries
-   several builds in turn, so a few stay whatever their size.  */
+/* Programs that nobody holds are kept for the next profile: a few whatever
+   their size, and more if they are small.  Those that a search only tried are
+   counted apart, so that they do not push out those that are converted.  */
 enum
 {
-  FEW_PROGRAMS = 4,
-  PROGRAM_LIMIT = 256,
-  MEMORY_LIMIT = 48 << 20,
-  MEMORY_PER_FUNCTION = 256 /* For its symbol, and its decoded code.  */
+  FEW_PROGRAMS = 3,
+  PROGRAM_LIMIT = 512,
+  MEMORY_LIMIT = 24 << 20,
+  MEMORY_PER_FUNCTION = 256
 };
 
 struct cached_program
@@ -50,21 +51,34 @@ take_out (struct image_cache *cache, size_t index)
   return taken;
 }
 
+/* What a conversion adds is about as large as the program's files.  */
+static uint64_t
+estimate_memory (const struct image *image, bool is_converted)
+{
+  uint64_t files
+      = (uint64_t)(image->status.st_size + image->symbols_status.st_size);
+  return MEMORY_PER_FUNCTION * image->functions.count
+         + (is_converted ? files : 0);
+}
+
 /* Each program has an open file, and they get a quarter of all.  An error of
    the system may be transient, so it is not kept.  */
 static void
 free_unused (struct image_cache *cache)
 {
-  size_t count = 0, bytes = 0;
+  uint64_t count[2] = { 0 }, bytes[2] = { 0 };
   size_t limit = min_u64 (PROGRAM_LIMIT, (size_t)sysconf (_SC_OPEN_MAX) / 4);
   for (size_t i = cache->programs.count; i-- > 0;)
     {
       const struct cached_program *each = cache->programs.items[i];
       if (each->holders)
         continue;
-      bytes += each->program.bytes
-               + MEMORY_PER_FUNCTION * each->program.image.functions.count;
-      if (++count > limit || (count > FEW_PROGRAMS && bytes > MEMORY_LIMIT)
+      bool is_converted = each->program.is_converted;
+      bytes[is_converted]
+          += estimate_memory (&each->program.image, is_converted);
+      if ((++count[is_converted] > FEW_PROGRAMS
+           && bytes[is_converted] > MEMORY_LIMIT)
+          || count[0] + count[1] > limit
           || (each->error && each->error->is_from_system))
         cached_program_free (take_out (cache, i));
     }

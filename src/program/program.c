@@ -6,10 +6,6 @@
 
 enum
 {
-  /* A byte of DWARF's line tables becomes about this much memory, in rows,
-     inlined calls and the stand-in.  */
-  MEMORY_PER_LINE_BYTE = 8,
-
   CHECKS_PER_FUNCTION = 16,
   CHECK_LIMIT = 1 << 18
 };
@@ -107,7 +103,6 @@ read_debug_info (struct program *program, enum line_detail detail)
   struct arena *arena = &program->image.arena;
   struct debug_info *info = XCNEW (struct debug_info);
   struct error *err = debug_info_init (info, &program->image, detail, arena);
-  program->bytes += MEMORY_PER_LINE_BYTE * info->file.lines.tables.size;
   if (!err && info->is_large)
     {
       program->debug[detail] = arena_own (arena, info, release_debug_info);
@@ -195,6 +190,8 @@ program_standin (const struct profile *profile, uint32_t module,
                  bool with_code, struct arena *arena, struct standin **standin)
 {
   struct program *program = profile->modules.items[module]->program;
+  if (program)
+    program->is_converted = true;
   if (!program || is_trimmed (profile, module))
     return standin_new (profile, module, with_code, arena, standin);
 

@@ -53,8 +53,8 @@ struct program
   struct program_lines *lines[DETAIL_COUNT]; /* Only if it is small.  */
   struct map standins;
   struct passed_checks checks;
-  uint64_t code_hash; /* 0 until it is needed.  */
-  size_t bytes;       /* Roughly, the memory that its lines take.  */
+  uint64_t code_hash;       /* 0 until it is needed.  */
+  atomic_bool is_converted; /* Whether its stand-in was asked for.  */
 };
 
 /* Prepare the zeroed PROGRAM, which must not move afterwards.  Its image is

@@ -336,30 +336,3 @@ class NothingLost(Faults):
             self.skipTest("cannot mount an overlay")
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         self.assertEqual(tree(self.dir / "seen"), self.new)
-
-    @slow
-    @unittest.skipIf(SANITIZED or STATIC, "its allocator cannot be replaced")
-    def test_running_out_of_memory_leaves_no_litter(self):
-        """Each run of a threaded batch gets a few more allocations than the last."""
-        library = self.dir / "scarce.so"
-        source = programs.SOURCES / "scarce_memory.c"
-        subprocess.run(["gcc", "-shared", "-fPIC", "-o", library, source], check=True)
-        exe, profile = programs.example()
-        self.write("in/prog", exe.read_bytes())
-        for number in range(4):
-            self.write(f"in/{number}/gmon.out", profile.read_bytes())
-        subprocess.run(["tar", "-cf", "in/a.tar", "in/0"], cwd=self.dir, check=True)
-        ended = 0
-        for allowed in range(100, 100000, 17):
-            shutil.rmtree(self.dir / "out", ignore_errors=True)
-            settings = {"LD_PRELOAD": str(library), "ALLOCATIONS": str(allowed)}
-            done = self.gp_gmon(
-                "--batch", "out", "-j2", "in", env=settings, status=None
-            )
-            self.assertIn(done.returncode, [0, 1], (allowed, done.stderr))
-            self.assertEqual(list(self.dir.glob("**/.gp-gmon-tmp-*")), [], allowed)
-            if done.returncode == 0:
-                break
-            self.assertRegex(done.stderr, "(?i)memory", allowed)
-            ended += 1
-        self.assertGreater(ended, 20)

@@ -49,6 +49,13 @@ def example(*flags, **options):
     return profiled(WORKLOADS / "cross.c", *flags, args=("1500",), **options)
 
 
+def copy_as_build(exe, copy, number):
+    """Copy a program, and make that another build by changing its build id."""
+    notes = subprocess.check_output(["readelf", "-n", exe], text=True)
+    old = bytes.fromhex(re.findall(r"Build ID: (\w+)", notes)[0])
+    copy.write_bytes(exe.read_bytes().replace(old, number.to_bytes(len(old), "big")))
+
+
 class Symbols:
     """A program's symbols as nm lists them; only those with sizes have extent."""
 
