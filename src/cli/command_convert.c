@@ -1,6 +1,7 @@
 #include "base/content.h"
 #include "base/threads.h"
 #include "cli/commands.h"
+#include "cli/executions.h"
 #include "cli/print.h"
 #include "cli/summary.h"
 #include "convert/convert.h"
@@ -126,36 +127,82 @@ add_profiles (struct conversion *conversion, const text_list *paths,
   return NULL;
 }
 
-static struct error *
-convert (struct context *context, const struct options *options)
+/* How much the samples cover comes before all else.  */
+static void
+print_result (const struct conversion *conversion,
+              const struct output_names *names, const char *experiment)
 {
-  CLEANUP (text_list_deinit) text_list profiles = { 0 };
+  struct conversion_result result = conversion_result (conversion);
+  const struct note *first = result.table->profile->notes.items;
+  bool has_summary = summary_is_wanted (names);
+  if (first && first->kind == NOTE_COVERAGE && has_summary)
+    print_paragraph (first->text);
+  else if (first && first->kind == NOTE_COVERAGE)
+    print_diagnostic ("note: %s", first->text);
+  fflush (stdout);
+  VECTOR_FOR_EACH (warning, result.warnings)
+    print_diagnostic ("note: %s", *warning);
+  if (has_summary)
+    summary_print (result.table, names, experiment);
+}
+
+/* Convert the profiles of EXECUTIONS, or else PROFILES.  PROGRAM may be NULL.
+ */
+static struct error *
+convert (struct context *context, const struct options *options,
+         const char *program, const text_list *profiles,
+         struct executions *executions)
+{
   CLEANUP (outputs_deinit) struct outputs outputs = { 0 };
-  const char *program = NULL;
+  const struct settings *settings = &context->settings;
   struct image *image = NULL;
-  struct error *err = read_operands (options, &program, &profiles);
-  if (!err && (program || options->symbols))
+  struct error *err = NULL;
+  if (program || options->symbols)
     err = image_cache_get (&context->images, program, options->symbols,
                            &image);
-  if (err || (err = check_outputs (&outputs, options, &profiles, image)))
+  if (err || (err = check_outputs (&outputs, options, profiles, image)))
     return err;
 
   CLEANUP (conversion_release)
   struct conversion *conversion = conversion_new (
       context, image, NULL, threads_usable (options->batch.threads));
-  if ((err = add_profiles (conversion, &profiles, &context->settings.hints))
-      || (err = conversion_write (conversion, &outputs)))
+  err = executions ? executions_add (executions, conversion, image, settings)
+                   : add_profiles (conversion, profiles, &settings->hints);
+  if (!err && !(err = conversion_write (conversion, &outputs)))
+    print_result (conversion, &options->outputs, outputs.experiment.path);
+  return err;
+}
+
+/* A bad output is refused before the command runs.  The program is read after
+   it, so that the command inherits no file and may also build the program.  */
+static struct error *
+run_and_convert (struct context *context, const struct options *options,
+                 struct executions *executions)
+{
+  CLEANUP (outputs_deinit) struct outputs trial = { 0 };
+  AUTO_FREE char *program = NULL;
+  text_list none = { 0 };
+  struct error *err = executions_find_program (options, &program);
+  if (err || (err = check_outputs (&trial, options, &none, NULL))
+      || (err = executions_run (executions, options)))
     return err;
-  struct conversion_result result = conversion_result (conversion);
-  VECTOR_FOR_EACH (warning, result.warnings)
-    print_diagnostic ("note: %s", *warning);
-  if (summary_is_wanted (&options->outputs))
-    summary_print (result.table, &options->outputs, outputs.experiment.path);
-  return NULL;
+  return convert (context, options, program, &none, executions);
 }
 
 bool
 command_convert (struct context *context, const struct options *options)
 {
-  return print_unless_ok (convert (context, options));
+  if (options->command)
+    {
+      struct executions executions = { 0 };
+      bool ok
+          = print_unless_ok (run_and_convert (context, options, &executions));
+      executions_finish (&executions, ok);
+      return ok;
+    }
+  CLEANUP (text_list_deinit) text_list profiles = { 0 };
+  const char *program = NULL;
+  struct error *err = read_operands (options, &program, &profiles);
+  return print_unless_ok (
+      err ? err : convert (context, options, program, &profiles, NULL));
 }

@@ -2,6 +2,8 @@ bin_PROGRAMS += gp-gmon
 
 gp_gmon_SOURCES = \
   src/cli/charset.c \
+  src/cli/child.c \
+  src/cli/child.h \
   src/cli/command_batch.c \
   src/cli/command_compare.c \
   src/cli/command_convert.c \
@@ -9,6 +11,8 @@ gp_gmon_SOURCES = \
   src/cli/commands.h \
   src/cli/comparison_text.c \
   src/cli/comparison_text.h \
+  src/cli/executions.c \
+  src/cli/executions.h \
   src/cli/hot_functions.c \
   src/cli/hot_functions.h \
   src/cli/main.c \

@@ -10,7 +10,8 @@
 
 enum
 {
-  THREAD_LIMIT = 1024
+  THREAD_LIMIT = 1024,
+  REPEAT_LIMIT = 100000
 };
 
 enum
@@ -27,6 +28,8 @@ enum
   OPTION_LOAD_BIAS,
   OPTION_PER_FILE,
   OPTION_RATE,
+  OPTION_REPEAT,
+  OPTION_RUN,
   OPTION_SHORT_NAMES,
   OPTION_STACKS,
   OPTION_SYMBOLS,
@@ -59,6 +62,8 @@ static const struct option_spec
   { "info", OPTION_INFO, false, INFO },
   { "compare", OPTION_COMPARE, false, COMPARE },
   { "threshold", OPTION_THRESHOLD, true, COMPARE },
+  { "run", OPTION_RUN, false, CONVERT },
+  { "repeat", OPTION_REPEAT, true, CONVERT },
   { "output", 'o', true, CONVERT },
   { "overwrite", 'O', true, CONVERT },
   { "callgrind", OPTION_EXPORT + EXPORT_CALLGRIND, true, CONVERT },
@@ -90,6 +95,7 @@ options_print_help (const char *whoami, FILE *out)
 {
   fprintf (out, "\
 Usage: %1$s [OPTION...] [EXE [PROFILE...]]\n\
+       %1$s [OPTION...] [EXE] [--repeat N] --run COMMAND [ARG...]\n\
        %1$s --batch OUTDIR [OPTION...] PATH...  convert an archive\n\
        %1$s --compare [--threshold PERCENT] BEFORE AFTER  what changed?\n\
        %1$s --info PROFILE [EXE]  describe PROFILE, and whether EXE fits\n\
@@ -243,6 +249,8 @@ take_option (struct options *options, int option, const char *value)
       return input_check_format (settings->hints.format = value);
     case OPTION_RATE:
       return parse_rate (value, &settings->hints.rate);
+    case OPTION_REPEAT:
+      return parse_count (option, value, REPEAT_LIMIT, &options->repeat);
     case OPTION_THRESHOLD:
       return parse_threshold (value, &options->threshold);
     case OPTION_LOAD_BIAS:
@@ -329,8 +337,13 @@ take_operands (struct options *options, char *const *operands, size_t count)
     return error_new (
         "--info takes one profile, and its executable if you like");
   if (options->mode == MODE_COMPARE && count != 2)
-    return error_new ("--compare takes BEFORE and AFTER: two experiments, or "
-                      "files that --json wrote");
+    return error_new ("--compare takes BEFORE and AFTER: experiments, "
+                      "files that --json wrote, or gprof's reports");
+  if (options->command && !*options->command)
+    return error_new ("--run needs a command");
+  if (options->command && (count > 1 || options->batch.lists.count))
+    return error_new ("--run makes its own profiles, so only the executable "
+                      "can be named before it");
 
   bool has_output = outputs->experiment;
   for (size_t i = 0; i < EXPORT_COUNT; i++)
@@ -385,6 +398,7 @@ options_init (struct options *options, int argc, char **argv)
                                                           : no_argument,
                                        NULL, specs[i].option };
   *options = (struct options){ .whoami = PACKAGE_NAME,
+                               .repeat = 1,
                                .settings.archive = ARCHIVE_CODE };
   for (int option;
        (option = getopt_long (argc, argv, short_options, long_options, NULL))
@@ -394,6 +408,14 @@ options_init (struct options *options, int argc, char **argv)
       if (err)
         return err;
       given[option] = true;
+      /* Hide the command from getopt_long, which still sorts what precedes. */
+      if (option == OPTION_RUN)
+        {
+          options->command
+              = argv + optind
+                + (optind < argc && strcmp (argv[optind], "--") == 0);
+          argc = optind;
+        }
     }
   options->json = given[OPTION_JSON];
   options->has_threshold = given[OPTION_THRESHOLD];
@@ -408,6 +430,8 @@ options_init (struct options *options, int argc, char **argv)
     options->outputs.exports[EXPORT_JSON] = "-";
   if (given['h'] || given['V'])
     return NULL;
+  if (given[OPTION_REPEAT] && !given[OPTION_RUN])
+    return error_new ("--repeat needs --run, and goes before it");
   struct error *err = check_mode (given, options->mode);
   return err ? err
              : take_operands (options, argv + optind, (size_t)(argc - optind));

@@ -26,6 +26,8 @@ struct options
   struct settings settings;
   char *const *operands;
   size_t operand_count;
+  char *const *command; /* What follows --run, up to a NULL; or NULL.  */
+  uint32_t repeat;
   const char *symbols; /* Or NULL.  */
   struct output_names outputs;
   struct batch_job batch;

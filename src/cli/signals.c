@@ -1,10 +1,9 @@
 #include "cli/signals.h"
 
-#include <signal.h>
-
 #include "base/util.h"
 
 static atomic_int caught;
+static sigset_t handled;
 
 static void
 remember (int number)
@@ -21,14 +20,24 @@ signals_catch (void)
 
   /* Without SA_RESTART, a wait on a pipe ends too.  */
   struct sigaction action = { .sa_handler = remember }, before;
+  sigemptyset (&handled);
   for (size_t i = 0; i < ARRAY_SIZE (fatal); i++)
     if (sigaction (fatal[i], NULL, &before) == 0
         && before.sa_handler != SIG_IGN)
-      sigaction (fatal[i], &action, NULL);
+      {
+        sigaction (fatal[i], &action, NULL);
+        sigaddset (&handled, fatal[i]);
+      }
 
   /* Passing "ulimit -f" is then an ordinary failed write.  */
   signal (SIGXFSZ, SIG_IGN);
   return &caught;
+}
+
+const sigset_t *
+signals_handled (void)
+{
+  return &handled;
 }
 
 int

@@ -103,8 +103,6 @@ summary_print (const struct table *table, const struct output_names *outputs,
 {
   const struct profile *profile = table->profile;
   const char *coverage = find_note (profile, NOTE_COVERAGE);
-  if (coverage)
-    print_paragraph (coverage);
   print_totals (table, outputs, experiment);
   if (!coverage && find_note (profile, NOTE_UNMEASURED)
       && profile->modules.count && profile->modules.items[0]->has_libraries)

@@ -128,6 +128,12 @@ conversion_add (struct conversion *conversion, struct profile_file *file,
 }
 
 void
+conversion_start_run (struct conversion *conversion, uint64_t cpu_time)
+{
+  profile_builder_start_run (&conversion->builder, cpu_time);
+}
+
+void
 conversion_add_empty (struct conversion *conversion, const char *path)
 {
   profile_builder_add_empty (&conversion->builder, path);

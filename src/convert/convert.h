@@ -29,6 +29,10 @@ struct conversion *conversion_new (struct context *context,
                                    unsigned threads);
 void conversion_release (struct conversion **pointer);
 
+/* The profiles that follow are of one run, which took CPU_TIME microseconds.
+   Without this, each file counts as a run.  */
+void conversion_start_run (struct conversion *conversion, uint64_t cpu_time);
+
 /* Add one PROCESS of FILE, counted from 0, or all of them.  Of several, those
    of other programs are left out with a warning.  */
 struct error *conversion_add (struct conversion *conversion,

@@ -31,11 +31,25 @@ family_deinit (struct family *family)
   free (family->histogram.bins.items);
 }
 
-void
-fork_filter_deinit (struct fork_filter *filter)
+static void
+forget_families (struct fork_filter *filter)
 {
   VECTOR_FOR_EACH (family, &filter->families)
     family_deinit (family);
+  filter->families.count = filter->family_count = 0;
+}
+
+void
+fork_filter_start_run (struct fork_filter *filter)
+{
+  forget_families (filter);
+  filter->knows_runs = true;
+}
+
+void
+fork_filter_deinit (struct fork_filter *filter)
+{
+  forget_families (filter);
   free (filter->families.items);
   free (filter->proved.pair);
   free (filter->possible.pair);
@@ -269,9 +283,11 @@ fork_filter_describe (const struct fork_filter *filter, text_list *warnings)
           warnings,
           "%s may come from one run that forked, and a child starts with a "
           "copy of its parent's samples and calls. The files do not prove "
-          "what was copied, so everything is counted in full. If the run did "
-          "fork, convert the parent's file alone; it usually has the lowest "
-          "process id.",
-          files);
+          "what was copied, so everything is counted in full.%s",
+          files,
+          filter->knows_runs
+              ? " The CPU time is exact."
+              : " If the run did fork, convert the parent's file alone; it "
+                "usually has the lowest process id.");
     }
 }

@@ -24,6 +24,7 @@ struct fork_filter
 {
   bool knows_program; /* Whether the next two are set.  */
   bool can_fork, can_sample_children;
+  bool knows_runs;
   VECTOR (struct family) families; /* The most recently matched is last.  */
   uint32_t family_count;           /* Including those that were evicted.  */
   struct fork_tally proved, possible;
@@ -32,6 +33,10 @@ struct fork_filter
 };
 
 void fork_filter_deinit (struct fork_filter *filter);
+
+/* The profiles that follow are of one run, and so unrelated to those before.
+ */
+void fork_filter_start_run (struct fork_filter *filter);
 
 /* Remove from RECORDING the samples that an earlier one provably has too.
    RECORDING is normalised, and at the link-time addresses of IMAGE.  */

@@ -217,7 +217,9 @@ warn_of (struct notes *notes, const char *what, struct explanation why)
 static void
 warn_of_missing_data (struct notes *notes, const struct profile *profile)
 {
-  if (!counts_calls (notes))
+  /* With a CPU time, the note on coverage explains a lack of samples.  */
+  if (!counts_calls (notes)
+      || (profile->runs.cpu.sum > 0 && !notes->totals.samples))
     return;
   /* Calls from outside the range are lost, and that has its own warning.  */
   bool ran_outside = false;

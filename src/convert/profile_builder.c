@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "convert/coverage.h"
 #include "convert/trace_stacks.h"
 #include "model/demangle.h"
 
@@ -64,11 +65,21 @@ add_to_sum (struct profile_builder *builder, const struct recording *part)
   builder->sum_growth = 0;
 }
 
+void
+profile_builder_start_run (struct profile_builder *builder, uint64_t cpu_time)
+{
+  moments_add (&builder->profile.runs.cpu, ++builder->started_runs,
+               (double)cpu_time);
+  fork_filter_start_run (&builder->forks);
+}
+
 /* The processes of a proved fork are one run.  */
 static uint32_t
 run_count (const struct profile_builder *builder)
 {
-  return builder->notes.count - builder->forks.proved.count;
+  return builder->started_runs
+             ? builder->started_runs
+             : builder->notes.count - builder->forks.proved.count;
 }
 
 static struct moments *
@@ -271,7 +282,8 @@ drop_calls (struct profile *profile)
 }
 
 /* Set the value of one independent sample.  If rates differ, use the lowest.
-   After a possible fork, one sample may have a copy in each file.  */
+   After a possible fork, one sample may have a copy in each file of its
+   run.  */
 static void
 finish_runs (struct profile_builder *builder)
 {
@@ -285,7 +297,9 @@ finish_runs (struct profile_builder *builder)
   if (notes->totals.samples)
     value = fmax (value, (double)profile_total (profile, metric)
                              / (double)notes->totals.samples);
-  profile->runs.sample_value = value * (1 + builder->forks.possible.count);
+  double copies
+      = builder->forks.possible.count / fmax (builder->started_runs, 1);
+  profile->runs.sample_value = value * (1 + copies);
   profile->runs.count = run_count (builder);
 }
 
@@ -293,7 +307,9 @@ struct error *
 profile_builder_finish (struct profile_builder *builder)
 {
   struct notes *notes = &builder->notes;
-  struct error *err = notes_check_not_empty (notes, &builder->profile);
+  struct error *err = builder->started_runs
+                          ? NULL
+                          : notes_check_not_empty (notes, &builder->profile);
   if (!err && builder->profile.file_of_thread.count > LAST_THREAD)
     err = error_new ("more than the limit of %d threads", LAST_THREAD);
   if (!err && notes->kind != KIND_TRACE)
@@ -310,6 +326,7 @@ profile_builder_finish (struct profile_builder *builder)
   finish_runs (builder);
   fork_filter_describe (&builder->forks, &notes->warnings);
   notes_describe (notes, &builder->profile);
+  coverage_describe (&builder->profile);
   if (notes->kind == KIND_SAMPLED_ARCS)
     drop_calls (&builder->profile);
   return NULL;

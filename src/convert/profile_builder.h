@@ -23,12 +23,17 @@ struct profile_builder
   struct recording sum;        /* What is still to be turned into stacks.  */
   size_t sum_size, sum_growth; /* In records: normalised, and added since.  */
   size_t sorted_arcs;          /* The arcs among those normalised.  */
+  uint32_t started_runs;       /* 0 if each file counts as a run.  */
   uint64_t trace_end;          /* Of the latest, in microseconds.  */
 };
 
 void profile_builder_init (struct profile_builder *builder,
                            struct context *context, unsigned threads);
 void profile_builder_deinit (struct profile_builder *builder);
+
+/* See conversion_start_run.  */
+void profile_builder_start_run (struct profile_builder *builder,
+                                uint64_t cpu_time);
 
 /* Add MATCH's recording, which may then only be released.  */
 struct error *profile_builder_add (struct profile_builder *builder,
@@ -46,7 +51,8 @@ struct error *profile_builder_add_report (struct profile_builder *builder,
 void profile_builder_add_empty (struct profile_builder *builder,
                                 const char *path);
 
-/* Complete the profile.  Fail if there is nothing in it.  */
+/* Complete the profile.  Fail if there is nothing in it, not even a CPU time.
+ */
 struct error *profile_builder_finish (struct profile_builder *builder);
 
 #endif

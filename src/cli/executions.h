@@ -1,0 +1,44 @@
+/* --run: the executions of a command, and the profiles that they leave in a
+   private folder.  All the processes of one execution are one run.  */
+
+#ifndef GP_GMON_CLI_EXECUTIONS_H
+#define GP_GMON_CLI_EXECUTIONS_H
+
+#include "cli/options.h"
+#include "convert/convert.h"
+
+struct execution
+{
+  uint64_t cpu_time;  /* In microseconds.  */
+  text_list profiles; /* Paths in the folder, in order of process id.  */
+};
+
+struct executions
+{
+  char *folder;
+  VECTOR (struct execution) list;
+  text_list added;     /* The paths that a conversion has taken.  */
+  bool left_processes; /* A command ended before a process that it started.  */
+};
+
+/* Set PROGRAM to the path of the profiled executable: the operand, or else the
+   one that the command starts.  The caller frees it, also after a failure.  */
+struct error *executions_find_program (const struct options *options,
+                                       char **program);
+
+/* Run the command of OPTIONS as often as they ask, and fill the zeroed
+   EXECUTIONS.  One that leaves no profile is the last.  */
+struct error *executions_run (struct executions *executions,
+                              const struct options *options);
+
+/* Add the profiles of PROGRAM to CONVERSION.  Fail if a run has none.  */
+struct error *executions_add (struct executions *executions,
+                              struct conversion *conversion,
+                              const struct image *program,
+                              const struct settings *settings);
+
+/* Remove the profiles that were added if they ARE_CONVERTED, name the folder
+   if it still holds any, and release EXECUTIONS.  */
+void executions_finish (struct executions *executions, bool are_converted);
+
+#endif
