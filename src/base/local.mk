@@ -17,6 +17,7 @@ libgpgmon_a_SOURCES += \
   src/base/file.h \
   src/base/hash.c \
   src/base/hash.h \
+  src/base/heap.h \
   src/base/json.c \
   src/base/json.h \
   src/base/leb128.h \

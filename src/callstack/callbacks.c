@@ -301,7 +301,7 @@ takes_unrecorded_function (const struct callbacks *callbacks,
                            const reference_list *references)
 {
   VECTOR_FOR_EACH (reference, references)
-    if (!reference_is_branch (reference)
+    if (reference_is_address (reference)
         && (*uses_of (callbacks, reference->target) & (USE_RAN | USE_HAS_ARC))
                == USE_RAN)
       return true;
@@ -319,7 +319,7 @@ search_function (struct finder *finder, const struct function *function)
       = callbacks_references (callbacks, function);
   bool has_trampoline = takes_unrecorded_function (callbacks, references);
   VECTOR_FOR_EACH (reference, references)
-    if (!reference_is_branch (reference)
+    if (reference_is_address (reference)
         && reference->target != callbacks->main)
       {
         struct callback callback

@@ -8,15 +8,9 @@
 
 #include <math.h>
 
+#include "base/heap.h"
 #include "base/sort.h"
 #include "callstack/tuning.h"
-
-enum
-{
-  /* The bytes of unsampled code that are read, which keeps large programs
-     quick.  */
-  UNSAMPLED_BUDGET = 300000
-};
 
 /* A link's share for a weight of one sample.  */
 static const double SHARE_OF_SAMPLE = 1e6;
@@ -74,44 +68,6 @@ struct function_state
   bool is_address_taken, is_searched, is_useful;
 };
 
-/* An unsampled function that waits to be searched.  */
-struct candidate
-{
-  double weight;
-  const struct function *function;
-};
-
-/* A binary heap, with the heaviest first.  */
-typedef VECTOR (struct candidate) candidate_queue;
-
-static void
-queue_push (candidate_queue *queue, struct candidate added)
-{
-  size_t i = queue->count;
-  VECTOR_PUSH (queue, added);
-  for (; i && queue->items[(i - 1) / 2].weight < added.weight; i = (i - 1) / 2)
-    queue->items[i] = queue->items[(i - 1) / 2];
-  queue->items[i] = added;
-}
-
-static const struct function *
-queue_pop (candidate_queue *queue)
-{
-  struct candidate *items = queue->items;
-  struct candidate first = items[0], last = items[--queue->count];
-  size_t i = 0;
-  for (size_t child; (child = 2 * i + 1) < queue->count; i = child)
-    {
-      child += child + 1 < queue->count
-               && items[child + 1].weight > items[child].weight;
-      if (items[child].weight <= last.weight)
-        break;
-      items[i] = items[child];
-    }
-  items[i] = last;
-  return first.function;
-}
-
 struct caller_search
 {
   const struct image *image;
@@ -122,7 +78,7 @@ struct caller_search
   /* The functions to search: those that have run, and then the others, the
      heaviest first.  */
   VECTOR (const struct function *) ran;
-  candidate_queue queue;
+  heap queue;
 
   bool has_main; /* Whether main is known to have run.  */
   uint64_t budget;
@@ -185,7 +141,7 @@ offer (struct caller_search *search, const struct function *function,
   if (state->has_run)
     VECTOR_PUSH (&search->ran, function);
   else
-    queue_push (&search->queue, (struct candidate){ weight, function });
+    heap_push (&search->queue, -weight, (uint32_t)(state - search->states));
 }
 
 static void
@@ -244,8 +200,9 @@ search_queue (struct caller_search *search)
   while (search->ran.count || search->queue.count)
     {
       const struct function *function
-          = search->ran.count ? search->ran.items[--search->ran.count]
-                              : queue_pop (&search->queue);
+          = search->ran.count
+                ? search->ran.items[--search->ran.count]
+                : &search->image->functions.items[heap_pop (&search->queue)];
       struct function_state *state = state_of (search, function);
       if (state->is_searched || function->kind == FUNCTION_STUB
           || (!state->has_run

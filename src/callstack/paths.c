@@ -4,45 +4,7 @@
 
 #include "base/sort.h"
 #include "callstack/tuning.h"
-#include "program/machine/references.h"
-
-/* The queue is a binary heap in an array: on 100,000 members, libiberty's
-   linked one spends most of its time waiting for memory.  */
-struct offer
-{
-  double cost;
-  uint32_t member;
-};
-
-static void
-enqueue (struct paths *paths, struct offer offer)
-{
-  size_t hole = paths->queue.count;
-  VECTOR_PUSH (&paths->queue, offer);
-  struct offer *heap = paths->queue.items;
-  for (; hole && heap[(hole - 1) / 2].cost > offer.cost; hole = (hole - 1) / 2)
-    heap[hole] = heap[(hole - 1) / 2];
-  heap[hole] = offer;
-}
-
-/* Remove the cheapest offer, and return its member.  */
-static uint32_t
-dequeue (struct paths *paths)
-{
-  struct offer *heap = paths->queue.items;
-  uint32_t member = heap[0].member;
-  size_t last = --paths->queue.count, hole = 0;
-  for (size_t child = 1; child < last; child = 2 * hole + 1)
-    {
-      child += heap[child + 1].cost < heap[child].cost;
-      if (heap[child].cost >= heap[last].cost)
-        break;
-      heap[hole] = heap[child];
-      hole = child;
-    }
-  heap[hole] = heap[last];
-  return member;
-}
+#include "program/program.h"
 
 void
 paths_init (struct paths *paths, const struct cycle *cycle)
@@ -70,7 +32,7 @@ paths_offer (struct paths *paths, uint32_t member, const struct edge *via,
     return;
   end->cost = cost;
   end->via = via;
-  enqueue (paths, (struct offer){ cost, member });
+  heap_push (&paths->queue, cost, member);
 }
 
 void
@@ -93,7 +55,7 @@ paths_extend (struct paths *paths, edge_cost *cost, const void *context)
   const struct cycle *cycle = paths->cycle;
   while (paths->order.count < cycle->size && paths->queue.count)
     {
-      uint32_t member = dequeue (paths);
+      uint32_t member = heap_pop (&paths->queue);
       struct path_end *end = &paths->to[member];
       if (end->rank)
         continue;
@@ -108,17 +70,6 @@ paths_extend (struct paths *paths, edge_cost *cost, const void *context)
         }
     }
 }
-
-enum
-{
-  /* How far before a call its arguments are looked for.  */
-  ARGUMENT_REACH = 256,
-
-  /* Limits that keep the work linear: how far into a function it is worth
-     decoding, and how many handovers are followed.  */
-  MAX_SITE_OFFSET = 4096,
-  MAX_HANDOVERS = 8
-};
 
 /* The main work is entered once, and on the way to it each function makes the
    next call about once for each of its own.  */
@@ -161,27 +112,22 @@ static uint32_t
 callback_of (const struct cycle *cycle, const struct image *image,
              const struct edge *entry)
 {
-  if (entry->caller == NODE_OUTSIDE || !is_once (cycle, entry->calls))
+  struct code_cache *cache = program_code (image);
+  if (!cache || entry->caller == NODE_OUTSIDE
+      || !is_once (cycle, entry->calls))
     return NOT_MEMBER;
-  uint64_t offset
-      = entry->site
-        - cycle->adjacency->graph->nodes.items[entry->caller].start;
-  if (offset > MAX_SITE_OFFSET)
-    return NOT_MEMBER;
-
   struct code_reader code;
-  struct decoded_code decoded = { 0 };
   code_reader_init (&code, image);
-  references_find (&code, entry->site - min_u64 (offset, ARGUMENT_REACH),
-                   entry->site, &(thread_slot_list){ 0 }, &decoded);
-  uint32_t latest = NOT_MEMBER;
-  VECTOR_FOR_EACH (reference, &decoded.references)
-    if (reference->kind == REFERENCE_ADDRESS
-        && callback_at (cycle, reference->target->start) != NOT_MEMBER)
-      latest = callback_at (cycle, reference->target->start);
-  free (decoded.references.items);
-  free (decoded.boundaries.items);
-  return latest;
+  const reference_list *references = code_cache_references (
+      cache, &code,
+      cycle->adjacency->graph->nodes.items[entry->caller].function);
+  uint32_t member = NOT_MEMBER;
+  for (size_t i = VECTOR_RANK (references, site, entry->site);
+       member == NOT_MEMBER && i-- > 0
+       && entry->site - references->items[i].site <= ARGUMENT_REACH;)
+    if (references->items[i].kind == REFERENCE_ADDRESS)
+      member = callback_at (cycle, references->items[i].target->start);
+  return member;
 }
 
 static void

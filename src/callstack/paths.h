@@ -5,6 +5,7 @@
 #ifndef GP_GMON_CALLSTACK_PATHS_H
 #define GP_GMON_CALLSTACK_PATHS_H
 
+#include "base/heap.h"
 #include "callstack/cycles.h"
 
 struct path_end
@@ -19,7 +20,7 @@ struct paths
   const struct cycle *cycle;
   struct path_end *to;     /* For each member.  */
   VECTOR (uint32_t) order; /* The members reached, each after its caller.  */
-  VECTOR (struct offer) queue;
+  heap queue;
 };
 
 /* Return the cost, not negative, of EDGE, which leads to member CALLEE.  */

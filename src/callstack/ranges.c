@@ -166,7 +166,8 @@ follow_code (struct explorer *explorer, uint32_t from,
   VECTOR_FOR_EACH (reference, references)
     {
       const struct function *target = reference->target;
-      if (callbacks->mcount && reference->operand == callbacks->mcount)
+      if (reference->kind == REFERENCE_IMPORT
+          || (callbacks->mcount && reference->operand == callbacks->mcount))
         continue;
       bool is_unread = target && !explorer->budget
                        && node_of (explorer->graph, target) == NO_NODE;

@@ -4,11 +4,16 @@
 #ifndef GP_GMON_CALLSTACK_TUNING_H
 #define GP_GMON_CALLSTACK_TUNING_H
 
+#include <stdint.h>
+
 /* Callers from the code.  A call site's weight is the number of samples near
    it, plus a fraction of its function's samples, plus a constant.  */
 static const double NEARBY_BYTES = 64;
 static const double FUNCTION_SAMPLE_FRACTION = 0.05;
 static const double BASE_SITE_WEIGHT = 0.3;
+
+/* The bytes of unsampled code that are searched for callers.  */
+static const uint64_t UNSAMPLED_BUDGET = 300000;
 
 /* Threads are started where the time goes.  So in a program that has them, the
    weight of a site that only the main thread runs is multiplied by this.  */
@@ -73,5 +78,9 @@ static const double COST_OF_HANDOVER = -30;
 static const double COST_OF_STEP = 3;
 static const double COST_OF_MORE_CALLS = 7;
 static const double COST_OF_FEWER_CALLS = 1.5;
+
+/* How far before a call its arguments are looked for, and how many calls that
+   hand over a function are followed.  */
+static const uint64_t ARGUMENT_REACH = 256, MAX_HANDOVERS = 8;
 
 #endif

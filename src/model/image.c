@@ -24,6 +24,7 @@ image_deinit (struct image *image)
   free (image->imports.items);
   free (image->unit_names.items);
   free (image->linkage.words.items);
+  free (image->linkage.symbols.items);
   error_free (image->debug_problem);
   free (image->build_id);
   name_cache_deinit (&image->shown_names);

@@ -64,19 +64,33 @@ struct landmarks
   uint64_t code_end, read_only_end;
 };
 
+/* Not "@plt": gprofng drops a function of that name from its stacks.  */
+#define UNNAMED_STUB "<plt>"
+
+struct dynamic_symbol
+{
+  const char *name;
+  uint64_t address;
+  bool is_import;        /* It is a function of a shared library.  */
+  bool is_export;        /* The program defines it.  */
+  bool is_from_glibc;    /* Which includes the maths library.  */
+  bool is_address_taken; /* By data, or by code that does not use the GOT.  */
+};
+
 /* A word of the global offset table, or of a function descriptor.  */
 struct linked_word
 {
   uint64_t address, value;
   bool is_ifunc; /* VALUE is a resolver, whose result the word will hold.  */
+  const struct dynamic_symbol *import; /* What it will point to, or NULL.  */
 };
 
 /* What the linker left outside a program's code, and that is needed to follow
    its calls.  All of it is empty for a file that is not ELF.  */
 struct linkage
 {
-  VECTOR (struct linked_word) words; /* Sorted.  */
-  bool has_ifuncs;
+  VECTOR (struct linked_word) words;      /* Sorted.  */
+  VECTOR (struct dynamic_symbol) symbols; /* As in the file.  */
   uint64_t global_pointer;  /* What code adds its offsets to, or 0.  */
   uint32_t processor_flags; /* The ELF header's e_flags.  */
 };

@@ -1,9 +1,7 @@
 #include "program/linkage_reader.h"
 
+#include "base/file.h"
 #include "base/sort.h"
-
-/* Not "@plt": gprofng drops a function of that name from its stacks.  */
-#define UNNAMED_STUB "<plt>"
 
 enum
 {
@@ -21,14 +19,28 @@ struct relocation
 
 typedef VECTOR (struct relocation) relocation_list;
 
+/* Read the section NAME, without its first SKIPPED entries.  */
 static struct error *
 read_relocations (const struct object *program, const char *name,
-                  relocation_list *relocations)
+                  uint64_t skipped, relocation_list *relocations)
 {
+  const asection *section = object_section (program, name);
+  if (!section
+      || !object_holds (program, (uint64_t)section->filepos, section->size)
+      || !(section->flags & SEC_HAS_CONTENTS))
+    return NULL;
   bool has_addends = has_prefix (name, ".rela");
-  unsigned type_bits = program->target.word_size == 8 ? 32 : 8;
-  CLEANUP (contents_deinit) struct cursor in = { 0 };
-  struct error *err = object_read_section (program, name, &in);
+  unsigned word_size = program->target.word_size;
+  unsigned type_bits = word_size == 8 ? 32 : 8;
+  uint64_t start
+      = min_u64 (skipped * word_size * (2U + has_addends), section->size);
+  AUTO_FREE unsigned char *data = xmalloc (section->size - start);
+  struct cursor in
+      = { data, section->size - start,
+          .big_endian = program->target.big_endian, .word_size = word_size };
+  if (!file_read_at (program->fd, (uint64_t)section->filepos + start, data,
+                     in.size))
+    return error_errno ("%s: cannot read its %s", program->path, name);
   while (cursor_left (&in))
     {
       struct relocation each = { .address = cursor_word (&in) };
@@ -38,7 +50,92 @@ read_relocations (const struct object *program, const char *name,
       each.addend = has_addends ? cursor_word (&in) : NO_ADDRESS;
       VECTOR_PUSH (relocations, each);
     }
-  return err;
+  return NULL;
+}
+
+/* The dynamic symbols.  */
+
+/* Return a bit for the number of each of glibc's versions.  IN has an entry
+   for each library, and entries of the same size for the versions needed of
+   it.  */
+static uint64_t
+glibc_versions (struct cursor in, const char *strings, size_t size)
+{
+  uint64_t versions = 0;
+  while (cursor_left (&in))
+    {
+      /* A library's entry starts with 1, and a version's with its hash.  */
+      bool is_library = cursor_u16 (&in) == VER_NEED_CURRENT;
+      cursor_u32 (&in);
+      unsigned number = cursor_u16 (&in);
+      uint32_t name = cursor_u32 (&in);
+      cursor_u32 (&in);
+      if (!is_library && number < 64 && name < size
+          && has_prefix (strings + name, "GLIBC_"))
+        versions |= (uint64_t)1 << number;
+    }
+  return versions;
+}
+
+static struct dynamic_symbol
+read_symbol (struct cursor *in, const char *strings, size_t size)
+{
+  struct dynamic_symbol symbol
+      = { strings + min_u64 (cursor_u32 (in), size - 1), .address = 0 };
+  /* The value and the size come first in a 32-bit file, and else last.  */
+  if (in->word_size == 4)
+    symbol.address = cursor_u32 (in);
+  cursor_bytes (in, in->word_size == 4 ? 4 : 0);
+  unsigned info = cursor_u8 (in), type = ELF64_ST_TYPE (info);
+  cursor_u8 (in);
+  symbol.is_export = cursor_u16 (in) != SHN_UNDEF;
+  if (in->word_size == 8)
+    symbol.address = cursor_u64 (in);
+  cursor_bytes (in, in->word_size == 8 ? 8 : 0);
+
+  /* A weak symbol that no library defined has no type.  */
+  symbol.is_import = !symbol.is_export
+                     && (type == STT_FUNC || type == STT_GNU_IFUNC
+                         || info == ELF64_ST_INFO (STB_GLOBAL, STT_NOTYPE));
+  /* An import has a value only if its stub stands for it in pointers.  */
+  symbol.is_address_taken = symbol.is_import && symbol.address;
+  return symbol;
+}
+
+static struct error *
+read_symbols (const struct object *program, struct image *image)
+{
+  CLEANUP (contents_deinit)
+  struct cursor symbols = { 0 },
+                names = { 0 }, numbers = { 0 }, needs = { 0 };
+  struct error *err;
+  if ((err = object_read_section (program, ".dynsym", &symbols))
+      || (err = object_read_section (program, ".dynstr", &names))
+      || (err = object_read_section (program, ".gnu.version", &numbers))
+      || (err = object_read_section (program, ".gnu.version_r", &needs))
+      || !names.size)
+    return err;
+  char *strings
+      = memcpy (names_alloc (image, names.size), names.data, names.size);
+  strings[names.size - 1] = '\0';
+  uint64_t versions = glibc_versions (needs, strings, names.size);
+  while (cursor_left (&symbols))
+    {
+      struct dynamic_symbol symbol
+          = read_symbol (&symbols, strings, names.size);
+      unsigned number = cursor_u16 (&numbers);
+      symbol.is_from_glibc = number < 64 && versions >> number & 1;
+      VECTOR_PUSH (&image->linkage.symbols, symbol);
+    }
+  return NULL;
+}
+
+static struct dynamic_symbol *
+symbol_of (const struct linkage *linkage, const struct relocation *relocation)
+{
+  return relocation->symbol < linkage->symbols.count
+             ? &linkage->symbols.items[relocation->symbol]
+             : NULL;
 }
 
 /* The global offset table.  */
@@ -76,7 +173,7 @@ read_words (const struct object *program, const char *name,
   return err;
 }
 
-/* Apply those RELOCATIONS that point into the program itself.  */
+/* Apply those RELOCATIONS that point into the program, or to an import.  */
 static void
 relocate (const struct processor *processor,
           const relocation_list *relocations, struct linkage *linkage)
@@ -88,24 +185,45 @@ relocate (const struct processor *processor,
       bool is_ifunc = each->type == processor->irelative
                       || (processor->machine == EM_PPC64
                           && each->type == R_PPC64_JMP_IREL);
-      if (!is_ifunc && each->type != processor->relative)
+      struct dynamic_symbol *symbol = symbol_of (linkage, each);
+      bool is_import = symbol && symbol->is_import;
+      if (!is_ifunc && !is_import && each->type != processor->relative)
         continue;
-      linkage->has_ifuncs |= is_ifunc;
       bool has_addend = each->addend != NO_ADDRESS;
       struct linked_word changed
-          = { each->address, has_addend ? each->addend : 0, is_ifunc };
+          = { each->address, has_addend ? each->addend : 0, is_ifunc,
+              is_import ? symbol : NULL };
       size_t rank = VECTOR_RANK (&linkage->words, address, each->address);
       struct linked_word *word = rank ? &linkage->words.items[rank - 1] : NULL;
       if (word && word->address == each->address)
         {
-          word->value = has_addend ? each->addend : word->value;
-          word->is_ifunc = is_ifunc;
+          changed.value = has_addend ? each->addend : word->value;
+          *word = changed;
         }
       else if (is_ifunc)
         VECTOR_PUSH (&outside_tables, changed);
+      else if (is_import)
+        symbol->is_address_taken = true;
     }
   VECTOR_APPEND (&linkage->words, &outside_tables);
   VECTOR_SORT (&linkage->words, address);
+}
+
+/* The relative relocations come first, and can take megabytes.  x86 linkers
+   turn loads of the program's own addresses into constants, so they are not
+   needed there.  */
+static struct error *
+count_needless_relocations (const struct object *program, uint64_t *count)
+{
+  CLEANUP (contents_deinit) struct cursor in = { 0 };
+  struct error *err = object_read_section (program, ".dynamic", &in);
+  while (cursor_left (&in) && target_is_x86 (&program->target))
+    {
+      uint64_t tag = cursor_word (&in), value = cursor_word (&in);
+      if (tag == DT_RELACOUNT || tag == DT_RELCOUNT)
+        *count = value;
+    }
+  return err;
 }
 
 static struct error *
@@ -116,18 +234,15 @@ read_tables (const struct object *program, const struct processor *processor,
   static const char *const sections[]
       = { ".rela.plt", ".rel.plt",  ".rela.iplt",
           ".rel.iplt", ".rela.dyn", ".rel.dyn" };
-  /* The last two can take megabytes.  x86 linkers turn loads of the program's
-     own addresses into constants, and only lld, whose stubs are in .iplt, puts
-     the stubs' IFUNCs there.  */
-  bool needs_all
-      = !target_is_x86 (&program->target) || object_section (program, ".iplt");
   AUTO_VECTOR relocation_list relocations = { 0 };
-  struct error *err = NULL;
+  uint64_t needless = 0;
+  struct error *err = count_needless_relocations (program, &needless);
   for (size_t i = 0; !err && i < ARRAY_SIZE (tables); i++)
     err = read_words (program, tables[i], linkage);
   for (size_t i = 0; !err && i < ARRAY_SIZE (sections); i++)
-    if (needs_all || !has_suffix (sections[i], ".dyn"))
-      err = read_relocations (program, sections[i], &relocations);
+    err = read_relocations (program, sections[i],
+                            has_suffix (sections[i], ".dyn") ? needless : 0,
+                            &relocations);
   relocate (processor, &relocations, linkage);
   return err;
 }
@@ -145,15 +260,17 @@ global_pointer (const struct object *program, uint32_t offset)
 }
 
 struct error *
-linkage_read (const struct object *program, struct linkage *linkage)
+linkage_read (const struct object *program, struct image *image)
 {
+  struct linkage *linkage = &image->linkage;
   for (size_t i = 0; i < ARRAY_SIZE (processors); i++)
     if (processors[i].machine == program->target.machine)
       {
         linkage->global_pointer
             = global_pointer (program, processors[i].pointer_offset);
         linkage->processor_flags = program->elf_header.e_flags;
-        return read_tables (program, &processors[i], linkage);
+        struct error *err = read_symbols (program, image);
+        return err ? err : read_tables (program, &processors[i], linkage);
       }
   return NULL;
 }
@@ -165,7 +282,6 @@ struct stub_reader
   const struct object *program;
   struct image *image;
   relocation_list slots; /* The words that the stubs jump through.  */
-  struct cursor symbols, strings;
   label_list resolvers;
 };
 
@@ -174,16 +290,15 @@ stub_reader_deinit (struct stub_reader *reader)
 {
   free (reader->slots.items);
   free (reader->resolvers.items);
-  contents_deinit (&reader->symbols);
-  contents_deinit (&reader->strings);
 }
 
 static struct error *
 read_names (struct stub_reader *reader, const label_list *labels)
 {
   bool has_addends = reader->image->target.machine == EM_X86_64;
-  struct error *err = read_relocations (
-      reader->program, has_addends ? ".rela.plt" : ".rel.plt", &reader->slots);
+  struct error *err = read_relocations (reader->program,
+                                        has_addends ? ".rela.plt" : ".rel.plt",
+                                        0, &reader->slots);
   if (err || !reader->slots.count)
     return err;
   VECTOR_SORT (&reader->slots, address);
@@ -191,29 +306,18 @@ read_names (struct stub_reader *reader, const label_list *labels)
     if (label->rank == LABEL_FUNCTION)
       VECTOR_PUSH (&reader->resolvers, *label);
   labels_merge (&reader->resolvers);
-  err = object_read_section (reader->program, ".dynsym", &reader->symbols);
-  return err ? err
-             : object_read_section (reader->program, ".dynstr",
-                                    &reader->strings);
+  return NULL;
 }
 
+/* Without a symbol, the addend is the resolver of an IFUNC.  */
 static const char *
 target_of (const struct stub_reader *reader, const struct relocation *slot)
 {
-  if (!slot->symbol)
-    {
-      /* The addend is the resolver of an IFUNC.  */
-      const struct label *resolver
-          = labels_find (&reader->resolvers, slot->addend);
-      return resolver ? resolver->name : "";
-    }
-  struct cursor symbols = reader->symbols, strings = reader->strings;
-  /* A symbol starts with the offset of its name.  */
-  cursor_seek (&symbols, gelf_fsize (reader->program->elf, ELF_T_SYM,
-                                     slot->symbol, EV_CURRENT));
-  cursor_seek (&strings, cursor_u32 (&symbols));
-  strings.size = min_u64 (strings.size, strings.offset + NAME_LIMIT);
-  return cursor_string (&strings);
+  const struct dynamic_symbol *symbol
+      = symbol_of (&reader->image->linkage, slot);
+  const struct label *resolver
+      = slot->symbol ? NULL : labels_find (&reader->resolvers, slot->addend);
+  return resolver ? resolver->name : symbol ? symbol->name : "";
 }
 
 static const char *

@@ -1,5 +1,5 @@
 /* What the linker adds to an ELF program for its calls: the global offset
-   table, the IFUNCs and the stubs of the PLT.  */
+   table, the dynamic symbols, the IFUNCs and the stubs of the PLT.  */
 
 #ifndef GP_GMON_PROGRAM_LINKAGE_READER_H
 #define GP_GMON_PROGRAM_LINKAGE_READER_H
@@ -7,9 +7,8 @@
 #include "program/labels.h"
 #include "program/object.h"
 
-/* Fill the zeroed LINKAGE.  */
-struct error *linkage_read (const struct object *program,
-                            struct linkage *linkage);
+/* Fill IMAGE's linkage.  */
+struct error *linkage_read (const struct object *program, struct image *image);
 
 /* Add labels that cover PROGRAM's sections of stubs.  */
 struct error *plt_read_labels (const struct object *program,

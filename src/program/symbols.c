@@ -236,7 +236,7 @@ read_program (struct loader *loader, const char *listing,
   if (err)
     return debug_path ? err : read_substitute (loader, listing, err);
   if ((err = identity_add_object (image, program))
-      || (image->is_elf && (err = linkage_read (program, &image->linkage))))
+      || (image->is_elf && (err = linkage_read (program, image))))
     return err;
   return listing ? read_listing (loader, listing)
                  : read_object_symbols (loader, debug_path);

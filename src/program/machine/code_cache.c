@@ -21,7 +21,7 @@ add_pointer (struct code_cache *cache, uint64_t address, uint64_t value)
   /* libstdc++ starts a std::thread at this virtual function.  */
   if (has_prefix (function->name, "_ZNSt6thread11_State_impl")
       && has_suffix (function->name, "6_M_runEv"))
-    VECTOR_PUSH (&cache->thread_slots,
+    VECTOR_PUSH (&cache->slots.threads,
                  (struct thread_slot){ address, function });
   else
     *is_in_table = true;
@@ -74,7 +74,10 @@ code_cache_init (struct code_cache *cache, const struct image *image)
   cache->is_in_table = XCNEWVEC (bool, image->functions.count);
   VECTOR_FOR_EACH (section, &image->data_sections)
     scan_data (cache, section);
-  VECTOR_SORT (&cache->thread_slots, address);
+  VECTOR_SORT (&cache->slots.threads, address);
+  VECTOR_FOR_EACH (function, &image->functions)
+    if (function->kind == FUNCTION_STUB)
+      references_find_slots (&code, function, &cache->slots);
 }
 
 static void
@@ -95,7 +98,8 @@ code_cache_deinit (struct code_cache *cache)
     decoded_code_free (cache->functions[i]);
   free (cache->functions);
   free (cache->is_in_table);
-  free (cache->thread_slots.items);
+  free (cache->slots.threads.items);
+  free (cache->slots.stubs.items);
 }
 
 static const struct decoded_code *
@@ -108,8 +112,7 @@ decoded_function (struct code_cache *cache, struct code_reader *code,
   if (known)
     return known;
   struct decoded_code *decoded = XCNEW (struct decoded_code);
-  references_find (code, function->start, function->end, &cache->thread_slots,
-                   decoded);
+  references_find (code, function, &cache->slots, decoded);
   if (atomic_compare_exchange_strong (slot, &known, decoded))
     return decoded;
   decoded_code_free (decoded); /* Another thread was quicker.  */

@@ -12,7 +12,7 @@ struct code_cache
   const struct image *image;
   _Atomic (struct decoded_code *) *functions; /* Each is NULL until needed.  */
   bool *is_in_table; /* For each function: whether data holds its address.  */
-  thread_slot_list thread_slots;
+  struct slots slots;
 };
 
 /* Fill the zeroed CACHE.  */

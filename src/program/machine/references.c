@@ -191,76 +191,103 @@ add_variants (const struct image *image, struct mention use,
       const struct function *variant = function_of (image, mention, &is_ifunc);
       if (variant && variant != resolver && mention.kind == REFERENCE_ADDRESS)
         VECTOR_PUSH (found, (struct reference){ use.site, use.address, variant,
-                                                use.kind });
+                                                NULL, use.kind });
     }
 }
 
-/* A stub leaves no frame, so what it jumps to is reached from USE's site.  */
-static void
-follow_stub (const struct image *image, struct mention use,
-             const struct function *stub, reference_list *found)
+void
+references_find_slots (struct code_reader *code, const struct function *stub,
+                       struct slots *slots)
 {
-  struct code_reader code;
   struct scan scan;
-  code_reader_init (&code, image);
-  scan_init (&scan, &code, use.address,
-             min_u64 (stub->end, use.address + MAX_STUB_SIZE));
-  for (struct mention slot; scan_next (&scan, &slot);)
-    if (linked_word_at (image, slot.address))
-      {
-        bool is_ifunc;
-        const struct function *resolver = function_of (image, slot, &is_ifunc);
-        if (resolver && is_ifunc)
-          add_variants (image, use, resolver, found);
-        return;
-      }
+  scan_init (&scan, code, stub->start, stub->end);
+  for (struct mention mention; scan_next (&scan, &mention);)
+    {
+      struct stub_slot slot
+          = { mention.site, linked_word_at (code->image, mention.address) };
+      if (slot.word)
+        VECTOR_PUSH (&slots->stubs, slot);
+    }
+}
+
+/* Return the word of the GOT that ADDRESS is, or through which it jumps if it
+   is in the stub TARGET.  */
+static const struct linked_word *
+word_behind (const struct image *image, const struct slots *slots,
+             const struct function *target, uint64_t address)
+{
+  const struct linked_word *word = linked_word_at (image, address);
+  if (word || !target || target->kind != FUNCTION_STUB)
+    return word;
+  size_t next = VECTOR_RANK (&slots->stubs, site, address - 1);
+  return next < slots->stubs.count
+                 && slots->stubs.items[next].site
+                        < min_u64 (target->end, address + MAX_STUB_SIZE)
+             ? slots->stubs.items[next].word
+             : NULL;
 }
 
 /* Return the entry of the std::thread whose vtable USER mentions, or NULL.
    Its destructors mention that too, but start nothing.  */
 static const struct function *
-thread_of (const struct image *image, const thread_slot_list *slots,
+thread_of (const struct image *image, const struct slots *slots,
            const struct function *user, uint64_t address)
 {
   uint64_t last = address + THREAD_SLOT_WORDS * image->target.word_size;
-  size_t rank = VECTOR_RANK (slots, address, last);
-  if (!rank || slots->items[rank - 1].address <= address || !user
+  size_t rank = VECTOR_RANK (&slots->threads, address, last);
+  if (!rank || slots->threads.items[rank - 1].address <= address
       || has_suffix (user->name, "D0Ev") || has_suffix (user->name, "D1Ev")
       || has_suffix (user->name, "D2Ev"))
     return NULL;
-  return slots->items[rank - 1].entry;
+  return slots->threads.items[rank - 1].entry;
+}
+
+/* Append what MENTION, which is in SELF, refers to.  */
+static void
+add_mention (const struct image *image, const struct slots *slots,
+             const struct function *self, struct mention mention,
+             reference_list *found)
+{
+  bool is_ifunc;
+  const struct function *target = function_of (image, mention, &is_ifunc);
+  const struct linked_word *word
+      = word_behind (image, slots, target, mention.address);
+  struct reference reference = { mention.site, mention.address, target,
+                                 word ? word->import : NULL, mention.kind };
+  if (!target && mention.kind == REFERENCE_ADDRESS)
+    {
+      reference.target = reference.import
+                             ? NULL
+                             : thread_of (image, slots, self, mention.address);
+      reference.kind = reference.import ? REFERENCE_IMPORT : REFERENCE_THREAD;
+      if (!reference.target && !reference.import)
+        return;
+    }
+  /* Under -fno-plt, most processors call a library through a register.  */
+  if (!mention.address && found->count
+      && VECTOR_LAST (found)->kind == REFERENCE_IMPORT)
+    reference.import = VECTOR_LAST (found)->import;
+  if (target && is_ifunc)
+    add_variants (image, mention, target, found);
+  else if (target != self)
+    VECTOR_PUSH (found, reference);
+
+  /* A stub leaves no frame, so what it jumps to is reached from this site.  */
+  if (target && !is_ifunc && word && word->is_ifunc
+      && (target = function_of (
+              image, (struct mention){ .address = word->address }, &is_ifunc)))
+    add_variants (image, mention, target, found);
 }
 
 void
-references_find (struct code_reader *code, uint64_t start, uint64_t end,
-                 const thread_slot_list *thread_slots,
-                 struct decoded_code *decoded)
+references_find (struct code_reader *code, const struct function *function,
+                 const struct slots *slots, struct decoded_code *decoded)
 {
-  const struct image *image = code->image;
-  const struct function *self = image_function_at (image, start);
-  reference_list *found = &decoded->references;
   struct scan scan;
-  scan_init (&scan, code, start, end);
+  scan_init (&scan, code, function->start, function->end);
   scan.decoded = decoded;
   for (struct mention mention; scan_next (&scan, &mention);)
-    {
-      bool is_ifunc;
-      const struct function *target = function_of (image, mention, &is_ifunc);
-      if (!target && mention.kind == REFERENCE_ADDRESS)
-        {
-          target = thread_of (image, thread_slots, self, mention.address);
-          if (!target)
-            continue;
-          mention.kind = REFERENCE_THREAD;
-        }
-      if (target && is_ifunc)
-        add_variants (image, mention, target, found);
-      else if (!target || target != self)
-        VECTOR_PUSH (found, (struct reference){ mention.site, mention.address,
-                                                target, mention.kind });
-      if (target && target->kind == FUNCTION_STUB && image->linkage.has_ifuncs)
-        follow_stub (image, mention, target, found);
-    }
+    add_mention (code->image, slots, function, mention, &decoded->references);
 }
 
 bool
@@ -269,5 +296,5 @@ reference_leaves_image (const struct reference *reference,
 {
   return reference->target
              ? reference->target->kind == FUNCTION_STUB
-             : linked_word_at (image, reference->operand) != NULL;
+             : reference->import || linked_word_at (image, reference->operand);
 }

@@ -11,7 +11,8 @@ enum reference_kind
   REFERENCE_CALL,
   REFERENCE_JUMP,
   REFERENCE_ADDRESS,
-  REFERENCE_THREAD /* The address of the vtable that starts a std::thread.  */
+  REFERENCE_THREAD, /* The address of the vtable that starts a std::thread.  */
+  REFERENCE_IMPORT  /* The address of a library's function, from the GOT.  */
 };
 
 struct reference
@@ -22,6 +23,7 @@ struct reference
   /* Never the function itself.  NULL for a branch through a pointer, or to
      anything but the entry of a function.  */
   const struct function *target;
+  const struct dynamic_symbol *import; /* Behind a stub or the GOT; or NULL. */
   enum reference_kind kind;
 };
 
@@ -40,13 +42,28 @@ struct thread_slot
   const struct function *entry;
 };
 
-typedef VECTOR (struct thread_slot) thread_slot_list;
+/* The instruction of a stub that uses a WORD of the GOT.  */
+struct stub_slot
+{
+  uint64_t site;
+  const struct linked_word *word;
+};
 
-/* Fill the zeroed DECODED from the instructions in [START, END), which lie in
-   one function.  THREAD_SLOTS are sorted.  */
-void references_find (struct code_reader *code, uint64_t start, uint64_t end,
-                      const thread_slot_list *thread_slots,
-                      struct decoded_code *decoded);
+/* The words through which a program's code calls.  Both lists are sorted.  */
+struct slots
+{
+  VECTOR (struct thread_slot) threads;
+  VECTOR (struct stub_slot) stubs;
+};
+
+/* Append the slots of STUB, which may be a whole section of them.  */
+void references_find_slots (struct code_reader *code,
+                            const struct function *stub, struct slots *slots);
+
+/* Fill the zeroed DECODED from FUNCTION's instructions.  */
+void references_find (struct code_reader *code,
+                      const struct function *function,
+                      const struct slots *slots, struct decoded_code *decoded);
 
 /* Whether REFERENCE goes through the PLT or the GOT, as to a library.  */
 bool reference_leaves_image (const struct reference *reference,
@@ -57,6 +74,14 @@ reference_is_branch (const struct reference *reference)
 {
   return reference->kind == REFERENCE_CALL
          || reference->kind == REFERENCE_JUMP;
+}
+
+/* Whether it takes the address of its target.  */
+static inline bool
+reference_is_address (const struct reference *reference)
+{
+  return reference->kind == REFERENCE_ADDRESS
+         || reference->kind == REFERENCE_THREAD;
 }
 
 #endif
