@@ -39,6 +39,7 @@ enum
 struct row
 {
   const struct table_function *function;
+  const struct table_line *line;      /* Or NULL.  */
   const struct table_edge *main_call; /* Or NULL.  */
   char *cells[COLUMNS]; /* NULL where there is nothing to say.  */
 };
@@ -95,17 +96,14 @@ fill_inclusive (const struct table *table,
   cells[RANGE] = concat (least, "-", most, NULL);
 }
 
-static char *
-format_hottest_line (const struct table *table, uint32_t function)
+static const struct table_line *
+find_hottest_line (const struct table *table, uint32_t function)
 {
-  const struct table_line *hottest = NULL;
+  const struct table_line *best = NULL;
   VECTOR_FOR_EACH (line, &table->lines)
-    if (line->function == function && (!hottest || line->self > hottest->self))
-      hottest = line;
-  if (!hottest)
-    return NULL;
-  AUTO_FREE char *file = text_printable (lbasename (hottest->file));
-  return xasprintf ("%s:%" PRIu32, file, hottest->line);
+    if (line->function == function && (!best || line->self > best->self))
+      best = line;
+  return best;
 }
 
 /* Return the edge from another function that brings FUNCTION the most.  */
@@ -126,7 +124,10 @@ add_row (struct screen *screen, uint32_t number)
   const struct table *table = screen->table;
   const struct table_function *function = &table->functions.items[number];
   struct row *row = &screen->rows[screen->count++];
-  *row = (struct row){ function, find_main_call (table, number), { NULL } };
+  *row = (struct row){ function,
+                       find_hottest_line (table, number),
+                       find_main_call (table, number),
+                       { NULL } };
   row->cells[SELF]
       = function->self ? format_value (
             table, function->is_outside_range ? ">=" : "", function->self)
@@ -140,7 +141,6 @@ add_row (struct screen *screen, uint32_t number)
                                      function->has_uncounted_calls ? ">=" : "",
                                      function->calls)
                         : xstrdup ("-");
-  row->cells[LINE] = format_hottest_line (table, number);
   screen->shown += function->self;
 }
 
@@ -187,6 +187,14 @@ fill_names (struct screen *screen, size_t width)
 }
 
 static char *
+format_line (const struct table_line *line, size_t width)
+{
+  AUTO_FREE char *number = xasprintf (":%" PRIu32, line->line);
+  char *file = label_cut (lbasename (line->file), width - strlen (number));
+  return reconcat (file, file, number, NULL);
+}
+
+static char *
 format_caller (const struct table *table, const struct table_edge *call,
                size_t width)
 {
@@ -211,11 +219,10 @@ fit_column (struct screen *screen, int column, size_t width)
       if (column == CALLER && row->main_call)
         set_cell (row, column,
                   format_caller (screen->table, row->main_call, width));
-      if (!row->cells[column] || (i == 0 && !taken))
-        continue;
-      if (column == LINE)
-        set_cell (row, column, label_cut (row->cells[column], width));
-      taken = max_u64 (taken, label_width (row->cells[column]));
+      if (column == LINE && row->line)
+        set_cell (row, column, format_line (row->line, width));
+      if (row->cells[column] && (i > 0 || taken))
+        taken = max_u64 (taken, label_width (row->cells[column]));
     }
   screen->widths[column] = taken;
   return taken ? taken + GAP : 0;

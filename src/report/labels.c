@@ -29,7 +29,8 @@ end_within (const char *text, size_t width)
     {
       ucs4_t character;
       text = (const char *)u8_next (&character, (const uint8_t *)text);
-      left -= (size_t)uc_width (character, "UTF-8");
+      int columns = uc_width (character, "UTF-8");
+      left -= columns > 0 ? (size_t)columns : 0;
     }
   return text;
 }
@@ -37,9 +38,9 @@ end_within (const char *text, size_t width)
 char *
 label_cut (const char *text, size_t width)
 {
-  if (label_width (text) <= width)
-    return xstrdup (text);
-  AUTO_FREE char *stem = xstrndup (text, name_stem_length (text));
+  AUTO_FREE char *stem = text_printable (text);
+  if (label_width (stem) > width)
+    stem[name_stem_length (stem)] = '\0';
   const char *rest = stem;
   size_t room = width - strlen (ELLIPSIS), whole = label_width (stem);
   for (const char *scope;
@@ -114,7 +115,7 @@ telling_words (const struct label *label, const label_group *group)
           text_list_add (&words, "%.*s", size, word);
       }
   if (has_namesake && label->file)
-    VECTOR_PUSH (&words, text_printable (lbasename (label->file)));
+    text_list_add (&words, "%s", lbasename (label->file));
   return text_list_join (&words, " ");
 }
 

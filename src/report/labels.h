@@ -26,7 +26,8 @@ void labels_deinit (label_list *labels);
 /* The columns that the printable TEXT takes on a terminal.  */
 size_t label_width (const char *text);
 
-/* Return TEXT within WIDTH columns, which are at least 4.  A suffix such as
+/* Return TEXT, printable and within WIDTH columns, which are at least 4.  A
+   suffix such as
    ".isra.0" gives way first, then outer scopes, and then the middle.  The
    caller frees the result.  */
 char *label_cut (const char *text, size_t width);

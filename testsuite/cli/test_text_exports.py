@@ -32,6 +32,15 @@ FLAT = """\
 25.00    400.00     100.00                                main
 """
 
+CALLBACK = """\
+#include <stdlib.h>
+int values[99];
+int compare (const void *a, const void *b) { return *(int *) a - *(int *) b; }
+int check (void) { return compare (values, values + 1); }
+void run (void) { qsort (values, 99, sizeof *values, compare); }
+int main (void) { run (); return check (); }
+"""
+
 
 class ExportCase(Case):
     def graph(self, calls=CALLS, samples=SAMPLES, **options):
@@ -194,9 +203,12 @@ class Text(ExportCase):
         dot = self.tool(program, "-f", layout, "-n0", "-e0")
         nodes, edges = {}, {}
         for left, right, label in re.findall(
-            r'^\t(\d+)(?: -> (\d+))? \[.*\blabel="(.*?)"', dot, re.M
+            r'^\t(\w+|".*?")(?: -> (\w+|".*?"))? \[.*\blabel="(.*?)"', dot, re.M
         ):
-            (edges if right else nodes)[left, right] = label.split("\\n")
+            lines = label.split("\\n")
+            # Callgrind's nodes start with their object.
+            skipped = layout != "prof" and not right
+            (edges if right else nodes)[left, right] = lines[skipped:]
         return {label[0]: label[1:] for label in nodes.values()}, {
             (nodes[left, ""][0], nodes[right, ""][0]): label
             for (left, right), label in edges.items()
@@ -217,6 +229,23 @@ class Text(ExportCase):
         nodes, _ = self.gprof2dot(*self.uncounted(["light", "heavy"]))
         self.assertEqual(nodes["main"][0], "40.00%")
         self.assertEqual(nodes["leaf"][0], "60.00%")
+
+    def test_gprof2dot_has_our_figures_for_a_callback(self):
+        exe, profile = programs.profiled(self.write("sort.c", CALLBACK), "-O0")
+        start = programs.symbols(exe).address
+        sampled = gmon.read(profile).sample(start["compare"] + 24, 600)
+        sampled.sample(start["check"] + 24, 10).sample(start["run"] + 24, 300)
+        operands = exe, self.write("sampled", sampled.encode())
+        table = self.table(*operands)
+        nodes, _ = self.gprof2dot(*operands, layout="callgrind")
+        shown = {name.split()[0]: label[0] for name, label in nodes.items()}
+        for function in table["functions"]:
+            share = 100 * function["inclusive"] / table["total"]
+            self.assertAlmostEqual(
+                float(shown[function["name"]][:-1]), share, delta=0.01
+            )
+        text = self.gp_gmon("--text", "-", *operands).stdout
+        self.assertIn("The calls of compare were counted only in part", text)
 
     def test_verilator_profcfunc(self):
         if not shutil.which("verilator_profcfunc"):

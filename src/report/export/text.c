@@ -439,8 +439,8 @@ write_notes (const struct table *table, struct bytebuf *out)
   VECTOR_FOR_EACH (function, &table->functions)
     if (function->has_uncounted_calls)
       bytebuf_printf (out,
-                      "The count of calls is incomplete, so each took less "
-                      "time, for %s.\n",
+                      "The calls of %s were counted only in part, so its "
+                      "time per call is too high.\n",
                       function_name (function));
   export_write_notes (table, "", out);
 }
