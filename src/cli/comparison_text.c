@@ -1,7 +1,7 @@
 #include "cli/comparison_text.h"
 
 #include "cli/print.h"
-#include "report/labels.h"
+#include "report/row_names.h"
 
 enum
 {
@@ -70,16 +70,16 @@ print_calls (const double *calls, const char *name)
 static void
 print_functions (const row_list *rows, double step)
 {
-  CLEANUP (labels_deinit) label_list labels = { 0 };
+  CLEANUP (row_names_deinit) row_name_list labels = { 0 };
   size_t taken = FIGURES_WIDTH;
   VECTOR_FOR_EACH (row, rows)
     {
       VECTOR_PUSH (&labels,
-                   (struct label){ .name = (*row)->name, (*row)->file });
+                   (struct row_name){ .name = (*row)->name, (*row)->file });
       if (!(*row)->first[BEFORE] || !(*row)->first[AFTER])
         taken = FIGURES_WIDTH + REMARK_WIDTH;
     }
-  labels_fit (&labels, max_u64 (terminal_width (), taken) - taken);
+  row_names_fit (&labels, max_u64 (terminal_width (), taken) - taken);
   for (size_t i = 0; i < rows->count; i++)
     {
       const struct compared_function *row = rows->items[i];

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "cli/print.h"
-#include "report/labels.h"
+#include "report/row_names.h"
 
 enum
 {
@@ -170,7 +170,7 @@ add_rows (struct screen *screen, size_t limit)
 static void
 fill_names (struct screen *screen, size_t width)
 {
-  CLEANUP (labels_deinit) label_list labels = { 0 };
+  CLEANUP (row_names_deinit) row_name_list names = { 0 };
   for (size_t i = 1; i < screen->count; i++)
     {
       const struct table_function *function = screen->rows[i].function;
@@ -178,19 +178,19 @@ fill_names (struct screen *screen, size_t width)
           = has_prefix (function->symbol, "_Z")
                 ? name_cache_name (function->names, function->symbol, 0)
                 : function_name (function);
-      VECTOR_PUSH (&labels,
-                   (struct label){ name, function->qualifying_file, NULL });
+      VECTOR_PUSH (&names,
+                   (struct row_name){ name, function->qualifying_file, NULL });
     }
-  labels_fit (&labels, width);
+  row_names_fit (&names, width);
   for (size_t i = 1; i < screen->count; i++)
-    set_cell (&screen->rows[i], NAME, xstrdup (labels.items[i - 1].text));
+    set_cell (&screen->rows[i], NAME, xstrdup (names.items[i - 1].text));
 }
 
 static char *
 format_line (const struct table_line *line, size_t width)
 {
   AUTO_FREE char *number = xasprintf (":%" PRIu32, line->line);
-  char *file = label_cut (lbasename (line->file), width - strlen (number));
+  char *file = cut_to_width (lbasename (line->file), width - strlen (number));
   return reconcat (file, file, number, NULL);
 }
 
@@ -199,9 +199,9 @@ format_caller (const struct table *table, const struct table_edge *call,
                size_t width)
 {
   const char *mark = call->kind == EDGE_INFERRED ? "?" : "";
-  char *name
-      = label_of_name (function_name (&table->functions.items[call->caller]),
-                       width - strlen (mark));
+  char *name = short_name_within (
+      function_name (&table->functions.items[call->caller]),
+      width - strlen (mark));
   return reconcat (name, name, mark, NULL);
 }
 
@@ -222,7 +222,7 @@ fit_column (struct screen *screen, int column, size_t width)
       if (column == LINE && row->line)
         set_cell (row, column, format_line (row->line, width));
       if (row->cells[column] && (i > 0 || taken))
-        taken = max_u64 (taken, label_width (row->cells[column]));
+        taken = max_u64 (taken, display_width (row->cells[column]));
     }
   screen->widths[column] = taken;
   return taken ? taken + GAP : 0;
@@ -273,7 +273,7 @@ print_row (const struct screen *screen, const struct row *row)
     if (screen->widths[column])
       {
         const char *text = row->cells[column] ? row->cells[column] : "";
-        size_t padding = screen->widths[column] - label_width (text);
+        size_t padding = screen->widths[column] - display_width (text);
         blanks += column < NAME ? padding : 0;
         if (*text)
           printf ("%*s%s", (int)blanks, "", text);

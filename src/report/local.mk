@@ -7,10 +7,10 @@ libgpgmon_a_SOURCES += \
   src/report/comparison.h \
   src/report/functions.c \
   src/report/functions.h \
-  src/report/labels.c \
-  src/report/labels.h \
   src/report/noise.c \
   src/report/noise.h \
+  src/report/row_names.c \
+  src/report/row_names.h \
   src/report/saved_table.c \
   src/report/saved_table.h \
   src/report/table.c \

@@ -1,4 +1,4 @@
-#include "report/labels.h"
+#include "report/row_names.h"
 
 #include <unistr.h>
 #include <uniwidth.h>
@@ -16,7 +16,7 @@ enum
 };
 
 size_t
-label_width (const char *text)
+display_width (const char *text)
 {
   return (size_t)u8_strwidth ((const uint8_t *)text, "UTF-8");
 }
@@ -25,7 +25,7 @@ label_width (const char *text)
 static const char *
 end_within (const char *text, size_t width)
 {
-  for (size_t left = label_width (text); left > width;)
+  for (size_t left = display_width (text); left > width;)
     {
       ucs4_t character;
       text = (const char *)u8_next (&character, (const uint8_t *)text);
@@ -36,34 +36,34 @@ end_within (const char *text, size_t width)
 }
 
 char *
-label_cut (const char *text, size_t width)
+cut_to_width (const char *text, size_t width)
 {
   AUTO_FREE char *stem = text_printable (text);
-  if (label_width (stem) > width)
+  if (display_width (stem) > width)
     stem[name_stem_length (stem)] = '\0';
   const char *rest = stem;
-  size_t room = width - strlen (ELLIPSIS), whole = label_width (stem);
+  size_t room = width - strlen (ELLIPSIS), whole = display_width (stem);
   for (const char *scope;
        whole > (rest == stem ? width : room) && (scope = strstr (rest, "::"));)
-    whole = label_width (rest = scope + strlen ("::"));
+    whole = display_width (rest = scope + strlen ("::"));
   if (whole <= width)
     return concat (rest != stem && whole <= room ? ELLIPSIS : "", rest, NULL);
   AUTO_FREE char *start
       = xstrndup (rest, (size_t)(end_within (rest, whole - room / 2) - rest));
-  return concat (start, ELLIPSIS,
-                 end_within (rest, room - min_u64 (label_width (start), room)),
-                 NULL);
+  return concat (
+      start, ELLIPSIS,
+      end_within (rest, room - min_u64 (display_width (start), room)), NULL);
 }
 
 char *
-label_of_name (const char *name, size_t width)
+short_name_within (const char *name, size_t width)
 {
   AUTO_FREE char *brief = demangle (name, NAMES_SHORT);
   const char *text = brief && *brief ? brief : name,
              *hash = strstr (text, HASH_MARK);
   AUTO_FREE char *plain = xstrndup (
       text, hash && hash > text ? (size_t)(hash - text) : strlen (text));
-  return label_cut (plain, width);
+  return cut_to_width (plain, width);
 }
 
 static bool
@@ -86,13 +86,13 @@ first_difference (const char *name, const char *other)
   return at;
 }
 
-typedef VECTOR (struct label *) label_group;
+typedef VECTOR (struct row_name *) row_group;
 
-/* Return the words that tell LABEL from the rest of GROUP.  */
+/* Return the words that tell ROW from the rest of GROUP.  */
 static char *
-telling_words (const struct label *label, const label_group *group)
+telling_words (const struct row_name *row, const row_group *group)
 {
-  const char *name = label->name;
+  const char *name = row->name;
   size_t length = strlen (name);
   AUTO_FREE bool *is_telling = XCNEWVEC (bool, length + 1);
   bool has_namesake = false;
@@ -100,7 +100,7 @@ telling_words (const struct label *label, const label_group *group)
     if (strcmp (name, (*other)->name) != 0)
       is_telling[first_difference (name, (*other)->name)] = true;
     else
-      has_namesake |= *other != label;
+      has_namesake |= *other != row;
 
   CLEANUP (text_list_deinit) text_list words = { 0 };
   for (size_t i = 0; i < length; i++)
@@ -114,77 +114,76 @@ telling_words (const struct label *label, const label_group *group)
         if (size)
           text_list_add (&words, "%.*s", size, word);
       }
-  if (has_namesake && label->file)
-    text_list_add (&words, "%s", lbasename (label->file));
+  if (has_namesake && row->file)
+    text_list_add (&words, "%s", lbasename (row->file));
   return text_list_join (&words, " ");
 }
 
-/* Give LABEL a text that ends in TAG.  Its scopes give way to the tag, but its
+/* Give ROW a text that ends in TAG.  Its scopes give way to the tag, but its
    own name does only to leave the tag a third.  */
 static void
-add_tag (struct label *label, const char *tag, size_t width)
+add_tag (struct row_name *row, const char *tag, size_t width)
 {
-  const char *scope = strrchr (label->text, ':');
+  const char *scope = strrchr (row->text, ':');
   size_t room = width - strlen (" []"),
-         own = label_width (scope ? scope + 1
-                                  : label->text + strspn (label->text, ".")),
+         own = display_width (scope ? scope + 1
+                                    : row->text + strspn (row->text, ".")),
          least = max_u64 (room / 3, sizeof ELLIPSIS);
-  AUTO_FREE char *cut_tag = label_cut (
+  AUTO_FREE char *cut_tag = cut_to_width (
       tag, room - min_u64 (max_u64 (own, sizeof ELLIPSIS), room - least));
   AUTO_FREE char *name
-      = label_of_name (label->name, room - label_width (cut_tag));
-  label->text = reconcat (label->text, name, " [", cut_tag, "]", NULL);
+      = short_name_within (row->name, room - display_width (cut_tag));
+  row->text = reconcat (row->text, name, " [", cut_tag, "]", NULL);
 }
 
 static void
-tell_apart (const label_group *group, size_t width)
+tell_apart (const row_group *group, size_t width)
 {
   CLEANUP (map_deinit) struct map fitting = { 0 };
   VECTOR_FOR_EACH (member, group)
-    if (label_width ((*member)->name) <= width)
+    if (display_width ((*member)->name) <= width)
       map_insert_text (&fitting, (*member)->name);
   bool uses_names = fitting.entries.count == group->count;
   VECTOR_FOR_EACH (member, group)
     {
-      struct label *label = *member;
-      AUTO_FREE char *words = telling_words (label, group);
+      struct row_name *row = *member;
+      AUTO_FREE char *words = telling_words (row, group);
       if (uses_names)
-        label->text = reconcat (label->text, label->name, NULL);
+        row->text = reconcat (row->text, row->name, NULL);
       else if (*words)
-        add_tag (label, words, width);
+        add_tag (row, words, width);
     }
 }
 
 /* The last resort, for names that are equal or have no room to differ.  */
 static void
-number_repeats (label_list *labels, size_t width)
+number_repeats (row_name_list *rows, size_t width)
 {
   CLEANUP (map_deinit) struct map taken = { 0 };
-  VECTOR_FOR_EACH (label, labels)
+  VECTOR_FOR_EACH (row, rows)
     {
-      AUTO_FREE char *text = xstrdup (label->text);
-      for (size_t number = 2; map_find_text (&taken, label->text); number++)
+      AUTO_FREE char *text = xstrdup (row->text);
+      for (size_t number = 2; map_find_text (&taken, row->text); number++)
         {
           AUTO_FREE char *tag = xasprintf (" #%zu", number);
-          AUTO_FREE char *name = label_cut (text, width - strlen (tag));
-          label->text = reconcat (label->text, name, tag, NULL);
+          AUTO_FREE char *name = cut_to_width (text, width - strlen (tag));
+          row->text = reconcat (row->text, name, tag, NULL);
         }
-      map_insert_text (&taken, label->text);
+      map_insert_text (&taken, row->text);
     }
 }
 
 void
-labels_fit (label_list *labels, size_t width)
+row_names_fit (row_name_list *rows, size_t width)
 {
   CLEANUP (map_deinit) struct map texts = { 0 };
-  AUTO_FREE label_group *groups = XCNEWVEC (label_group, labels->count);
+  AUTO_FREE row_group *groups = XCNEWVEC (row_group, rows->count);
   width = max_u64 (width, LEAST_WIDTH);
-  VECTOR_FOR_EACH (label, labels)
+  VECTOR_FOR_EACH (row, rows)
     {
-      free (label->text);
-      label->text = label_of_name (label->name, width);
-      VECTOR_PUSH (&groups[map_insert_text (&texts, label->text)->number],
-                   label);
+      free (row->text);
+      row->text = short_name_within (row->name, width);
+      VECTOR_PUSH (&groups[map_insert_text (&texts, row->text)->number], row);
     }
   for (size_t i = 0; i < texts.entries.count; i++)
     {
@@ -192,13 +191,13 @@ labels_fit (label_list *labels, size_t width)
         tell_apart (&groups[i], width);
       free (groups[i].items);
     }
-  number_repeats (labels, width);
+  number_repeats (rows, width);
 }
 
 void
-labels_deinit (label_list *labels)
+row_names_deinit (row_name_list *rows)
 {
-  VECTOR_FOR_EACH (label, labels)
-    free (label->text);
-  free (labels->items);
+  VECTOR_FOR_EACH (row, rows)
+    free (row->text);
+  free (rows->items);
 }
