@@ -81,7 +81,8 @@ fill_inclusive (const struct table *table,
                 const struct table_function *function, char **cells)
 {
   uint64_t spread = function->inclusive_max - function->inclusive_min;
-  if (!table_knows_inclusive (table, function))
+  if (!table->has_inclusive
+      || (function->is_outside_range && !function->inclusive_min))
     cells[INCLUSIVE] = xstrdup ("-");
   else if (function->is_outside_range)
     cells[INCLUSIVE] = format_value (table, ">=", function->inclusive_min);

@@ -28,7 +28,10 @@ print_totals (const struct table *table, const struct output_names *outputs,
   AUTO_FREE char *total = table_format_value (table, table->total);
   uint64_t samples = table->profile->sample_count;
   print_line (stdout, "%s: %s %s in %" PRIu64 " sample%s, %" PRIu64 " call%s",
-              names, total, table->metric == METRIC_TIME ? "s" : "events",
+              names, total,
+              table->metric == METRIC_TIME
+                  ? "s"
+                  : profile_metric_title (table->profile, table->metric),
               samples, plural (samples), table->calls, plural (table->calls));
 }
 
