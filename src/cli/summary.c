@@ -79,9 +79,10 @@ print_command (const struct table *table, const char *experiment)
 {
   AUTO_FREE char *operand = shell_word (experiment);
   const char *file = table->total ? table->functions.items->file : NULL;
-  if (!file)
+  if (!file || access (file, R_OK) != 0)
     {
-      print_line (stdout, "gprofng display text -functions %s", operand);
+      print_line (stdout, "gprofng display text %s %s",
+                  table->lines.count ? "-lines" : "-functions", operand);
       return;
     }
   size_t count = 0;

@@ -57,7 +57,7 @@ class TerminalCase(Case):
         ]
 
     def build(self, sources, hot, *flags, compiler="gcc"):
-        """Build and run a.out, and put all samples in the last match of `hot`."""
+        """Build and run a.out, and sample the nth match of `hot` for n seconds."""
         paths = [self.write(name, text) for name, text in sources.items()]
         exe = self.dir / "a.out"
         command = compiler, "-pg", "-g", *flags, "-o", exe, *paths
@@ -216,6 +216,11 @@ class LastLine(TerminalCase):
         self.build({"my code/it's.cc": INSTANCES}, "spin", compiler="g++")
         for name in "my run.er", "it's.er", "-a.er", "1.er", "tab\t'\\.er":
             self.assert_shows("## +3.000 .*// hot", f"--output={name}")
+
+    def test_without_the_source_it_lists_the_lines(self):
+        self.build({"two.cc": INSTANCES}, "spin", compiler="g++")
+        (self.dir / "two.cc").unlink()
+        self.assert_shows(r'2.000 .* spin<.*line 1 in "two.cc"')
 
     def test_without_lines_it_lists_the_functions(self):
         self.build({"two.cc": INSTANCES}, "spin", "-g0", compiler="g++")
