@@ -5,7 +5,6 @@
 #include <libxml/parser.h>
 #include <libxml/threads.h>
 #include <libxml/xmlwriter.h>
-#include <stdarg.h>
 
 #include "base/ascii.h"
 #include "experiment/data_files.h"
@@ -13,15 +12,12 @@
 #define EXPERIMENT_VERSION "12.4"
 
 /* Makes the viewer trust VIRTPC; clock packets borrow it from tag 0.  */
-enum
-{
-  PRECISE_EVENTS = 0x203,
-  PAGE_BYTES = 4096
-};
+#define PRECISE_EVENTS "515"
 
 struct xml
 {
   xmlTextWriterPtr writer;
+  struct arena texts;
   bool failed;
 };
 
@@ -54,39 +50,33 @@ escape (const char *text)
 }
 
 static void
-xml_open (struct xml *xml, const char *element)
-{
-  check (xml,
-         xmlTextWriterStartElement (xml->writer, (const xmlChar *)element));
-}
-
-static void
 xml_close (struct xml *xml)
 {
   check (xml, xmlTextWriterEndElement (xml->writer));
 }
 
+/* Start an element.  NAME is followed by the name and value of each attribute,
+   and then by NULL.  An attribute whose value is NULL is left out.  */
 static void
-xml_attribute (struct xml *xml, const char *name, const char *value)
+start_element (struct xml *xml, const char *const *name)
 {
-  AUTO_FREE xmlChar *escaped = escape (value);
-  check (xml, xmlTextWriterWriteAttribute (xml->writer, (const xmlChar *)name,
-                                           escaped));
+  check (xml, xmlTextWriterStartElement (xml->writer, (const xmlChar *)*name));
+  for (name++; *name; name += 2)
+    {
+      AUTO_FREE xmlChar *value = name[1] ? escape (name[1]) : NULL;
+      if (value)
+        check (xml, xmlTextWriterWriteAttribute (
+                        xml->writer, (const xmlChar *)*name, value));
+    }
 }
 
-static void xml_number (struct xml *xml, const char *name, const char *format,
-                        ...) PRINTF_LIKE (3);
+#define XML_OPEN(xml, ...)                                                    \
+  start_element (xml, (const char *[]){ __VA_ARGS__, NULL })
+#define XML_EMPTY(xml, ...) (XML_OPEN (xml, __VA_ARGS__), xml_close (xml))
 
-static void
-xml_number (struct xml *xml, const char *name, const char *format, ...)
-{
-  char value[sizeof "18446744073709551615.000000000"];
-  va_list args;
-  va_start (args, format);
-  vsnprintf (value, sizeof value, format, args);
-  va_end (args);
-  xml_attribute (xml, name, value);
-}
+/* Text that lives as long as the document.  */
+#define XML_FORMAT(xml, ...)                                                  \
+  arena_keep (&(xml)->texts, xasprintf (__VA_ARGS__))
 
 /* Start a document in OUT, inside its <experiment> element.  */
 static struct xml *
@@ -108,8 +98,7 @@ xml_begin (struct bytebuf *out)
   check (xml, xmlTextWriterSetIndent (xml->writer, 1));
   check (xml, xmlTextWriterSetIndentString (xml->writer, (const xmlChar *)""));
   check (xml, xmlTextWriterStartDocument (xml->writer, NULL, NULL, NULL));
-  xml_open (xml, "experiment");
-  xml_attribute (xml, "version", EXPERIMENT_VERSION);
+  XML_OPEN (xml, "experiment", "version", EXPERIMENT_VERSION);
   return xml;
 }
 
@@ -118,6 +107,7 @@ xml_end (struct xml *xml)
 {
   check (xml, xmlTextWriterEndDocument (xml->writer));
   xmlFreeTextWriter (xml->writer);
+  arena_deinit (&xml->texts);
   errno = ENOMEM; /* The writer's output is a buffer.  */
   struct error *err = xml->failed ? error_errno ("cannot write XML") : NULL;
   free (xml);
@@ -130,7 +120,7 @@ write_text_element (struct xml *xml, const char *element, const char *text)
 {
   AUTO_FREE char *printable = text_printable (text);
   AUTO_FREE xmlChar *escaped = escape (printable);
-  xml_open (xml, element);
+  XML_OPEN (xml, element);
   check (xml, xmlTextWriterWriteString (xml->writer, escaped));
   xml_close (xml);
 }
@@ -140,31 +130,20 @@ write_target (struct xml *xml, const struct profile *profile,
               const struct dialect *dialect)
 {
   write_text_element (xml, "collector", PACKAGE_STRING);
-  xml_open (xml, "system");
-  xml_attribute (xml, "hostname", "unknown");
-  xml_attribute (xml, "arch", dialect->architecture);
-  xml_number (xml, "bigendian", "%d", dialect->big_endian);
   /* Given any "os" but SunOS, the viewer would renumber the threads in order
      of their first sample.  Without one, "display html" prints a warning.  */
-  if (!profile->files.count && !profile->has_timeline)
-    xml_attribute (xml, "os", "unknown");
-  xml_number (xml, "pagesz", "%d", PAGE_BYTES);
-  xml_open (xml, "cpu");
-  xml_attribute (xml, "id", "0");
+  bool has_threads = profile->files.count || profile->has_timeline;
+  XML_OPEN (xml, "system", "hostname", "unknown", "arch",
+            dialect->architecture, "bigendian",
+            dialect->big_endian ? "1" : "0", "os",
+            has_threads ? NULL : "unknown", "pagesz", "4096");
+  XML_EMPTY (xml, "cpu", "id", "0");
   xml_close (xml);
-  xml_close (xml);
-
-  xml_open (xml, "process");
-  xml_number (xml, "wsize", "%u", 8 * dialect->word_size);
-  xml_close (xml);
+  XML_EMPTY (xml, "process", "wsize", dialect->word_size == 4 ? "32" : "64");
   if (profile->modules.count)
     write_text_element (xml, "process", profile->modules.items[0]->path);
   if (!profile->has_timeline)
-    {
-      xml_open (xml, "setting");
-      xml_attribute (xml, "faketime", "1");
-      xml_close (xml);
-    }
+    XML_EMPTY (xml, "setting", "faketime", "1");
 }
 
 /* The word for -metrics has no punctuation, which that option would parse.  */
@@ -182,18 +161,10 @@ write_counter (struct xml *xml, uint32_t metric, const char *word,
                const char *title)
 {
   AUTO_FREE char *printable = text_printable (title);
-  xml_open (xml, "profile");
-  xml_attribute (xml, "name", "hwsimctr");
-  xml_attribute (xml, "hwcname", word);
-  xml_attribute (xml, "int_name", word);
-  xml_attribute (xml, "metric", printable);
-  xml_attribute (xml, "cpuver", "0");
-  xml_attribute (xml, "reg_num", "0");
-  xml_attribute (xml, "interval", "1");
-  xml_attribute (xml, "timecvt", "0");
-  xml_number (xml, "memop", "%d", PRECISE_EVENTS);
-  xml_number (xml, "tag", "%" PRIu32, counter_tag (metric));
-  xml_close (xml);
+  XML_EMPTY (xml, "profile", "name", "hwsimctr", "hwcname", word, "int_name",
+             word, "metric", printable, "cpuver", "0", "reg_num", "0",
+             "interval", "1", "timecvt", "0", "memop", PRECISE_EVENTS, "tag",
+             XML_FORMAT (xml, "%" PRIu32, counter_tag (metric)));
 }
 
 /* The viewer would merge counters that have the same word.  */
@@ -219,83 +190,63 @@ write_counters (struct xml *xml, const struct profile *profile)
 static void
 write_packet_layout (struct xml *xml, enum packet_kind kind)
 {
-  xml_open (xml, "profdata");
-  xml_attribute (xml, "fname", data_file_name (kind));
-  xml_close (xml);
-  xml_open (xml, "profpckt");
-  xml_number (xml, "kind", "%d", kind);
+  XML_EMPTY (xml, "profdata", "fname", data_file_name (kind));
+  XML_OPEN (xml, "profpckt", "kind", XML_FORMAT (xml, "%d", kind));
   unsigned offset = PACKET_HEADER_SIZE;
   for (const struct packet_field *field = packet_fields (kind); field->size;
        offset += field++->size)
     for (size_t i = 0; i < ARRAY_SIZE (field->names) && field->names[i]; i++)
-      {
-        xml_open (xml, "field");
-        xml_attribute (xml, "name", field->names[i]);
-        xml_number (xml, "offset", "%u", offset);
-        xml_attribute (xml, "type", field->size == 4 ? "UINT32" : "UINT64");
-        xml_close (xml);
-      }
+      XML_EMPTY (xml, "field", "name", field->names[i], "offset",
+                 XML_FORMAT (xml, "%u", offset), "type",
+                 field->size == 4 ? "UINT32" : "UINT64");
   xml_close (xml);
 }
 
 static void
 write_metrics (struct xml *xml, const struct profile *profile)
 {
-  xml_open (xml, "profile");
-  xml_attribute (xml, "name", "profile");
-  xml_attribute (xml, "ptimer", "1"); /* A tick is a microsecond.  */
-  xml_attribute (xml, "numstates", "1");
+  /* A tick is a microsecond.  */
+  XML_OPEN (xml, "profile", "name", "profile", "ptimer", "1", "numstates",
+            "1");
   write_packet_layout (xml, PACKET_CLOCK);
   xml_close (xml);
 
   write_counters (xml, profile);
-  xml_open (xml, "profile");
-  xml_attribute (xml, "name", "counters");
+  XML_OPEN (xml, "profile", "name", "counters");
   write_packet_layout (xml, PACKET_COUNTER);
   xml_close (xml);
 }
 
-static void
-open_event (struct xml *xml, const char *kind, uint64_t nanoseconds)
+static const char *
+in_seconds (struct xml *xml, uint64_t nanoseconds)
 {
-  xml_open (xml, "event");
-  xml_attribute (xml, "kind", kind);
-  xml_number (xml, "tstamp", "%" PRIu64 ".%09" PRIu64,
-              nanoseconds / NANOSECONDS_PER_SECOND,
-              nanoseconds % NANOSECONDS_PER_SECOND);
-}
-
-/* These name the records of the overview file.  */
-static void
-write_overview_point (struct xml *xml, int id, const char *label,
-                      uint64_t nanoseconds)
-{
-  open_event (xml, "sample", nanoseconds);
-  xml_number (xml, "id", "%d", id);
-  xml_attribute (xml, "label", label);
-  xml_close (xml);
+  return XML_FORMAT (xml, "%" PRIu64 ".%09" PRIu64,
+                     nanoseconds / NANOSECONDS_PER_SECOND,
+                     nanoseconds % NANOSECONDS_PER_SECOND);
 }
 
 static void
 write_events (struct xml *xml, const struct profile *profile)
 {
-  uint64_t duration = time_stamp (profile_duration (profile)) - START_TIME;
-  open_event (xml, "run", START_TIME);
-  xml_number (xml, "time", "%" PRId64, profile->date);
-  xml_attribute (xml, "tm_zone", "0");
-  xml_close (xml);
+  const char *start = in_seconds (xml, 0);
+  const char *end
+      = in_seconds (xml, time_stamp (profile_duration (profile)) - START_TIME);
+  XML_EMPTY (xml, "event", "kind", "run", "tstamp",
+             in_seconds (xml, START_TIME), "time",
+             XML_FORMAT (xml, "%" PRId64, profile->date), "tm_zone", "0");
   VECTOR_FOR_EACH (note, &profile->notes)
     {
       AUTO_FREE char *sentence = note_sentence (note);
       AUTO_FREE char *printable = text_printable (sentence);
-      open_event (xml, "comment", 0);
-      xml_attribute (xml, "text", printable);
-      xml_close (xml);
+      XML_EMPTY (xml, "event", "kind", "comment", "tstamp", start, "text",
+                 printable);
     }
-  write_overview_point (xml, 0, "start", 0);
-  write_overview_point (xml, 1, "end", duration);
-  open_event (xml, "exit", duration);
-  xml_close (xml);
+  /* These name the records of the overview file.  */
+  XML_EMPTY (xml, "event", "kind", "sample", "tstamp", start, "id", "0",
+             "label", "start");
+  XML_EMPTY (xml, "event", "kind", "sample", "tstamp", end, "id", "1", "label",
+             "end");
+  XML_EMPTY (xml, "event", "kind", "exit", "tstamp", end);
 }
 
 struct error *
@@ -312,19 +263,13 @@ struct error *
 map_xml_write (const struct address_space *space, struct bytebuf *out)
 {
   struct xml *xml = xml_begin (out);
+  /* The modes are read and execute, and that checksum means none.  */
   VECTOR_FOR_EACH (mapping, &space->mappings)
-    {
-      xml_open (xml, "event");
-      xml_attribute (xml, "kind", "map");
-      xml_attribute (xml, "object", "segment");
-      xml_attribute (xml, "tstamp", "0.0");
-      xml_number (xml, "vaddr", "0x%" PRIx64, mapping->first_pc);
-      xml_number (xml, "size", "%" PRIu64, mapping->object->size);
-      xml_number (xml, "foffset", "0x%" PRIx64, mapping->object->first_offset);
-      xml_attribute (xml, "modes", "0x005");       /* Read and execute.  */
-      xml_attribute (xml, "chksum", "0xFFFFFFFF"); /* None.  */
-      xml_attribute (xml, "name", mapping->object->name);
-      xml_close (xml);
-    }
+    XML_EMPTY (
+        xml, "event", "kind", "map", "object", "segment", "tstamp", "0.0",
+        "vaddr", XML_FORMAT (xml, "0x%" PRIx64, mapping->first_pc), "size",
+        XML_FORMAT (xml, "%" PRIu64, mapping->object->size), "foffset",
+        XML_FORMAT (xml, "0x%" PRIx64, mapping->object->first_offset), "modes",
+        "0x005", "chksum", "0xFFFFFFFF", "name", mapping->object->name);
   return xml_end (xml);
 }

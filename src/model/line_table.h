@@ -70,12 +70,8 @@ struct line_table
      files.  Otherwise NULL.  */
   const struct line_table *program;
 
-  /* A hash of the DWARF's line tables, if the program has no build id.  */
-  uint64_t content;
-
   bool inline_frames; /* Whether inlined calls have frames of their own.  */
   bool is_trimmed;    /* Only the functions of one profile have lines.  */
-  bool is_incomplete; /* A file with part of the DWARF is missing.  */
 };
 
 void line_table_deinit (struct line_table *table);

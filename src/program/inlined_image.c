@@ -187,7 +187,6 @@ inlined_image_init (struct inlined_image *inlined,
   inlined->table.image = image;
   inlined->table.functions = XCNEWVEC (struct function_lines, lines.count);
   inlined->table.program = table;
-  inlined->table.is_incomplete = table->is_incomplete;
   inlined->table.is_trimmed = table->is_trimmed;
   VECTOR_RESERVE (&inlined->rows, lines.count);
   const struct listed_line *end = lines.items + lines.count;

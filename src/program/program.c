@@ -6,6 +6,7 @@
 
 enum
 {
+  ROUNDS_FOR_ONE_PROFILE = 2,
   CHECKS_PER_FUNCTION = 16,
   CHECK_LIMIT = 1 << 18
 };
@@ -37,21 +38,24 @@ program_code (const struct image *image)
   return code->functions ? code : NULL;
 }
 
+/* The table starts with one place, as most programs meet only one profile.  */
 struct passed_checks
 program_checks (const struct image *image)
 {
   struct program *program = image->program;
-  size_t count = 1;
-  while (count
-         < min_u64 (CHECKS_PER_FUNCTION * image->functions.count, CHECK_LIMIT))
-    count *= 2;
   image_lock (image);
-  if (!program->checks.hashes)
+  size_t count = 1, wanted = ++program->check_rounds > ROUNDS_FOR_ONE_PROFILE
+                                 ? CHECKS_PER_FUNCTION * image->functions.count
+                                 : 1;
+  while (count < min_u64 (wanted, CHECK_LIMIT))
+    count *= 2;
+  if (!program->checks.hashes || program->checks.mask < count - 1)
     program->checks = (struct passed_checks){
       ARENA_NEW (&program->image.arena, _Atomic uint64_t, count), count - 1
     };
+  struct passed_checks checks = program->checks;
   image_unlock (image);
-  return program->checks;
+  return checks;
 }
 
 uint64_t

@@ -53,6 +53,7 @@ struct program
   struct program_lines *lines[DETAIL_COUNT]; /* Only if it is small.  */
   struct map standins;
   struct passed_checks checks;
+  unsigned check_rounds;    /* How often they were asked for.  */
   uint64_t code_hash;       /* 0 until it is needed.  */
   atomic_bool is_converted; /* Whether its stand-in was asked for.  */
 };

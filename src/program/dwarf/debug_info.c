@@ -1,6 +1,5 @@
 #include "program/dwarf/debug_info.h"
 
-#include "base/hash.h"
 #include "base/sort.h"
 
 enum
@@ -91,9 +90,6 @@ debug_info_init (struct debug_info *info, const struct image *image,
   if (err)
     return err;
   info->detail = detail;
-  if (!image->build_id)
-    info->content = hash_bytes (0, info->file.lines.tables.data,
-                                info->file.lines.tables.size);
   info->is_large = program_is_large (image, info->file.lines.tables.size);
   call_reader_init (&info->calls, &info->file, results,
                     detail != DETAIL_LINES);
@@ -125,6 +121,9 @@ index_entry (void *state, Dwarf_Die *die)
   const struct unit_search *search = state;
   struct dwarf_file *file = search->file;
   Dwarf_Addr base, low, high;
+  /* Most are declarations, and this test reads no attribute.  */
+  if (!dwarf_hasattr (die, DW_AT_low_pc) && !dwarf_hasattr (die, DW_AT_ranges))
+    return;
   for (ptrdiff_t next = 0;
        (next = dwarf_ranges (die, next, &base, &low, &high)) > 0;)
     {
@@ -298,12 +297,9 @@ debug_info_read (struct debug_info *info, const span_list *spans,
   table->functions = XCNEWVEC (struct function_lines, image->functions.count);
   table->inline_frames = info->detail == DETAIL_FRAMES;
   table->is_trimmed = info->is_large;
-  table->content = info->content;
   for (size_t i = 0; i < info->file.units.count; i++)
     read_unit (&request, &info->units[i]);
   VECTOR_FOR_EACH (path, &info->calls.lines.paths->entries)
     VECTOR_PUSH (&table->files, (*path)->key);
-  table->is_incomplete
-      = request.lacks_split_unit || info->file.lacks_supplement;
   warn_of_gaps (&request, warnings);
 }

@@ -19,8 +19,7 @@ enum line_detail
 struct debug_info
 {
   enum line_detail detail;
-  bool is_large;    /* See program_is_large.  */
-  uint64_t content; /* See struct line_table.  */
+  bool is_large; /* See program_is_large.  */
   struct dwarf_file file;
   struct call_reader calls;
   struct debug_unit *units; /* One for each of the file's.  */
