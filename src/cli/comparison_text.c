@@ -70,12 +70,12 @@ print_calls (const double *calls, const char *name)
 static void
 print_functions (const row_list *rows, double step)
 {
-  CLEANUP (row_names_deinit) row_name_list labels = { 0 };
+  CLEANUP (row_names_deinit) fitted_name_list labels = { 0 };
   size_t taken = FIGURES_WIDTH;
   VECTOR_FOR_EACH (row, rows)
     {
       VECTOR_PUSH (&labels,
-                   (struct row_name){ .name = (*row)->name, (*row)->file });
+                   (struct fitted_name){ .name = (*row)->name, (*row)->file });
       if (!(*row)->first[BEFORE] || !(*row)->first[AFTER])
         taken = FIGURES_WIDTH + REMARK_WIDTH;
     }

@@ -171,7 +171,7 @@ add_rows (struct screen *screen, size_t limit)
 static void
 fill_names (struct screen *screen, size_t width)
 {
-  CLEANUP (row_names_deinit) row_name_list names = { 0 };
+  CLEANUP (row_names_deinit) fitted_name_list names = { 0 };
   for (size_t i = 1; i < screen->count; i++)
     {
       const struct table_function *function = screen->rows[i].function;
@@ -179,8 +179,8 @@ fill_names (struct screen *screen, size_t width)
           = has_prefix (function->symbol, "_Z")
                 ? name_cache_name (function->names, function->symbol, 0)
                 : function_name (function);
-      VECTOR_PUSH (&names,
-                   (struct row_name){ name, function->qualifying_file, NULL });
+      VECTOR_PUSH (&names, (struct fitted_name){
+                               name, function->qualifying_file, NULL });
     }
   row_names_fit (&names, width);
   for (size_t i = 1; i < screen->count; i++)

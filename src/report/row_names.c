@@ -86,11 +86,11 @@ first_difference (const char *name, const char *other)
   return at;
 }
 
-typedef VECTOR (struct row_name *) row_group;
+typedef VECTOR (struct fitted_name *) row_group;
 
 /* Return the words that tell ROW from the rest of GROUP.  */
 static char *
-telling_words (const struct row_name *row, const row_group *group)
+telling_words (const struct fitted_name *row, const row_group *group)
 {
   const char *name = row->name;
   size_t length = strlen (name);
@@ -122,7 +122,7 @@ telling_words (const struct row_name *row, const row_group *group)
 /* Give ROW a text that ends in TAG.  Its scopes give way to the tag, but its
    own name does only to leave the tag a third.  */
 static void
-add_tag (struct row_name *row, const char *tag, size_t width)
+add_tag (struct fitted_name *row, const char *tag, size_t width)
 {
   const char *scope = strrchr (row->text, ':');
   size_t room = width - strlen (" []"),
@@ -146,7 +146,7 @@ tell_apart (const row_group *group, size_t width)
   bool uses_names = fitting.entries.count == group->count;
   VECTOR_FOR_EACH (member, group)
     {
-      struct row_name *row = *member;
+      struct fitted_name *row = *member;
       AUTO_FREE char *words = telling_words (row, group);
       if (uses_names)
         row->text = reconcat (row->text, row->name, NULL);
@@ -157,7 +157,7 @@ tell_apart (const row_group *group, size_t width)
 
 /* The last resort, for names that are equal or have no room to differ.  */
 static void
-number_repeats (row_name_list *rows, size_t width)
+number_repeats (fitted_name_list *rows, size_t width)
 {
   CLEANUP (map_deinit) struct map taken = { 0 };
   VECTOR_FOR_EACH (row, rows)
@@ -174,7 +174,7 @@ number_repeats (row_name_list *rows, size_t width)
 }
 
 void
-row_names_fit (row_name_list *rows, size_t width)
+row_names_fit (fitted_name_list *rows, size_t width)
 {
   CLEANUP (map_deinit) struct map texts = { 0 };
   AUTO_FREE row_group *groups = XCNEWVEC (row_group, rows->count);
@@ -195,7 +195,7 @@ row_names_fit (row_name_list *rows, size_t width)
 }
 
 void
-row_names_deinit (row_name_list *rows)
+row_names_deinit (fitted_name_list *rows)
 {
   VECTOR_FOR_EACH (row, rows)
     free (row->text);

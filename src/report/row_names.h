@@ -6,22 +6,22 @@
 
 #include "base/text.h"
 
-struct row_name
+struct fitted_name
 {
   const char *name; /* Demangled and printable.  */
   const char *file; /* Tells functions of one name apart; or NULL.  */
   char *text;       /* Set by row_names_fit.  */
 };
 
-typedef VECTOR (struct row_name) row_name_list;
+typedef VECTOR (struct fitted_name) fitted_name_list;
 
 /* Give each of ROWS, which are of different functions, a text of its own of
    at most WIDTH columns.  A WIDTH below 12 counts as 12.  A text is the short
    name, cut if need be.  Where that would read alike, it is the full name if
    that fits, or else has the words in which the names differ, as in "std::sort
    [Node]".  */
-void row_names_fit (row_name_list *rows, size_t width);
-void row_names_deinit (row_name_list *rows);
+void row_names_fit (fitted_name_list *rows, size_t width);
+void row_names_deinit (fitted_name_list *rows);
 
 /* The columns that the printable TEXT takes on a terminal.  */
 size_t display_width (const char *text);
