@@ -46,6 +46,7 @@ src/report/export/pprof.pb-c.c: src/report/export/pprof.proto
 html_assets = \
   src/report/html/address.js \
   src/report/html/cells.js \
+  src/report/html/certainty.js \
   src/report/html/columns.js \
   src/report/html/common.js \
   src/report/html/compare.html \

@@ -15,6 +15,7 @@ from lib.page_case import PageCase, all_pages, frames, table
 TOP = [[("<Total>", 100)], [("main", 100)]]
 WHOLE = TOP + [[("b", 50), ("a", 50)], [("c", 10), ("c", 30)]]
 IN_B = TOP + [[("b", 100)], [("c", 20)]]
+HALF_SAMPLE = 0.00501
 PHONE, TABLET = (360, 700), (768, 700)
 
 SHAPES = """\
@@ -68,11 +69,11 @@ class Figures(PageCase):
             self.assertEqual(set(functions), {n for n in rows if any(rows[n])})
             for name, figures in functions.items():
                 for ours, theirs in zip(figures[:3], rows[name], strict=True):
-                    self.assertAlmostEqual(ours or 0, theirs, delta=0.0011, msg=name)
+                    self.assertAlmostEqual(ours or 0, theirs, delta=HALF_SAMPLE, msg=name)
             theirs = viewer.lines(experiment)
             self.assertEqual(set(lines), {at for at in theirs if theirs[at].self})
             for place, time in lines.items():
-                self.assertAlmostEqual(time, theirs[place].self, delta=0.0011)
+                self.assertAlmostEqual(time, theirs[place].self, delta=HALF_SAMPLE)
 
     def test_ranges_and_times_per_call_are_the_table_s(self):
         self.profile("one", {"a": 100, "b": 400, "c": 400})
@@ -83,7 +84,7 @@ class Figures(PageCase):
             self.assertEqual(shown["a"], [1, 4, 2, 0.5, 2])
             self.assertEqual(shown["main"], [0, 9, None, None, None])
             drawn = page.each(
-                "#functions .estimate .range",
+                "#functions .range",
                 "[e.closest('tr').cells[0].title, ...['--from', '--to']"
                 ".map((end) => Math.round(9 * e.style.getPropertyValue(end)))]",
             )
@@ -94,11 +95,11 @@ class Figures(PageCase):
             ]
             self.assertCountEqual(drawn, ranges)
             page.click("#functions .name", "a")
-            self.assertIn("between 1.000 s and 5.000 s", page.texts("#summary")[0])
+            self.assertIn("between 1.00 s and 5.00 s", page.texts("#summary")[0])
             self.assertIn("a", page.texts("#notes code"))
             self.assertNotIn("`", page.texts("#notes")[0])
             page.type("#search", "b")
-            self.assertEqual(page.texts("#matched .estimate"), ["5.000 s · 55.6%"])
+            self.assertEqual(page.texts("#matched"), ["1 found · ≈5.00 s · 55.6%"])
 
     def test_time_per_call_leaves_out_calls_to_itself(self):
         calls = {("main", "fib"): 4, ("fib", "fib"): 96}
@@ -120,9 +121,10 @@ class Figures(PageCase):
         self.gp_gmon("--html", "run.html", exe, self.write("one", profile.encode()))
         for page in pages(self, self.dir / "run.html", view="select=compare"):
             said = page.texts("#summary p")
-            self.assertIn("Calls: 1, and probably more that were not counted", said)
-            marks = page.each("#functions .selected td", "e.matches('.estimate')")
-            self.assertEqual(marks[-2:], [True, True])
+            self.assertIn("Calls: at least 1", said)
+            self.assertNotIn("per call", "".join(said))
+            cells = page.texts("#functions .selected td")
+            self.assertEqual(cells[3:], ["at least 1", "–", "–"])
 
     def test_a_flat_report_has_its_file_s_name_and_no_inclusive_times(self):
         self.profile("one", {"a": 100, "main": 50})
@@ -145,17 +147,17 @@ class Figures(PageCase):
         for page in pages(self, self.dir / "run.html"):
             self.assertEqual(
                 page.rows("#files")[0],
-                [["…rank2…"], ["4.900 s"], ["165.2%"], ["b", "+1.000 s"]],
+                [["…rank2…"], ["4.90 s"], ["165.2%"], ["b", "+1.00 s"]],
             )
             self.assertIn("Slowest file…rank2…", page.texts("#facts div"))
             self.assertEqual(table(page, "#functions")["b"], [4.5, 4.6, 9, 0, 1.5, 2.5])
-            self.assertIn("Slowest in …rank2…, with 2.500 s", page.texts("#summary p"))
+            self.assertIn("Slowest in …rank2…, with 2.50 s", page.texts("#summary p"))
 
             page.click("#files .path", "…rank2…")
             self.assertEqual(frames(page)[2], [("b", 53), ("a", 47)])
             self.assertEqual(table(page, "#functions")["b"], [2.5, 2.6, 3, 1.5, 1])
             self.assertEqual(table(page, "#callees"), {"c": [0.1, 10]})
-            self.assertIn("between 2.500 s and 2.900 s", page.texts("#summary")[0])
+            self.assertIn("between 2.50 s and 2.90 s", page.texts("#summary")[0])
             page.click("#file option", "…rank1…")
             page.reload()
             self.assertEqual(frames(page), TOP + [[("a", 100)]])
@@ -225,7 +227,7 @@ class Controls(PageCase):
             self.assertEqual(list(table(page, "#functions")), ["a", "main"])
             self.assertEqual(page.texts("#function"), ["a"])
             self.assertEqual(set(page.texts("#flame .match")), {"main", "a"})
-            self.assertEqual(page.texts("#matched"), ["2 found · 10.000 s · 100.0%"])
+            self.assertEqual(page.texts("#matched"), ["2 found · 10.00 s · 100.0%"])
             page.press(ESCAPE)
             self.assertEqual(list(table(page, "#functions")), order)
 
@@ -234,7 +236,7 @@ class Controls(PageCase):
             page.click("#functions .name", "c")
             page.click("#functions .selected .actions button", "Focus")
             self.assertEqual(frames(page), [[("<Shown>", 100)], [("c", 100)]])
-            self.assertEqual(page.each("#flame button", "e.ariaLabel")[1], "c, 4.000 s")
+            self.assertEqual(page.each("#flame button", "e.ariaLabel")[1], "c, 4.00 s")
             page.click("#filters button", "Focus: c")
             page.click("#functions .name", "a")
             page.click("#actions button", "Hide")
@@ -317,7 +319,7 @@ class Source(PageCase):
             lines = [line.strip("\r") for line in SHAPES.split("\n")]
             self.assertEqual(
                 listing,
-                [["0.200 s" * (n == 14), str(n), lines[n - 1]] for n in range(12, 17)],
+                [["0.20 s" * (n == 14), str(n), lines[n - 1]] for n in range(12, 17)],
             )
             self.assertIn("uncounted", page.texts("#flame .inferred"))
             self.assertNotIn("hot", page.texts("#flame .inferred"))
@@ -335,7 +337,7 @@ class Source(PageCase):
             self.assertRegex(page.texts("#summary")[0], r"shared libraries \(rand\)")
 
             page.open(self.dir / "run.html", "search=refine", size=(260, 700))
-            squeezed = page.each("#functions .outer", "[e.clientWidth, e.scrollWidth]")
+            squeezed = page.each("#functions .scope", "[e.clientWidth, e.scrollWidth]")
             self.assertTrue(all(12 < room < need for room, need in squeezed), squeezed)
 
     def test_only_asked_for_and_unchanged_source_is_quoted(self):
@@ -381,14 +383,14 @@ class Comparison(PageCase):
             self.assertEqual(
                 page.rows(".changes"),
                 [
-                    [["c"], ["1.000 s"], ["8.000 s"], ["+7.000 s"]]
-                    + [[f"± {c['margin']:.3f} s"], ["40"], ["40"], ["0"]],
-                    [["a"], ["3.000 s"], ["1.000 s"], ["−2.000 s"]]
-                    + [[f"± {a['margin']:.3f} s"], ["2"], ["2"], ["0"]],
+                    [["c"], ["1.00 s"], ["8.00 s"], ["+7.00 s"], ["+700%"]]
+                    + [[f"± {c['margin']:.2f} s"], ["40"], ["40"], ["0"]],
+                    [["a"], ["3.00 s"], ["1.00 s"], ["−2.00 s"], ["−66.7%"]]
+                    + [[f"± {a['margin']:.2f} s"], ["2"], ["2"], ["0"]],
                 ],
             )
-            self.assertRegex(page.texts(".verdict")[0], "total grew, and 2 functions")
-            self.assertIn("Over the threshold", page.texts("#notes")[0])
+            self.assertRegex(page.texts(".verdict")[0], "grew by 102.*, and 2 functions")
+            self.assertIn("Over the threshold", page.texts("#lead")[0])
             self.assertEqual(
                 frames(page), TOP + [[("a", 70), ("b", 30)], [("c", 60), ("c", 20)]]
             )

@@ -1,6 +1,7 @@
 """What the tests of the pages share: small profiles, and reading a table."""
 
 import os
+import re
 
 from . import programs
 from .case import Case
@@ -12,7 +13,8 @@ DAY = 86400
 
 def number(cell):
     """The first figure of a cell; None for a dash."""
-    text = cell[0].replace("<0.001", "0").replace("−", "-").replace(",", "")
+    text = re.sub("[≈,%]|at least |± ", "", cell[0]).replace("−", "-")
+    text = re.sub(r"<[\d.]+", "0", text)
     if text == "–":
         return None
     figure, _, unit = text.partition(" ")

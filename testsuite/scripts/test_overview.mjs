@@ -3,6 +3,7 @@
 import { deepStrictEqual as same } from 'node:assert';
 import { test } from 'node:test';
 
+import { timeUnit } from '../../src/report/html/format.js';
 import { describeChange, figuresOf, prepare, programOf,
   searchTest } from '../../src/report/html/series.js';
 
@@ -28,7 +29,7 @@ test('every word of a search must be found, in any field', () => {
 
 test('a change names only a figure that is beyond its margin', () => {
   const describe = (trend, ...figures) =>
-    describeChange(trend, figuresOf({ figures }, ['f']), true);
+    describeChange(trend, figuresOf({ figures }, ['f']), timeUnit());
   same(describe('faster', 0, 2e6, 1e6, 5, 1), '−50.0% faster');
   same(describe('slower', 0, 0, 4e5, 5, 1), '+0.400 s slower');
   same(describe('slower', 0, 100, 130, 40, 0, 0, 20, 50, 25, 1),

@@ -3,8 +3,7 @@
 import { deepStrictEqual as same, ok } from 'node:assert';
 import { test } from 'node:test';
 
-import { verdictOf } from '../../src/report/html/comparison.js';
-import { excerpt } from '../../src/report/html/figures.js';
+import { excerpt } from '../../src/report/html/details.js';
 import { fitLabel, framesBelow, layOut, pathOf,
   ROOT } from '../../src/report/html/flame.js';
 import { Flows } from '../../src/report/html/flows.js';
@@ -48,9 +47,11 @@ function seededRandom(seed) {
 
 const stacks = stacksOf({ ma: 1, mac: 2, mB: 4, mBc: 8, mBcac: 16 });
 
-test('values are decoded, and those of one node are added', () => {
+test('values are decoded, and the steps to their nodes wrap around', () => {
   same(decodeNumbers('AZbAzzZ'), [0, 25, 26, 26 ** 3 - 1]);
-  same([...decodeValues('DFCHAB', 4)], [0, 8, 0, 5]);
+  const pairs = [];
+  decodeValues('DFCHAB', 4, (...pair) => pairs.push(pair));
+  same(pairs, [[3, 5], [1, 7], [1, 1]]);
 });
 
 test('recursion counts once', () => {
@@ -64,15 +65,16 @@ test('an inverted graph marks the caller of an inferred call', () => {
 });
 
 test('a hidden function passes on its value and its mark', () => {
-  same(valuesOf(stacks.hiding(['b']).topDown()),
+  same(valuesOf(stacks.narrowed({ hidden: ['b'] }, true).topDown()),
     { m: 4, ma: 1, mac: 2, mC: 8, mCac: 16 });
-  same(valuesOf(stacks.hiding(['m', 'a']).topDown()),
+  same(valuesOf(stacks.narrowed({ hidden: ['m', 'a'] }, true).topDown()),
     { c: 2, b: 4, bc: 8, bcc: 16 });
 });
 
 test('a focus gathers the stacks under the outermost call', () => {
-  same(valuesOf(stacks.focusing('c').topDown()), { c: 10, cac: 16 });
-  same(stacks.focusing('z').total, 0);
+  const focusing = (focus) => stacks.narrowed({ hidden: [], focus }, true);
+  same(valuesOf(focusing('c').topDown()), { c: 10, cac: 16 });
+  same(focusing('z').total, 0);
 });
 
 test('a zoom holds in the other direction', () => {
@@ -90,6 +92,8 @@ test('visible frames lie under their callers, widest first', () => {
 test('a label that loses scopes says so', () => {
   same([200, 100, 50, 20].map((width) => fitLabel('physics::Mesh::fit', width)),
     ['physics::Mesh::fit', '…Mesh::fit', '…fit', '']);
+  same(['duk_call', 'main'].map((above) => fitLabel('duk__parse', 45, above)),
+    ['…parse', 'duk__parse']);
 });
 
 test('functions of one name are told apart', () => {
@@ -148,13 +152,4 @@ test('any edges, cycles included, keep each self value', () => {
     }
     ok(selves.every((self, fn) => Math.abs(self - found[fn]) < 1e-9), trial);
   }
-});
-
-test('the verdict says how small a change could have shown', () => {
-  const total = { changed: false, before: 2, margin: 0.5 };
-  same(verdictOf({ unit: 'seconds', total, functions: [] }),
-    'Nothing changed beyond noise. These runs could show a change of about ' +
-    '25.0% in the total.');
-  total.before = 0;
-  ok(verdictOf({ unit: 'seconds', total, functions: [] }).includes('too few'));
 });

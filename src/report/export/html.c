@@ -1,5 +1,5 @@
-/* The page of one profile.  Its data is the table, and the call tree of each
-   metric for the flame graph.  html/figures.js unpacks it.  */
+/* The page of one profile.  Its data is the functions, and the call tree of
+   each metric.  html/figures.js sums the page's figures from those.  */
 
 #include <fcntl.h>
 
@@ -66,109 +66,60 @@ append_value (struct value_text *text, const struct call_tree *tree,
 }
 
 static json_object *
-finish_values (struct value_text *text)
+finish_letters (struct bytebuf *letters)
 {
-  bytebuf_string (&text->letters, "");
-  json_object *string = json_object_new_string ((char *)text->letters.data);
-  bytebuf_deinit (&text->letters);
+  bytebuf_string (letters, "");
+  json_object *string = json_object_new_string ((char *)letters->data);
+  bytebuf_deinit (letters);
   return string;
 }
 
-/* The self value of a function in one file.  It is not 0.  */
-struct file_value
-{
-  uint32_t file, function;
-  uint64_t self;
-};
-
-typedef VECTOR (struct file_value) file_value_list;
-
-/* How one function's self value varies over the files that have one.  */
-struct spread
-{
-  uint64_t sum, minimum, maximum;
-  uint32_t largest_file, file_count;
-};
-
-/* A file's total, and the function that is furthest above its mean there.  */
-struct file_total
-{
-  uint64_t total, function, excess;
-};
-
-/* Add the nodes' values in each file to METRIC, and sum them into VALUES.  */
+/* Add the nodes' values in each file to METRIC.  */
 static void
 add_file_values (const struct profile *profile, const struct call_tree *tree,
-                 json_object *metric, file_value_list *values)
+                 json_object *metric)
 {
   AUTO_FREE struct value_text *texts
       = XCNEWVEC (struct value_text, profile->files.count);
-  CLEANUP (uid_table_deinit) struct uid_table numbers = { 0 };
   VECTOR_FOR_EACH (sample, &profile->samples)
     {
       uint32_t node = tree->node_of_sample[sample - profile->samples.items];
-      if (!node)
-        continue;
       uint32_t file = profile->file_of_thread.items[sample->thread - 1];
-      uint32_t function = tree->nodes.items[node].function;
-      uint32_t number = uid_table_push (&numbers, STACK_EMPTY, file, function)
-                        - STACK_FIRST;
-      if (number >= values->count)
-        VECTOR_PUSH (values, (struct file_value){ file, function, 0 });
-      values->items[number].self += sample->value;
-      append_value (&texts[file], tree, node, sample->value);
+      if (node)
+        append_value (&texts[file], tree, node, sample->value);
     }
   json_object *list = json_new_list (metric, "fileValues");
   for (size_t file = 0; file < profile->files.count; file++)
-    json_object_array_add (list, finish_values (&texts[file]));
+    json_object_array_add (list, finish_letters (&texts[file].letters));
 }
 
+/* Add to DATA the ranges that each file proves: a function, and two bounds. */
 static void
-add_spreads (const struct table *table, const file_value_list *values,
-             struct spread *spreads, number_list *list)
+add_file_ranges (const struct table *table, json_object *data)
 {
-  VECTOR_FOR_EACH (value, values)
+  const struct profile *profile = table->profile;
+  CLEANUP (map_deinit) struct map starts = { 0 };
+  VECTOR_FOR_EACH (function, &table->functions)
+    if (function->module == 0 && !function->is_inlined)
+      map_insert (&starts, &function->start, sizeof function->start)->value
+          = function;
+  AUTO_FREE struct bytebuf *texts
+      = XCNEWVEC (struct bytebuf, profile->files.count);
+  VECTOR_FOR_EACH (range, &profile->file_ranges)
     {
-      struct spread *spread = &spreads[value->function];
-      spread->sum += value->self;
-      if (value->self > spread->maximum)
-        spread->maximum = value->self, spread->largest_file = value->file;
-      if (!spread->file_count++ || value->self < spread->minimum)
-        spread->minimum = value->self;
+      const struct map_entry *entry
+          = map_find (&starts, &range->start, sizeof range->start);
+      if (!entry)
+        continue;
+      const struct table_function *function = entry->value;
+      struct bytebuf *text = &texts[range->file];
+      append_number (text, (uint64_t)(function - table->functions.items));
+      append_number (text, range->inclusive_min);
+      append_number (text, range->inclusive_max);
     }
-  for (size_t function = 0; function < table->functions.count; function++)
-    {
-      const struct spread *spread = &spreads[function];
-      bool is_in_all = spread->file_count == table->profile->files.count;
-      if (spread->file_count)
-        PUSH_RUN (list, function, is_in_all ? spread->minimum : 0, spread->sum,
-                  spread->maximum, spread->largest_file);
-    }
-}
-
-static void
-add_files (const struct table *table, const struct call_tree *tree,
-           json_object *metric)
-{
-  size_t count = table->profile->files.count;
-  AUTO_VECTOR file_value_list values = { 0 };
-  AUTO_FREE struct spread *spreads
-      = XCNEWVEC (struct spread, table->functions.count);
-  add_file_values (table->profile, tree, metric, &values);
-  add_spreads (table, &values, spreads, json_new_numbers (metric, "spreads"));
-
-  AUTO_FREE struct file_total *files = XCNEWVEC (struct file_total, count);
-  VECTOR_FOR_EACH (value, &values)
-    {
-      struct file_total *file = &files[value->file];
-      uint64_t mean = spreads[value->function].sum / count;
-      file->total += value->self;
-      if (value->self > mean + file->excess)
-        file->excess = value->self - mean, file->function = value->function;
-    }
-  number_list *totals = json_new_numbers (metric, "fileTotals");
-  for (size_t i = 0; i < count; i++)
-    PUSH_RUN (totals, files[i].total, files[i].function, files[i].excess);
+  json_object *list = json_new_list (data, "fileRanges");
+  for (size_t file = 0; file < profile->files.count; file++)
+    json_object_array_add (list, finish_letters (&texts[file]));
 }
 
 static void
@@ -191,7 +142,7 @@ add_tree (const struct table *table, const struct call_tree *tree,
                       node->self);
     }
   json_set_count (metric, "total", tree->nodes.items[0].inclusive);
-  json_object_object_add (metric, "values", finish_values (&text));
+  json_object_object_add (metric, "values", finish_letters (&text.letters));
 }
 
 /* Calls have no lines: their address is the callee's entry.  */
@@ -237,7 +188,7 @@ add_metric (struct page *page, uint32_t metric, json_object *metrics)
   add_tree (table, tree, entry);
   add_lines (page, metric, entry);
   if (table->profile->files.count > 1)
-    add_files (table, tree, entry);
+    add_file_values (table->profile, tree, entry);
   return NULL;
 }
 
@@ -246,8 +197,7 @@ static void
 add_table (struct page *page, json_object *data)
 {
   const struct table *table = page->table;
-  number_list *functions = json_new_numbers (data, "functions"),
-              *edges = json_new_numbers (data, "edges");
+  number_list *functions = json_new_numbers (data, "functions");
   json_object *labels = json_new_list (data, "labels"),
               *full_names = json_new_list (data, "fullNames"),
               *unmeasured = json_new_list (data, "unmeasuredCalls");
@@ -270,11 +220,10 @@ add_table (struct page *page, json_object *data)
                     ? map_insert_text (&page->sources, function->file)->number
                     : 0,
                 function->file ? function->line : 0, function->is_inlined,
-                function->has_uncounted_calls);
+                function->has_uncounted_calls, function->is_outside_range);
     }
-  VECTOR_FOR_EACH (edge, &table->edges)
-    PUSH_RUN (edges, edge->caller, edge->callee, edge->calls, edge->inclusive,
-              edge->kind == EDGE_INFERRED);
+  if (table->profile->file_ranges.count)
+    add_file_ranges (table, data);
 }
 
 /* Add to TEXT, under their numbers, the quoted lines of SOURCE, which has this
@@ -340,6 +289,10 @@ add_header (const struct table *table, json_object *data)
                                               : profile_program (profile)));
   json_object_object_add (data, "date", json_object_new_int64 (profile->date));
   json_set_count (data, "mainMetric", table->metric);
+  json_set_count (data, "step",
+                  profile->sample_count
+                      ? table->total / profile->sample_count
+                      : (uint64_t)profile->runs.sample_value);
   json_set_count (data, "hasInclusive", table->has_inclusive);
   json_set_count (data, "hasTrueStacks", profile->has_timeline);
   json_object *notes = json_new_list (data, "notes"),
@@ -354,6 +307,7 @@ add_header (const struct table *table, json_object *data)
         json_set_text (entry, "heading", note_heading (note->kind));
         json_object_object_add (entry, "text", json_printable (note->text));
         json_set_count (entry, "quotesNames", note->kind == NOTE_UNCERTAIN);
+        json_set_count (entry, "leads", note->kind == NOTE_COVERAGE);
         json_object_array_add (notes, entry);
       }
 }

@@ -1,59 +1,102 @@
-/* A page's view lives in its address, after the "#", so that Back, a reload
-   and a link all restore it.  A view is an object of strings and lists of
-   strings.  Only what differs from the default view is written.  */
+/* A page's whole view lives in its address, after the "#", so that Back, a
+   reload and a link all restore it.  A control only changes the view, and what
+   is drawn depends on nothing else.
+
+   A view is an object of strings and lists of strings.  Only what differs from
+   the default view is written.  A field without a default is empty.  */
 
 export function encodeView(view, defaults) {
   const fields = new URLSearchParams();
   for (const [name, value] of Object.entries(view)) {
-    if (value === defaults[name]) continue;
+    if (value === (defaults[name] || '')) continue;
     for (const item of [].concat(value)) fields.append(name, item);
   }
+  fields.sort();
   return fields.toString();
 }
 
 export function decodeView(text, defaults) {
   const fields = new URLSearchParams(text);
-  const view = { ...defaults };
+  const view = { ...defaults, ...Object.fromEntries(fields) };
   for (const [name, value] of Object.entries(defaults)) {
-    if (!fields.has(name)) continue;
-    view[name] = Array.isArray(value) ? fields.getAll(name) : fields.get(name);
+    if (Array.isArray(value)) view[name] = fields.getAll(name);
   }
   return view;
 }
 
-export class Address {
-  /* SHOW gets each new view, and a function that tells whether any of the
-     named fields has changed.  Call load() for the first view.  */
-  constructor(defaults, show) {
-    Object.assign(this, { defaults, show });
-    window.addEventListener('popstate', () => this.load());
-  }
+const differ = (a, b, names) => names.some((name) =>
+  JSON.stringify(a[name] || '') !== JSON.stringify(b[name] || ''));
 
-  load() {
-    this.enter(decodeView(location.hash.slice(1), this.defaults));
+export const controlsIn = (parent) =>
+  [...parent.querySelectorAll('a, button, input, select')];
+
+/* Call DRAW, and keep the keyboard's focus in sight.  If its control is gone,
+   the nearest earlier one gets it.  */
+function keepingFocus(draw) {
+  const controls = controlsIn(document);
+  const earlier = controls.slice(0, controls.indexOf(document.activeElement) + 1);
+  draw();
+  const heir = [...earlier, document.activeElement]
+    .filter((control) => control.offsetParent && control.tabIndex >= 0).pop();
+  if (heir) heir.focus({ preventScroll: true });
+  if (heir && heir.matches(':focus-visible')) {
+    heir.scrollIntoView({ block: 'nearest' });
   }
+}
+
+export const address = {
+  watchers: new Map(),
+  dependencies: new Map(),
+
+  /* SHOW gets each view, and a function that tells whether any of the named
+     fields has changed.  */
+  start(defaults, show) {
+    const load = () => this.enter(decodeView(location.hash.slice(1), defaults));
+    Object.assign(this, { defaults, show });
+    window.addEventListener('popstate', load);
+    load();
+  },
+
+  /* After the page's SHOW, call this one in the same way.  A control that keeps
+     its own fields draws itself so.  It replaces any earlier one of that NAME. */
+  watch(name, show) {
+    this.watchers.set(name, show);
+  },
+
+  /* Empty FIELD whenever a step changes one of OTHERS and does not set it.  */
+  resetWith(field, others) {
+    this.dependencies.set(field, others);
+  },
 
   enter(view) {
     const old = this.view;
+    const hasChanged = (...names) => !old || differ(old, view, names);
     this.view = view;
-    this.show(view, (...names) => !old || names.some((name) =>
-      JSON.stringify(view[name]) !== JSON.stringify(old[name])));
-  }
+    keepingFocus(() => {
+      this.show(view, hasChanged);
+      for (const show of this.watchers.values()) show(view, hasChanged);
+    });
+  },
 
-  /* Make a change that Back undoes.  */
-  push(changes) {
-    this.change(changes, 'pushState');
-  }
+  viewWith(changes) {
+    const view = { ...this.view, ...changes };
+    for (const [field, others] of this.dependencies) {
+      if (differ(this.view, view, others)) view[field] = changes[field] || '';
+    }
+    return view;
+  },
 
-  /* Make a change that is too small for Back, such as a typed letter.  */
-  replace(changes) {
-    this.change(changes, 'replaceState');
-  }
+  link(changes) {
+    return `#${encodeView(this.viewWith(changes), this.defaults)}`;
+  },
 
-  change(changes, method) {
-    const before = encodeView(this.view, this.defaults);
-    this.enter({ ...this.view, ...changes });
-    const after = encodeView(this.view, this.defaults);
-    if (after !== before) history[method](null, '', `#${after}`);
-  }
-}
+  /* Take a step, which Back undoes.  Steps of one GROUP that follow each other,
+     such as the letters of a word, are undone together.  */
+  push(changes, group = null) {
+    const link = this.link(changes);
+    if (link === this.link({})) return;
+    const method = group && history.state === group ? 'replace' : 'push';
+    history[`${method}State`](group, '', link);
+    this.enter(this.viewWith(changes));
+  },
+};

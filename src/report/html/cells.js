@@ -1,11 +1,11 @@
 /* The cells that tables of functions share.  */
 
 import { barCell, element, nameBox } from '#common';
-import { formatPercent, formatValue, isKnown } from '#format';
+import { formatFigure, formatPercent, isKnown, valueOf } from '#format';
 
-export const SHARE_COLUMN = { className: 'number', width: 142 };
+export const SHARE_COLUMN = { className: 'number', width: 132 };
 export const COUNT_COLUMN = { className: 'number', width: 100 };
-export const NARROW_COLUMN = { className: 'number', width: 84 };
+export const NARROW_COLUMN = { className: 'number', width: 76 };
 
 export const tag = (text) => element('span', { className: 'tag' }, text);
 
@@ -18,24 +18,21 @@ export function nameCell({ label, name, suffix, isInlined }, ...extras) {
     Boolean(suffix) && element('div', { className: 'name suffix' }, suffix));
 }
 
-export function shareCell(value, whole, isTime) {
-  return barCell(value / whole, formatValue(value, isTime),
-    element('small', {}, isKnown(value) && formatPercent(value, whole)));
+/* One mark stands for both FIGURE and its percentage.  */
+export function shareCell(figure, whole, unit) {
+  const value = valueOf(figure);
+  return barCell(value / whole, formatFigure(figure, unit),
+    element('small', {}, isKnown(value) && formatPercent(value, whole, unit)));
 }
 
-export function markEstimate(cell, isEstimate) {
-  cell.classList.toggle('estimate', Boolean(isEstimate));
-  return cell;
-}
-
-export const formatRange = ([minimum, maximum], isTime) =>
-  `between ${formatValue(minimum, isTime)} and ${formatValue(maximum, isTime)}`;
+export const formatRange = (range, unit) =>
+  `between ${range.map((end) => formatFigure(end, unit)).join(' and ')}`;
 
 /* Draw RANGE under the number in CELL, on the scale of its bar.  */
-export function drawRange(cell, range, whole, isTime) {
+export function drawRange(cell, range, whole, unit) {
   const line = element('span', { className: 'range' });
   line.style.cssText = `--from:${range[0] / whole};--to:${range[1] / whole}`;
-  cell.title = line.ariaLabel = formatRange(range, isTime);
+  cell.title = line.ariaLabel = formatRange(range, unit);
   line.setAttribute('role', 'img');
   cell.append(line);
 }

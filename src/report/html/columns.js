@@ -1,98 +1,88 @@
 /* The columns of the table of functions.  Each makes its own cells.  */
 
-import { COUNT_COLUMN, drawRange, markEstimate, NARROW_COLUMN, SHARE_COLUMN,
-  shareCell } from '#cells';
+import { drawRange, NARROW_COLUMN, shareCell } from '#cells';
 import { numberCell } from '#common';
-import { CALLS, isEstimate, perCall } from '#figures';
-import { formatChange, formatCount, formatPerCall, formatValue,
-  isKnown } from '#format';
+import { COUNT, estimate, formatChange, formatCount, formatFigure,
+  formatPerCall, like } from '#format';
 
-const DIGIT_WIDTH = 7;
-const DIGITS_FITTING = 11;
-const PERCENT_WIDTH = 64;
+const [DIGIT_WIDTH, PADDING, PERCENT_WIDTH] = [7.6, 18, 52];
 
-/* A column's width with room for the digits of TOTAL, if it needs more.  */
-const widened = ({ width }, total) => width +
-  Math.max(0, DIGIT_WIDTH * (formatCount(total).length - DIGITS_FITTING));
+/* A column that has room for FIGURE, and for EXTRA pixels.  */
+const fitting = (figure, unit, extra = 0) => ({
+  className: 'number',
+  width: extra + Math.max(NARROW_COLUMN.width,
+    Math.ceil(PADDING + DIGIT_WIDTH * formatFigure(figure, unit).length)),
+});
 
-function valueColumns({ metric, total, isTime }) {
-  const isCalls = metric === CALLS;
-  const width = isTime ? SHARE_COLUMN.width :
-    widened(COUNT_COLUMN, total) + PERCENT_WIDTH;
+function valueColumns({ isCalls, total, unit, known }) {
+  const size = fitting(estimate(total), unit, PERCENT_WIDTH);
   return [{
-    ...SHARE_COLUMN,
-    width,
+    ...size,
     title: isCalls ? 'Calls' : 'Self',
     hint: isCalls ? 'Calls to the function' : 'In the function itself',
     key: (row) => row.self,
-    cell: (row) => shareCell(row.self, total, isTime),
+    cell: ({ fn }) => shareCell(known.self(fn), total, unit),
   }, {
-    ...SHARE_COLUMN,
-    width,
+    ...size,
     title: 'Inclusive',
     hint: isCalls ? 'Calls to the function, and all calls made below it' :
       'In the function and in all that it calls',
     key: (row) => row.inclusive,
-    cell(row) {
-      const cell = shareCell(row.inclusive, total, isTime);
-      if (isEstimate(row) && row.range) {
-        drawRange(cell, row.range, total, isTime);
-      }
-      return markEstimate(cell, isEstimate(row));
+    cell({ fn }) {
+      const cell = shareCell(known.inclusive(fn), total, unit);
+      const range = known.shownRange(fn);
+      if (range) drawRange(cell, range, total, unit);
+      return cell;
     },
   }];
 }
 
-function callColumns({ profile, isTime }) {
-  const perCallColumn = (title, figure) => {
-    const key = (row) => perCall(row[figure], row);
-    const isUnsure = (row) => profile.functions[row.fn].hasUncountedCalls ||
-      figure === 'inclusive' && isEstimate(row);
-    return {
-      ...NARROW_COLUMN,
-      title,
-      hint: `The ${figure} value divided by the calls from other functions`,
-      key,
-      cell: (row) => markEstimate(numberCell(formatPerCall(key(row), isTime)),
-        isKnown(key(row)) && isUnsure(row)),
-    };
-  };
+function callColumns({ profile, rows, unit, known }) {
+  const perCallColumn = (title, name) => ({
+    ...NARROW_COLUMN,
+    width: 84,
+    title,
+    hint: `The ${name} value divided by the calls from other functions`,
+    key: (row) => row.divisor > 0 && row[name] ? row[name] / row.divisor : null,
+    cell: ({ fn, divisor }) =>
+      numberCell(formatPerCall(known.perCall(name, fn), divisor, unit)),
+  });
+  const most = rows.reduce((a, b) => Math.max(a, b.calls), 0);
   const calls = {
-    ...COUNT_COLUMN,
-    width: widened(COUNT_COLUMN, profile.metrics[CALLS].total),
+    ...fitting(most, COUNT),
     title: 'Calls',
     hint: 'Calls to the function, recursive ones included',
     key: (row) => row.calls,
-    cell: (row) => numberCell(formatCount(row.calls)),
+    cell: ({ fn }) => numberCell(formatCount(known.calls(fn))),
   };
   /* The files' columns need the room, and the details have these figures.  */
   return profile.files ? [calls] : [calls, perCallColumn('Self/call', 'self'),
     perCallColumn('Incl./call', 'inclusive')];
 }
 
-function fileColumns({ file, isTime }) {
-  const size = isTime ? NARROW_COLUMN : COUNT_COLUMN;
-  const spread = (title, figure) => ({
-    ...size,
-    title,
-    hint: `The ${figure} over the files of the function's self value`,
-    key: (row) => row.spread[figure],
-    cell: (row) => numberCell(formatValue(row.spread[figure], isTime)),
-  });
+/* SPREADS says how each function's self value varies over the files.  */
+function fileColumns({ file, unit, known }, spreads) {
+  const largest = spreads.reduce((a, b) => Math.max(a, b.maximum), 0);
+  const column = (title, hint, valueOf, format) => {
+    const key = (row) => row.self === null ? null : valueOf(row);
+    return { ...fitting(estimate(largest), unit), title, hint, key, cell: (row) =>
+      numberCell(format(like(known.self(row.fn), key(row)), unit)) };
+  };
+  const spread = (title, name) => column(title,
+    `The ${name} over the files of the function's self value`,
+    ({ fn }) => spreads[fn][name], formatFigure);
   const mean = spread('Mean', 'mean');
   return file === undefined ?
     [spread('Min', 'minimum'), mean, spread('Max', 'maximum')] : [mean, {
-      ...COUNT_COLUMN,
-      title: 'Difference',
-      hint: 'This file\'s self value, less the mean',
-      key: (row) => row.excess,
-      cell: (row) => numberCell(formatChange(row.excess, isTime)),
+      ...column('Difference', 'This file\'s self value, less the mean',
+        (row) => row.self - spreads[row.fn].mean, formatChange),
+      width: mean.width + 24,
     }];
 }
 
 /* All the columns after the name.  */
-export const figureColumns = (figures) => [
+export const figureColumns = (figures, spreads) => [
   ...valueColumns(figures),
-  ...figures.metric === CALLS ? [] : callColumns(figures),
-  ...figures.profile.files ? fileColumns(figures) : [],
+  ...figures.isCalls ? [] : callColumns(figures),
+  ...spreads ? fileColumns(figures, spreads) : [],
 ];

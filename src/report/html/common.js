@@ -1,7 +1,8 @@
 /* The elements that all pages use.  Text enters a page only through
    element().  */
 
-const NOTES_SHOWN = 6;
+import { address, controlsIn } from '#address';
+import { formatCountOf } from '#format';
 
 export const byId = (id) => document.getElementById(id);
 
@@ -29,35 +30,47 @@ export function element(tag, properties, ...children) {
 /* Replace the children of PARENT.  If one of its controls has the keyboard's
    focus, the new control in the same position gets it.  */
 export function refill(parent, children) {
-  const controls = () => [...parent.querySelectorAll('a, button, summary')];
-  const position = controls().indexOf(document.activeElement);
+  const position = controlsIn(parent).indexOf(document.activeElement);
   parent.replaceChildren(...children.filter((child) => child !== false));
-  const heir = controls().slice(0, position + 1)
+  const heir = controlsIn(parent).slice(0, position + 1)
     .filter((control) => control.offsetParent).pop();
   if (heir) heir.focus({ preventScroll: true });
 }
 
-/* Fill PARENT with buttons of which one is pressed.  */
-export function choice(parent, titles, pressed, onChoose) {
+/* Fill PARENT with buttons of which one is pressed.  CHANGESOF gets the index
+   of a button, and returns how that changes the view.  */
+export function choice(parent, titles, pressed, changesOf) {
   refill(parent, titles.map((title, index) => element('button', {
-    onclick() {
-      choice(parent, titles, index, onChoose);
-      onChoose(index);
-    },
+    onclick: () => address.push(changesOf(index)),
     ariaPressed: String(index === pressed),
   }, title)));
 }
 
-/* Tell ONSEARCH the text of the field INPUT as it changes.  Escape empties the
-   field, which not every browser does by itself.  */
-export function searchField(input, onSearch) {
-  input.oninput = () => onSearch(input.value);
+/* A link that makes CHANGES to the view, as that is when it is followed.  */
+export function viewLink(changes, properties, ...children) {
+  const link =
+    element('a', { href: address.link(changes), ...properties }, ...children);
+  link.onfocus = link.onpointerenter = link.onclick = () => {
+    link.href = address.link(changes);
+  };
+  return link;
+}
+
+/* Keep the text of INPUT in the view's FIELD.  FURTHER gets a new text, and
+   returns what else that changes.  Escape empties the input, which not every
+   browser does by itself.  */
+export function searchField(input, field, further = () => ({})) {
+  const search = (text) =>
+    address.push({ [field]: text, ...further(text) }, text && field);
+  address.watch(field, (view) => {
+    input.value = view[field];
+  });
+  input.oninput = () => search(input.value);
   input.onkeydown = (event) => {
     if (event.key !== 'Escape' || !input.value) return;
     event.preventDefault();
     event.stopPropagation();
-    input.value = '';
-    onSearch('');
+    search('');
   };
 }
 
@@ -78,26 +91,37 @@ export function showFacts(facts) {
 const withNames = (text) => text.split(/`(.+?)`(?= )/).map((part, index) =>
   index % 2 ? element('code', {}, part) : part);
 
-/* A note without a heading is a remark, which stands out.  */
+/* A note without a heading is a remark, which stands out.  One that leads
+   comes first, and stays where the style sheet folds the others away.  */
 export function showNotes(notes) {
-  const lines = notes.map(({ heading, text, quotesNames }) => heading ?
-    element('p', {}, element('b', {}, `${heading}: `),
-      ...quotesNames ? withNames(text) : [text]) :
-    element('p', { className: 'remark' }, text));
-  const more = element('details', { hidden: lines.length <= NOTES_SHOWN },
-    element('summary', {}, `${lines.length - NOTES_SHOWN} more`));
-  for (const line of lines.slice(NOTES_SHOWN)) more.append(line);
-  byId('notes').append(...lines.slice(0, NOTES_SHOWN), more);
+  const line = ({ heading, text, quotesNames }) =>
+    element('p', { className: heading ? '' : 'remark' },
+      Boolean(heading) && element('b', {}, `${heading}: `),
+      ...quotesNames ? withNames(text) : [text]);
+  const others = notes.filter((note) => !note.leads);
+  const button = element('button', {
+    className: others.some((note) => !note.heading) ? 'remark' : '',
+    onclick: () => address.push({ notes: address.view.notes ? '' : 'all' }),
+  }, formatCountOf(others.length, 'note'));
+  byId('lead').append(...notes.filter((note) => note.leads).map(line));
+  byId('notes').append(...others.map(line), button);
+  byId('notes').hidden = !others.length;
+  address.watch('notes', (view) => {
+    button.ariaExpanded = byId('notes').classList.toggle('open', !!view.notes);
+  });
 }
 
-/* Where room is short, the outer scopes of a function's name give way.  */
+/* The last part of a function's name is never cut.  Where room is short, its
+   outer scopes give way, and then its class goes on a line of its own.  */
 export function nameBox(tag, name) {
-  const parts = name.split('::');
-  const inner = parts.splice(-2).join('::');
+  const scopes = name.split('::');
+  const last = scopes.pop();
+  const kept = `…::${scopes.slice(-1)}::`;
   return element(tag, { className: 'name scoped' },
-    parts.length > 0 &&
-      element('span', { className: 'outer' }, `${parts.join('::')}::`),
-    element('span', {}, inner));
+    scopes.length > 0 && element('span',
+      { className: 'scope', style: `flex-basis:${kept.length}ch` },
+      element('bdi', {}, `${scopes.join('::')}::`)),
+    element('span', {}, last));
 }
 
 export const numberCell = (...children) =>

@@ -1,20 +1,21 @@
 /* The view of a comparison, which fills any element of any page.  Its data is
    the object that export/comparison.c makes.  */
 
+import { address } from '#address';
 import { COUNT_COLUMN, nameCell, tag } from '#cells';
 import { choice, element, numberCell, records, searchField } from '#common';
 import { descend, Flame, pathOf, ROOT } from '#flame';
 import { Flows } from '#flows';
-import { formatChange, formatCount, formatCountOf, formatPercent, formatValue,
-  isKnown } from '#format';
+import { COUNT, counterUnit, formatChange, formatCount, formatFigure,
+  formatGrowth, isKnown, timeUnit } from '#format';
 import { findMatches, nameFunctions } from '#names';
 import { Table } from '#table';
 
 const ROWS_SHOWN = 25;
 
 /* The fields of the view, with their defaults.  */
-export const COMPARISON_VIEW =
-  { side: 'after', direction: '', zoom: [], search: '', list: 'changed' };
+export const COMPARISON_VIEW = { side: 'after', direction: '', zoom: [],
+  search: '', list: 'changed', 'changes-sort': '', 'changes-page': '' };
 
 const callsChange = ({ calls_before: before, calls_after: after }) =>
   isKnown(before) && isKnown(after) ? after - before : null;
@@ -29,37 +30,24 @@ const trendOf = ({ changed, difference }) =>
   !changed ? 'other' : difference > 0 ? 'slower' : 'faster';
 
 /* Return functions that format the values of DATA, whose times are seconds.  */
-export function formatsOf({ unit }) {
-  const isTime = unit === 'seconds';
-  const scale = isTime ? 1e6 : 1;
-  const value = (number) => formatValue(number * scale, isTime);
-  const change = ({ difference }) => formatChange(difference * scale, isTime);
-  return { value, change,
-    withMargin: (row) => `${change(row)} ± ${value(row.margin)}` };
-}
-
-/* Say in a few sentences what the comparison found.  */
-export function verdictOf({ unit, total, functions, before, after }) {
-  if (!unit) return 'Only the calls can be compared.';
-  const count = functions.filter(LISTS.changed.has).length;
-  if (!total.changed && !count) {
-    return 'Nothing changed beyond noise. These runs ' + (total.before > 0 ?
-      'could show a change of about ' +
-      `${formatPercent(total.margin, total.before)} in the total.` :
-      'have too few samples to show a change.');
-  }
-  const trend = !total.changed ? 'is within its margin' :
-    total.difference > 0 ? 'grew' : 'fell';
-  return `The total ${trend}, and ${formatCountOf(count, 'function')} ` +
-    'changed beyond noise.' + (before.runs > 1 || after.runs > 1 ? '' :
-    ' One run a side cannot show the machine\'s own noise.');
+export function formatsOf(data) {
+  const scale = data.unit === 'seconds' ? 1e6 : 1;
+  const unit = (scale > 1 ? timeUnit : counterUnit)(data.step * scale);
+  const scaled = (number) => isKnown(number) ? number * scale : null;
+  const value = (number) => formatFigure(scaled(number), unit);
+  const change = (row) => formatChange(scaled(row.difference), unit);
+  const growth = (row) =>
+    formatGrowth(scaled(row.difference), scaled(row.before), unit);
+  const margin = (row) =>
+    `${isKnown(row.margin) ? '± ' : ''}${value(row.margin)}`;
+  return { value, change, growth, margin, withMargin: (row) =>
+    isKnown(row.margin) ? `${change(row)} ${margin(row)}` : 'unknown' };
 }
 
 export class ComparisonView {
-  /* ADDRESS has push(changes) and replace(changes), which must lead to a call
-     of show() with the new view.  */
-  constructor(parent, data, address) {
-    Object.assign(this, { data, address, format: formatsOf(data), flows: {} });
+  /* The page must call show() with each view.  */
+  constructor(parent, data) {
+    Object.assign(this, { data, format: formatsOf(data), flows: {} });
     this.rows = data.functions.map((row, fn) =>
       ({ ...row, fn, label: row.label || row.name }));
     this.ids = nameFunctions(this.rows);
@@ -72,47 +60,50 @@ export class ComparisonView {
   }
 
   makeTable() {
-    const table = element('table', { className: 'changes' });
-    this.lists = element('span', { className: 'choice' });
-    this.search = element('input', { type: 'search',
+    const table = element('table', { id: 'changes', className: 'changes' });
+    const search = element('input', { type: 'search',
       placeholder: 'Search functions', ariaLabel: 'Search functions' });
-    searchField(this.search, (search) => this.address.replace({ search }));
+    searchField(search, 'search');
+    this.lists = element('span', { className: 'choice' });
 
-    const { value, change } = this.format;
+    const { value, change, growth, margin } = this.format;
+    const size = (number) => number && Math.abs(number);
     const column = (title, key, text, hint) =>
-      ({ ...COUNT_COLUMN, title, key, text, hint });
+      ({ ...COUNT_COLUMN, width: 88, title, key, text, hint });
     const plain = (title, field, format) =>
       column(title, (row) => row[field], (row) => format(row[field]));
-    this.table = new Table(table, ROWS_SHOWN, (row) => this.makeRow(row));
+    this.table = new Table(table, ROWS_SHOWN, (row) => this.makeRow(row),
+      ['list', 'search']);
     this.columns = [
       { title: 'Function', key: (row) => row.id, rising: true },
       ...!this.data.unit ? [] : [
         plain('Before', 'before', value),
         plain('After', 'after', value),
-        column('Change', (row) => Math.abs(row.difference), change,
+        column('Change', (row) => size(row.difference), change,
           'Of the self value.  It sorts by size, whatever the sign.'),
-        column('Margin', (row) => row.margin, (row) => `± ${value(row.margin)}`,
+        column('Percent', (row) => row.before ?
+          size(row.difference / row.before) : null, growth),
+        column('Margin', (row) => row.margin, margin,
           'A change that is no larger than this may be noise'),
       ],
       ...!this.hasCalls ? [] : [
         { ...plain('Calls before', 'calls_before', formatCount), width: 120 },
         { ...plain('Calls after', 'calls_after', formatCount), width: 120 },
-        { ...column('Calls change',
-          (row) => callsChange(row) && Math.abs(callsChange(row)),
-          (row) => formatChange(callsChange(row), false)), width: 120 },
+        { ...column('Calls change', (row) => size(callsChange(row)),
+          (row) => formatChange(callsChange(row), COUNT)), width: 120 },
       ],
     ];
     return element('section', {},
-      element('p', { className: 'verdict' }, verdictOf(this.data)),
+      element('p', { className: 'verdict' }, this.data.verdict || ''),
       element('div', { className: 'tools' }, this.lists, element('output', {}),
-        this.search),
+        search),
       table);
   }
 
   makeRow(row) {
     const cells = this.columns.slice(1).map(({ title, text }) => {
       const cell = numberCell(text(row));
-      if (title === 'Change') cell.classList.add(trendOf(row));
+      if (['Change', 'Percent'].includes(title)) cell.classList.add(trendOf(row));
       return cell;
     });
     const only = { before: 'gone', after: 'new' }[row.only];
@@ -133,12 +124,12 @@ export class ComparisonView {
       describe: (frame) =>
         `${this.flame.page.label(frame)}, ${this.changeOf(frame)}`,
       classOf: ({ fn }) => fn === ROOT ? 'other' :
-        this.matches && this.matches[fn] ? 'match' : trendOf(this.rows[fn]),
+        this.matches && this.matches.has(fn) ? 'match' : trendOf(this.rows[fn]),
       onPoint: (frame) => this.pointed.replaceChildren(
         element('b', {}, this.changeOf(frame)),
         frame.fn === ROOT ? 'The widths are estimated, with recursion folded.' :
-          this.rows[frame.fn].name),
-      onZoom: (frame) => this.address.push({ zoom: this.idsOf(pathOf(frame)) }),
+          `${this.rows[frame.fn].label} ${this.rows[frame.fn].suffix}`.trim()),
+      onZoom: (frame) => address.push({ zoom: this.idsOf(pathOf(frame)) }),
     });
     this.graph = element('section', { hidden: !this.hasGraph },
       element('div', { className: 'tools' }, element('h2', {}, 'Flame graph'),
@@ -155,14 +146,14 @@ export class ComparisonView {
   }
 
   changeOf({ fn }) {
-    return fn === ROOT ? this.format.withMargin(this.data.total) :
+    return fn === ROOT ? this.format.withMargin(this.data.sampled) :
       `${this.format.withMargin(this.rows[fn])} self`;
   }
 
   flowsOf(side) {
     const { inclusive, edges } = this.data[side];
     this.flows[side] = this.flows[side] ||
-      new Flows(this.rows.map((row) => row[side]), inclusive,
+      new Flows(this.rows.map((row) => row[side] || 0), inclusive,
         records(edges, 'caller', 'callee', 'value', 'isInferred'));
     return this.flows[side];
   }
@@ -170,7 +161,7 @@ export class ComparisonView {
   zoomTo(row) {
     const side = row.only || this.side;
     const path = this.isInverted ? [row.fn] : this.flowsOf(side).pathTo(row.fn);
-    this.address.push({ side, zoom: this.idsOf(path) });
+    address.push({ side, zoom: this.idsOf(path) });
     this.graph.scrollIntoView({ block: 'nearest' });
   }
 
@@ -183,11 +174,11 @@ export class ComparisonView {
     const titles = names.map((name) => `${LISTS[name].title} ` +
       formatCount(this.rows.filter(LISTS[name].has).length));
     choice(this.lists, titles, names.indexOf(list), (index) =>
-      this.address.push({ list: names[index], search: '' }));
+      ({ list: names[index], search: '' }));
     this.table.setColumns(this.columns,
       list !== 'calls' && this.data.unit ? 3 : this.columns.length - 1);
     this.table.setRows(this.rows.filter((row) =>
-      this.matches ? this.matches[row.fn] : LISTS[list].has(row)));
+      this.matches ? this.matches.has(row.fn) : LISTS[list].has(row)));
   }
 
   showGraph(view) {
@@ -195,13 +186,13 @@ export class ComparisonView {
     this.side = view.side === 'before' ? 'before' : 'after';
     this.isInverted = view.direction === 'inverted';
     choice(this.sides, ['Before', 'After'], sides.indexOf(this.side),
-      (index) => this.address.push({ side: sides[index] }));
+      (index) => ({ side: sides[index] }));
     const flows = this.flowsOf(this.side);
     const zoomed = descend(this.isInverted ? flows.inverted() : flows.topDown(),
       view.zoom.map((id) => this.ids.get(id)));
     /* Inverting stays with the function that is zoomed in on.  */
     choice(this.directions, ['Top down', 'Inverted'], Number(this.isInverted),
-      (index) => this.address.push({
+      (index) => ({
         direction: index ? 'inverted' : '',
         zoom: this.idsOf(flows.pathTo(zoomed.fn).slice(index ? -1 : 0)),
       }));
@@ -209,9 +200,11 @@ export class ComparisonView {
   }
 
   show(view, hasChanged) {
-    this.search.value = view.search;
-    this.matches = findMatches(this.rows, view.search);
+    this.matches = findMatches(this.rows, this.rows, view.search);
     if (hasChanged('list', 'search')) this.showTable(view);
-    if (this.hasGraph) this.showGraph(view);
+    if (this.hasGraph && hasChanged('side', 'direction', 'zoom')) {
+      this.showGraph(view);
+    }
+    this.flame.paint();
   }
 }

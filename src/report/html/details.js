@@ -1,31 +1,63 @@
 /* The details of one function: its figures, lines, callers and callees.  */
 
-import { COUNT_COLUMN, formatRange, markEstimate, nameCell, SHARE_COLUMN,
-  shareCell, tag } from '#cells';
+import { address } from '#address';
+import { COUNT_COLUMN, formatRange, nameCell, SHARE_COLUMN, shareCell,
+  tag } from '#cells';
 import { barCell, byId, element, numberCell, refill } from '#common';
-import { CALLS, excerpt, isEstimate, perCall } from '#figures';
 import { ROOT } from '#flame';
-import { baseName, formatCount, formatCountOf, formatPerCall, formatPercent,
-  formatValue, isKnown } from '#format';
+import { baseName, formatCount, formatCountOf, formatFigure, formatPerCall,
+  formatPercent, isKnown, like, UNKNOWN, valueOf } from '#format';
 import { sortRows, Table } from '#table';
 
 const ROWS_SHOWN = 6;
 
+/* Sources mix tabs and blanks, and then a tab goes to a multiple of 8.  */
+const expandIndent = (line = '') => line.replace(/^[ \t]+/, (indent) =>
+  indent.replace(/ {8}| {0,7}\t/g, ' '.repeat(8)));
+
+/* LINES are the hot lines of one source.  Return a listing of those that are
+   WANTED, each with the CONTEXT lines before and after it that TEXT has.  The
+   indentation that they share is taken off.  */
+export function excerpt(lines, wanted, text, context) {
+  const values = new Map(lines.map(({ line, self }) => [line, self]));
+  const shown = new Set();
+  for (const { line } of lines.filter((each) => wanted.has(each))) {
+    for (let near = line - context; near <= line + context; near++) {
+      if (near === line || near in text) shown.add(near);
+    }
+  }
+  const indent = [...shown].map((line) => expandIndent(text[line]).search(/\S/))
+    .reduce((least, at) => at < 0 ? least : Math.min(least, at), Infinity);
+  return [...shown].sort((a, b) => a - b).map((line, index) => ({
+    line,
+    text: expandIndent(text[line]).slice(indent),
+    self: values.get(line) || 0,
+    followsGap: index > 0 && !shown.has(line - 1),
+  }));
+}
+
 export class Details {
-  /* PAGE has actions(fn), onSelect(fn) and fileName(file).  */
-  constructor(page) {
+  /* PAGE has actions(fn), onSelect(fn) and fileName(file).  The function and
+     its figures depend on the view's FIELDS.  */
+  constructor(page, fields) {
+    const table = (id, makeRow) =>
+      new Table(byId(id), ROWS_SHOWN, makeRow.bind(this), fields);
     this.page = page;
-    [this.callers, this.callees] = ['callers', 'callees'].map((id) =>
-      new Table(byId(id), ROWS_SHOWN, (other) => this.neighbourRow(other)));
-    this.lines =
-      new Table(byId('lines'), ROWS_SHOWN, (line) => this.lineRow(line));
+    this.callers = table('callers', this.neighbourRow);
+    this.callees = table('callees', this.neighbourRow);
+    this.lines = table('lines', this.lineRow);
+    address.resetWith('source', fields);
+    address.watch('source', (view, hasChanged) => {
+      if (this.row && hasChanged('source')) this.showLines();
+    });
   }
 
-  /* FN is undefined if there is no function to show.  */
-  show(figures, fn) {
+  /* FN is undefined if there is no function to show.  SPREADS are those of the
+     files, if they were kept apart.  */
+  show(figures, fn, spreads) {
     byId('details').hidden = fn === undefined;
-    if (fn === undefined) return;
-    if (this.row !== figures.rows[fn]) byId('details').scrollTop = 0;
+    if (fn === undefined || this.row === figures.rows[fn]) return;
+    byId('details').scrollTop = 0;
     Object.assign(this,
       { figures, row: figures.rows[fn], profile: figures.profile });
     const { label, name, file, line } = this.profile.functions[fn];
@@ -35,68 +67,81 @@ export class Details {
       name !== label && element('p', { className: 'signature' }, name),
       Boolean(file) && element('p', { className: 'dim', title: file },
         `${baseName(file)}:${line}`),
-      ...this.sentences().filter(Boolean).map((text) => element('p', {}, text)),
+      ...this.sentences(spreads ? spreads[fn] : {}).filter(Boolean)
+        .map((text) => element('p', {}, text)),
     ]);
-    this.showLines(figures.lines(fn));
+    this.showLines();
     this.showNeighbours(this.callers, 'Callers', figures.neighbours(fn, true));
     this.showNeighbours(this.callees, 'Callees', figures.neighbours(fn, false));
   }
 
-  sentences() {
-    const { row, figures: { isTime, metric, total } } = this;
-    const { isInlined, hasUncountedCalls, unmeasuredCalls } =
-      this.profile.functions[row.fn];
-    const { maximum, largestFile } = row.spread || {};
-    const figure = (title, value) => `${title}: ${formatValue(value, isTime)}` +
-      (isKnown(value) ? ` (${formatPercent(value, total)})` : '') +
-      (metric === CALLS || !isKnown(perCall(value, row)) ? '' :
-        `, ${formatPerCall(perCall(value, row), isTime)} per call` +
-        (row.callsToItself ? ' from another function' : ''));
+  describe(title, name) {
+    const { row: { fn, calls, divisor }, figures } = this;
+    const { known, unit, total } = figures;
+    const figure = known[name](fn);
+    const each = formatPerCall(known.perCall(name, fn), divisor, unit);
+    if (!isKnown(figure)) return `${title}: unknown`;
+    return `${title}: ${formatFigure(figure, unit)} ` +
+      `(${formatPercent(valueOf(figure), total, unit)})` +
+      (figures.isCalls || each === UNKNOWN ? '' : `, ${each} per call` +
+        (divisor < calls ? ' from another function' : ''));
+  }
+
+  sentences({ maximum, largestFile }) {
+    const { row: { fn, calls }, figures: { known, unit, isCalls } } = this;
+    const { isInlined, isOutsideRange, unmeasuredCalls } =
+      this.profile.functions[fn];
+    const range = known.shownRange(fn);
     return [
-      metric !== CALLS && figure('Self', row.self),
-      figure('Inclusive', row.inclusive) + (!isEstimate(row) ? '' : row.range ?
-        `. Estimated; it is ${formatRange(row.range, isTime)}.` :
-        '. Estimated.'),
-      `Calls: ${formatCount(row.calls)}` + (isInlined ? ' (it was inlined)' :
-        !isKnown(row.calls) ? ' (not counted)' :
-          hasUncountedCalls ? ', and probably more that were not counted' : ''),
-      maximum > 0 && `${isTime ? 'Slowest' : 'Most'} in ` +
+      !isCalls && this.describe('Self', 'self'),
+      this.describe('Inclusive', 'inclusive') +
+        (range ? `. It is ${formatRange(range, unit)}.` : ''),
+      `Calls: ${isKnown(calls) ? formatCount(known.calls(fn)) :
+        isInlined ? 'not counted, since it was inlined' : 'not counted'}`,
+      maximum > 0 && `${unit.isTime ? 'Slowest' : 'Most'} in ` +
         `${this.page.fileName(largestFile)}, with ` +
-        formatValue(maximum, isTime),
+        formatFigure(like(known.self(fn) || 0, maximum), unit),
+      isOutsideRange && 'Not measured: its code is outside the profiled range',
       unmeasuredCalls && 'Not measured: its calls into shared ' +
         `libraries (${unmeasuredCalls})`,
     ];
   }
 
   showNeighbours(table, title, neighbours) {
+    const [inclusive, calls] =
+      ['inclusive', 'calls'].map((name) => (each) => valueOf(each[name]));
     table.table.hidden = !neighbours.length;
     table.setColumns([
       { title },
-      { ...COUNT_COLUMN, title: 'Inclusive', key: (each) => each.inclusive },
-      { ...COUNT_COLUMN, title: 'Calls', key: (each) => each.calls },
+      { ...COUNT_COLUMN, title: 'Inclusive', key: inclusive },
+      { ...COUNT_COLUMN, title: 'Calls', key: calls },
     ], 1);
-    table.setRows(sortRows(neighbours, (each) => each.calls, false));
+    table.setRows(sortRows(neighbours, calls, false));
   }
 
   neighbourRow({ fn, inclusive, calls, isInferred }) {
-    const { hasInclusive, hasTrueStacks, functions } = this.profile;
-    const share = barCell(hasInclusive && inclusive / this.row.inclusive,
-      formatValue(hasInclusive ? inclusive : null, this.figures.isTime));
+    const { isNarrowed, unit } = this.figures;
     return element('tr', fn === ROOT ? {} :
       { className: 'link', onclick: () => this.page.onSelect(fn) },
-    fn === ROOT ? element('td', { className: 'dim' }, 'No known caller') :
-      nameCell(functions[fn], Boolean(isInferred) && tag('inferred')),
-    markEstimate(share, hasInclusive && !hasTrueStacks),
+    fn === ROOT ? element('td', { className: 'dim' },
+      isNarrowed ? 'No caller in this view' : 'No known caller') :
+      nameCell(this.profile.functions[fn], isInferred && tag('inferred')),
+    barCell(valueOf(inclusive) / this.row.inclusive,
+      formatFigure(inclusive, unit)),
     numberCell(formatCount(calls)));
   }
 
-  /* Lines are not kept for each file.  */
-  showLines(lines) {
+  /* Lines are not kept for each file or stack, so the title says when they are
+     more or less than the self value above them.  */
+  showLines() {
+    const { row: { fn, self }, figures } = this;
+    const lines = figures.lines(fn);
     const hasText = lines.some(({ source }) =>
       this.profile.sources[source].text);
-    this.lineTotal = lines.reduce((sum, { self }) => sum + self, 0);
-    this.lineTitle = this.figures.file === undefined ? 'Hottest lines' :
-      'Hottest lines, in all files';
+    this.lineTotal = lines.reduce((sum, line) => sum + line.self, 0);
+    const isWhole = figures.file === undefined &&
+      (!figures.isNarrowed || this.lineTotal === self);
+    this.lineTitle = `Hottest lines${isWhole ? '' : ' in the whole profile'}`;
     this.lines.table.hidden = hasText || !lines.length;
     this.lines.setColumns([
       { title: this.lineTitle },
@@ -104,7 +149,7 @@ export class Details {
     ], 1);
     this.lines.setRows(lines);
     byId('source').hidden = !hasText;
-    this.showSource(hasText ? lines : [], ROWS_SHOWN);
+    this.showSource(hasText ? lines : [], Boolean(address.view.source));
   }
 
   lineRow({ source, line, self }) {
@@ -112,16 +157,14 @@ export class Details {
     return element('tr', {},
       element('td', { className: 'name', title: path },
         `${baseName(path)}:${line}`),
-      shareCell(self, this.lineTotal, this.figures.isTime));
+      shareCell(self, this.lineTotal, this.figures.unit));
   }
 
-  /* List the COUNT hottest of LINES in their sources.  */
-  showSource(lines, count) {
-    const wanted = new Set(lines.slice(0, count));
+  /* List the hottest of LINES in their sources, or all of them.  */
+  showSource(lines, isAll) {
+    const wanted = new Set(isAll ? lines : lines.slice(0, ROWS_SHOWN));
     const sources = new Set([...wanted].map(({ source }) => source));
-    const isAll = count >= lines.length;
-    const onclick = () =>
-      this.showSource(lines, isAll ? ROWS_SHOWN : lines.length);
+    const onclick = () => address.push({ source: isAll ? '' : 'all' });
     refill(byId('source'), [
       ...[...sources].map((source) => this.listing(this.profile.sources[source],
         lines.filter((line) => line.source === source), wanted)),
@@ -135,7 +178,7 @@ export class Details {
     const rows = excerpt(lines, wanted, text, this.profile.contextLines)
       .map((line) => element('tr', { className: line.followsGap ? 'gap' : '' },
         barCell(line.self / this.lineTotal,
-          line.self > 0 && formatValue(line.self, this.figures.isTime)),
+          line.self > 0 && formatFigure(line.self, this.figures.unit)),
         element('td', { className: 'number dim' }, String(line.line)),
         element('td', { className: 'code' }, line.text)));
     return element('div', {},

@@ -13,6 +13,9 @@ const NARROWEST_LABEL = 36;
 const LETTER_WIDTH = 6.2;
 const FRAME_LIMIT = 6000;
 
+/* A hand that clicks moves the pointer by up to this many pixels.  */
+const TREMOR = 8;
+
 export function framesBelow(frame) {
   if (!frame.below) {
     frame.below = frame.expand()
@@ -64,16 +67,15 @@ export function layOut(focus, width) {
   return { rows, isCut: true };
 }
 
-/* Leave out outer scopes, which say least, until LABEL fits.  */
-export function fitLabel(label, width) {
-  const parts = label.split('::');
-  let text = label;
-  while (parts.length > 1 && text.length * LETTER_WIDTH > width) {
-    parts.shift();
-    text = `…${parts.join('::')}`;
-  }
+/* Leave out what says least until LABEL fits: its outer scopes, or a prefix
+   such as "lib_" that the label of the frame ABOVE has too.  */
+export function fitLabel(label, width, above = '') {
+  const fits = (text) => text.length * LETTER_WIDTH <= width;
+  const ends = label.split('::').map((_, i, parts) => parts.slice(i).join('::'));
+  const [prefix = ''] = label.match(/^_*[^_:]+_+(?=[^:]+$)/) || [];
+  if (prefix && above.startsWith(prefix)) ends.push(label.slice(prefix.length));
   /* A name that is cut at its end as well has no room for two ellipses.  */
-  if (text.length * LETTER_WIDTH > width) text = parts.join('::');
+  const text = ends.map((end, i) => i ? `…${end}` : end).find(fits) || ends.pop();
   return width >= NARROWEST_LABEL ? text : '';
 }
 
@@ -95,11 +97,20 @@ export class Flame {
     Object.assign(this, { box, page, frameOf: new Map(), rows: [] });
     const point = ({ target }) =>
       page.onPoint(this.frameOf.get(target) || this.focus);
-    for (const type of ['mouseover', 'mouseleave', 'focusin']) {
+    for (const type of ['mouseleave', 'focusin']) {
       box.addEventListener(type, point);
     }
-    box.onclick = ({ target }) => {
-      if (this.frameOf.has(target)) page.onZoom(this.frameOf.get(target));
+    /* A zoom puts another frame under the pointer, which nobody pointed at.  */
+    let click = {};
+    box.onmousemove = (event) => {
+      if (Math.hypot(event.x - click.x, event.y - click.y) < TREMOR) return;
+      click = {};
+      point(event);
+    };
+    box.onclick = (event) => {
+      const frame = this.frameOf.get(event.target);
+      click = event;
+      if (frame) page.onZoom(frame);
     };
     box.onkeydown = (event) => this.onKey(event);
     window.addEventListener('resize', () => {
@@ -110,7 +121,8 @@ export class Flame {
   makeBar({ frame, left, size }, row) {
     const label = this.page.label(frame);
     const bar = element('button', { tabIndex: -1 },
-      fitLabel(label, size * this.width));
+      fitLabel(label, size * this.width,
+        frame.above && this.page.label(frame.above)));
     bar.ariaLabel = this.page.describe(frame);
     bar.style.cssText = `left:${100 * left}%;width:${100 * size}%;` +
       `--row:${row};--hue:${hueOf(label)}`;

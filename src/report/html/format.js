@@ -1,51 +1,95 @@
-/* Figures, dates and paths as text.  Time is in microseconds.  A figure that
-   is unknown is null or undefined, and is shown as a dash.  */
+/* Figures, dates and paths as text.
+
+   A figure says what is known of a value.  It is a number if that is exact,
+   estimate(number), atLeast(number), or null if it is unknown.  Its unit has
+   the step that one sample adds, and no digit finer than that is shown.  */
 
 export const UNKNOWN = '–';
+export const ABOUT = '≈';
 
 export const isKnown = (value) => value !== null && value !== undefined;
+export const estimate = (value) => ({ value, mark: ABOUT });
+export const atLeast = (value) => value ? { value, mark: 'at least ' } : null;
+
+const markOf = (figure) => figure && figure.mark || '';
+export const valueOf = (figure) => markOf(figure) ? figure.value : figure;
+export const isEstimate = (figure) => markOf(figure) === ABOUT;
+
+/* VALUE, known in the same way as FIGURE.  */
+export const like = (figure, value) =>
+  markOf(figure) ? { ...figure, value } : isKnown(figure) ? value : null;
 
 /* Paths of up to this length are shown whole.  */
 const SHORT_PATH = 24;
 
-const countFormat = new Intl.NumberFormat('en-US');
-const secondsFormat = new Intl.NumberFormat('en-US',
-  { minimumFractionDigits: 3 });
-const threeDigits = new Intl.NumberFormat('en-US',
-  { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
+const decimalFormats = [0, 1, 2, 3].map((minimumFractionDigits) =>
+  new Intl.NumberFormat('en-US', { minimumFractionDigits }));
 
-export const formatCount = (count) =>
-  isKnown(count) ? countFormat.format(Math.round(count)) : UNKNOWN;
+/* VALUE, down to the place of STEP's first digit.  A step of 1/1024 counts as
+   0.001.  Only an estimate is ever rounded to nothing.  */
+function digits(value, step, mark) {
+  const place = Math.floor(Math.log10(step) + 0.1);
+  const units = Math.round(value / 10 ** place);
+  const text = (count) =>
+    decimalFormats[Math.max(0, -place)].format(count * 10 ** place);
+  return units || !value || mark ? text(units) : `<${text(1)}`;
+}
+
+export const counterUnit = (step) => ({
+  step: step || 1,
+  text: (value, mark) => digits(value, Math.max(step || 1, 1), mark),
+});
+
+export const COUNT = counterUnit(1);
+
+/* Time is in microseconds.  Like gprofng, pages show at most milliseconds.  */
+export const timeUnit = (step) => ({
+  step: step || 1,
+  isTime: true,
+  text: (value, mark) =>
+    `${digits(value / 1e6, Math.max((step || 1) / 1e6, 1e-3), mark)} s`,
+});
+
+export const formatFigure = (figure, unit) => isKnown(figure) ?
+  markOf(figure) + unit.text(valueOf(figure), markOf(figure)) : UNKNOWN;
+
+export const formatCount = (figure) => formatFigure(figure, COUNT);
 
 export const formatCountOf = (count, noun) =>
   `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
 
-export function formatValue(value, isTime) {
-  if (!isTime || !isKnown(value)) return formatCount(value);
-  if (value > 0 && value < 500) return '<0.001 s';
-  if (value >= 1e9) return `${formatCount(value / 1e6)} s`;
-  return `${secondsFormat.format(value / 1e6)} s`;
+export function formatPercent(figure, whole, { step = 0 } = {}) {
+  const share = (value) => whole ? 100 * value / whole : 0;
+  const percentStep = Math.min(Math.max(share(step), 0.1), 1);
+  return formatFigure(figure,
+    { text: (value, mark) => `${digits(share(value), percentStep, mark)}%` });
 }
 
-/* A single call can be very short, so time gets the unit that suits it.  */
-export function formatPerCall(value, isTime) {
-  if (!isKnown(value)) return UNKNOWN;
-  if (value === 0) return '0';
-  const rounded = Number(value.toPrecision(3));
-  if (!isTime) return threeDigits.format(rounded);
-  if (rounded < 1e-5) return '<0.01 ns';
-  const [unit, size] = [['s', 1e6], ['ms', 1e3], ['µs', 1]]
-    .find(([, least]) => rounded >= least) || ['ns', 1e-3];
-  return `${threeDigits.format(rounded / size)} ${unit}`;
+/* FIGURE divided by CALLS, with as many digits as its number of samples has,
+   and at most three.  Without a sample it is unknown.  */
+export function formatPerCall(figure, calls, { step, isTime }) {
+  const sizes = isTime ? [[' s', 1e6], [' ms', 1e3], [' µs', 1]] : [['', 0]];
+  function text(value) {
+    const count = Math.min(String(Math.round(value / step)).length, 3);
+    const each = Number((value / calls).toPrecision(count));
+    if (isTime && each < 1e-5) return '<0.01 ns';
+    const [name, size] =
+      sizes.find(([, least]) => each >= least) || [' ns', 1e-3];
+    return (each / (size || 1)).toLocaleString('en-US',
+      { minimumSignificantDigits: count, maximumSignificantDigits: count }) +
+      name;
+  }
+  return formatFigure(calls > 0 && valueOf(figure) ? figure : null, { text });
 }
-
-export const formatPercent = (part, whole) =>
-  `${(whole ? 100 * part / whole : 0).toFixed(1)}%`;
 
 export const signOf = (value) => value > 0 ? '+' : value < 0 ? '−' : '';
 
-export const formatChange = (value, isTime) => isKnown(value) ?
-  signOf(value) + formatValue(Math.abs(value), isTime) : UNKNOWN;
+export const formatChange = (figure, unit) => formatFigure(figure,
+  { text: (value, mark) => signOf(value) + unit.text(Math.abs(value), mark) });
+
+/* A rise from nothing has no percentage.  */
+export const formatGrowth = (change, before, unit) => before && isKnown(change) ?
+  signOf(change) + formatPercent(Math.abs(change), before, unit) : UNKNOWN;
 
 /* In the reader's time zone, as a file manager shows the profile's date.  */
 export function formatDate(seconds) {

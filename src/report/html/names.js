@@ -50,13 +50,14 @@ export function nameFunctions(functions) {
   return new Map(functions.map(({ id }, index) => [id, index]));
 }
 
-/* Return whether each of FUNCTIONS matches SEARCH, or null if that is blank. */
-export function findMatches(functions, search) {
+/* Each of ROWS has the index "fn" of one of FUNCTIONS.  Return the set of those
+   indexes whose function matches SEARCH, or null if that is blank.  */
+export function findMatches(functions, rows, search) {
   const text = search.trim().toLowerCase();
-  const findIn = (field) =>
-    functions.map((each) => each[field].toLowerCase().includes(text));
+  const findIn = (field) => rows.map(({ fn }) => fn)
+    .filter((fn) => functions[fn][field].toLowerCase().includes(text));
   if (!text) return null;
   /* Template arguments name nearly everything, so they are searched last.  */
   const found = findIn('label');
-  return found.includes(true) ? found : findIn('name');
+  return new Set(found.length ? found : findIn('name'));
 }

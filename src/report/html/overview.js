@@ -1,11 +1,11 @@
 /* The overview of a batch: its series, its runs, and one run's comparison.  */
 
-import { Address, encodeView } from '#address';
+import { address } from '#address';
 import { barCell, byId, choice, element, nameBox, pageData, refill,
-  searchField, showFacts, showTitle } from '#common';
+  searchField, showFacts, showTitle, viewLink } from '#common';
 import { COMPARISON_VIEW, ComparisonView } from '#comparison';
 import { baseName, distinctParts, formatChange, formatCount, formatCountOf,
-  formatDate, formatPercent, formatValue } from '#format';
+  formatDate, formatPercent, formatFigure, COUNT, timeUnit } from '#format';
 import { changedFunctions, describeChange, figuresOf, nameRuns, prepare,
   searchTest } from '#series';
 import { Table } from '#table';
@@ -30,9 +30,10 @@ const FILTERS = {
 const data = pageData();
 const rows = prepare(data);
 const programs = [...new Set(data.series.map(({ program }) => program))];
-const address = new Address(VIEW, show);
 
 const isTime = (run) => !run.series.counter;
+const unitOf = (run) => isTime(run) ? timeUnit() : COUNT;
+const LIST_FIELDS = ['show', 'program', 'series', 'find'];
 const previousOf = (run) => run.series.runs[run.previous];
 const idOf = (series) => series.runs[0].name;
 const dim = (text) => element('div', { className: 'dim' }, text);
@@ -44,12 +45,6 @@ function shortName({ series, index }) {
     distinctParts(series.runs.map(({ name }) => name), /\/|[^/]+/g)
       .map((name) => name.replace(/^…|…$/g, ''));
   return series.shortNames[index];
-}
-
-/* A link to another view of this page.  */
-function viewLink(changes, properties, ...children) {
-  const href = `#${encodeView({ ...address.view, ...changes }, VIEW)}`;
-  return element('a', { href, ...properties }, ...children);
 }
 
 function shape(tag, attributes, ...children) {
@@ -83,7 +78,7 @@ function chart(series, current) {
   made.onpointermove = (event) => {
     const run = runAt(event);
     made.firstChild.textContent =
-      `${run.name}: ${formatValue(run.total, isTime(run))}`;
+      `${run.name}: ${formatFigure(run.total, unitOf(run))}`;
   };
   made.onclick = (event) =>
     address.push({ run: runs[Math.max(runAt(event).index, 1)].name });
@@ -91,7 +86,7 @@ function chart(series, current) {
 }
 
 const headline = (run) => element('b', { className: run.trend },
-  describeChange(run.trend, figuresOf(run, data.functions), isTime(run)) +
+  describeChange(run.trend, figuresOf(run, data.functions), unitOf(run)) +
   (run.isOutlier ? ', once' : ''));
 
 function seriesRow(series) {
@@ -105,7 +100,7 @@ function seriesRow(series) {
       element('div', { className: 'dim path' },
         `${series.program}, ${formatCountOf(runs.length, 'run')}`)),
     element('td', { className: 'number fact' },
-      formatValue(latest.total, isTime(latest)), dim(series.counter)),
+      formatFigure(latest.total, unitOf(latest)), dim(series.counter)),
     element('td', {}, !doubt && chart(series)),
     element('td', { className: 'path' },
       marked.length === 0 &&
@@ -134,12 +129,12 @@ function changeCell(run) {
       nameRuns(shortName(previousOf(run)), run.runsBefore, 'earlier')),
     ...changed.slice(0, CHANGES_SHOWN).map(({ name, difference }) =>
       functionLine(name, difference > 0 ? 'slower' : 'faster',
-        formatChange(difference, isTime(run)))));
+        formatChange(difference, unitOf(run)))));
 }
 
 function runCells(run) {
   const total = barCell(run.total / run.series.longest,
-    formatValue(run.total, isTime(run)), dim(run.series.counter));
+    formatFigure(run.total, unitOf(run)), dim(run.series.counter));
   total.classList.add('fact');
   return [total, changeCell(run),
     element('td', { className: 'hottest' }, ...run.hottest.map((value, i) =>
@@ -170,7 +165,8 @@ function growthOf(run) {
   return before ? after / before : Number.MAX_VALUE;
 }
 
-const seriesTable = new Table(byId('series'), SERIES_SHOWN, seriesRow);
+const seriesTable = new Table(byId('series'), SERIES_SHOWN, seriesRow,
+  LIST_FIELDS);
 seriesTable.setColumns([
   { title: 'Series', key: (series) => series.pattern, rising: true },
   { title: 'Latest', className: 'number fact', width: 108,
@@ -181,7 +177,7 @@ seriesTable.setColumns([
       marked[marked.length - 1].date : null },
 ], 3);
 
-const runTable = new Table(byId('runs'), RUNS_SHOWN, runRow);
+const runTable = new Table(byId('runs'), RUNS_SHOWN, runRow, LIST_FIELDS);
 runTable.setColumns([
   { title: 'Profile', key: (row) => row.place, rising: true },
   { title: 'Date', className: 'fact', width: 144,
@@ -201,7 +197,7 @@ function showLists(view) {
       (!view.program || (series && series.program === view.program)))
     .filter(searchTest(view.find, data.functions));
   choice(byId('show'), names, names.indexOf(filter),
-    (index) => address.push({ show: names[index] }));
+    (index) => ({ show: names[index] }));
   refill(byId('chosen'), [Boolean(chosen) && element('button',
     { onclick: () => address.push({ series: '' }) }, chosen.pattern)]);
   byId('matched').textContent =
@@ -215,7 +211,7 @@ function showLists(view) {
 
 function showSides(run) {
   const [total] = figuresOf(run, data.functions);
-  const format = (value) => formatValue(value, isTime(run));
+  const format = (value) => formatFigure(value, unitOf(run));
   const side = (title, value, count, each, direction) => element('p', {},
     element('b', {}, `${title}: ${format(value)}`),
     count > 1 ? ', the mean of ' : ' in ', pageLink(each),
@@ -251,21 +247,19 @@ function show(view, hasChanged) {
   if (run && !comparison) left = { top: scrollY, at: document.activeElement };
   byId('lists').hidden = Boolean(run);
   byId('detail').hidden = !run;
-  byId('search').value = view.find;
   byId('program').value = view.program;
-  if (hasChanged('show', 'program', 'series', 'find')) showLists(view);
+  if (hasChanged(...LIST_FIELDS)) showLists(view);
 
   if (run && hasChanged('run')) {
     showSides(run);
     comparison =
-      new ComparisonView(byId('comparison'), comparisonOf(run), address);
+      new ComparisonView(byId('comparison'), comparisonOf(run));
     byId('back').focus();
   }
   if (run) {
     comparison.show(view, (...names) => hasChanged('run', ...names));
   } else if (comparison) {
     comparison = null;
-    for (const table of [seriesTable, runTable]) table.fit();
     left.at.focus();
     scrollTo(0, left.top);
   }
@@ -289,8 +283,8 @@ byId('program').append(element('option', { value: '' }, 'All programs'),
   ...programs.map((value) => element('option', { value }, value)));
 byId('program').onchange = ({ target }) =>
   address.push({ program: target.value, series: '' });
-searchField(byId('search'), (find) => address.replace({ find }));
+searchField(byId('search'), 'find');
 window.addEventListener('keydown', ({ key }) => {
   if (key === 'Escape' && comparison) byId('back').click();
 });
-address.load();
+address.start(VIEW, show);

@@ -1,26 +1,29 @@
 /* The page of one profile.  Every control changes the view in the address, and
    show() then draws what differs.  */
 
-import { Address } from '#address';
+import { address } from '#address';
 import { nameCell } from '#cells';
 import { figureColumns } from '#columns';
 import { byId, choice, element, pageData, refill, searchField, showFacts,
   showNotes, showTitle } from '#common';
 import { Details } from '#details';
-import { CALLS, Figures, readProfile, TIME } from '#figures';
+import { CALLS, Figures, readProfile } from '#figures';
 import { Files } from '#files';
 import { Flame, pathOf, ROOT } from '#flame';
-import { baseName, formatCount, formatDate, formatPercent,
-  formatValue } from '#format';
+import { ABOUT, baseName, formatCount, formatDate, formatFigure, formatPercent,
+  UNKNOWN, valueOf } from '#format';
 import { findMatches } from '#names';
 import { sortRows, Table } from '#table';
 
 const ROWS_SHOWN = 25;
 const NO_ZOOM = { zoom: [], 'zoom-inverted': [] };
 
+/* The fields of the view that decide the figures, and those of the graph.  */
+const SCOPE = ['metric', 'file', 'focus', 'hide'];
+const GRAPH = [...SCOPE, 'direction', ...Object.keys(NO_ZOOM)];
+
 const profile = readProfile(pageData());
 const { functions, metrics } = profile;
-const hasEstimates = profile.hasInclusive && !profile.hasTrueStacks;
 const functionOf = (id) => profile.ids.get(id);
 const functionsOf = (ids) =>
   ids.map(functionOf).filter((fn) => fn !== undefined);
@@ -30,42 +33,34 @@ const firstMetric =
   metrics[profile.mainMetric].total ? profile.mainMetric : CALLS;
 
 /* Functions are given by their ids, and a file by its number from 1.  */
-const address = new Address({
-  metric: metrics[firstMetric].title,
-  file: '',
-  direction: '',
-  focus: '',
-  hide: [],
-  ...NO_ZOOM,
-  search: '',
-  select: '',
-}, show);
+const VIEW = { metric: metrics[firstMetric].title, file: '', focus: '',
+  hide: [], direction: '', ...NO_ZOOM, search: '', select: '' };
 
 /* What is derived from the view.  */
-let figures, graphStacks, matches, selected;
+let figures, zoomed, matches, selected;
 
 const isInverted = () => address.view.direction === 'inverted';
-const format = (value) => formatValue(value, figures.isTime);
+const presentRows = () => figures.rows.filter((row) => row.isPresent);
 
-/* The value of some of the stacks, with its share of the total.  */
-const stacksValue = (tag, value) =>
-  element(tag, { className: hasEstimates && value ? 'estimate' : '' },
-    `${format(value)} · ${formatPercent(value, figures.total)}`);
+const withShare = (figure) => `${formatFigure(figure, figures.unit)} · ` +
+  formatPercent(valueOf(figure), figures.total, figures.unit);
 
 /* The flame graph.  */
 
 /* The root is not the total if the view leaves out some stacks.  */
-const rootLabel = ({ value }) =>
+const labelOf = ({ fn, value }) => fn !== ROOT ? functions[fn].label :
   value === figures.total ? '<Total>' : '<Shown>';
 
+const frameFigure = (frame) => figures.known.frame(frame, isInverted());
+
 const flame = new Flame(byId('flame'), {
-  label: (frame) =>
-    frame.fn === ROOT ? rootLabel(frame) : functions[frame.fn].label,
-  describe: (frame) => `${flame.page.label(frame)}, ${format(frame.value)}`,
+  label: labelOf,
+  describe: (frame) =>
+    `${labelOf(frame)}, ${formatFigure(frameFigure(frame), figures.unit)}`,
   classOf({ fn }) {
     if (fn === ROOT) return 'other';
     const kind = functions[fn].isInlined ? 'inlined ' : '';
-    if (matches) return kind + (matches[fn] ? 'match' : 'other');
+    if (matches) return kind + (matches.has(fn) ? 'match' : 'other');
     return kind + (fn === selected ? 'selected' : '');
   },
   onPoint(frame) {
@@ -76,14 +71,15 @@ const flame = new Flame(byId('flame'), {
     const path = pathOf(frame).map((fn) => functions[fn].id);
     address.push(frame.fn === ROOT ? NO_ZOOM : {
       [isInverted() ? 'zoom-inverted' : 'zoom']: path,
-      select: functions[frame.fn].id,
+      select: '',
+      ...table.pageOf(figures.rows[frame.fn]),
     });
   },
 });
 
 function graphHint({ value }) {
   if (!value) {
-    return figures.metric === CALLS ? 'No calls were counted here.' :
+    return figures.isCalls ? 'No calls were counted here.' :
       'There are no samples here.' +
       (metrics[CALLS].total ? ' Choose Calls to see the calls.' : '');
   }
@@ -94,17 +90,12 @@ function graphHint({ value }) {
 }
 
 function describeFrame(frame) {
-  const { name, isInlined } = functions[frame.fn];
+  const { label, suffix, isInlined } = functions[frame.fn];
   return [
-    stacksValue('b', frame.value),
+    element('b', {}, withShare(frameFigure(frame))),
     (frame.isInferred ? '(inferred) ' : '') + (isInlined ? '(inlined) ' : '') +
-      name,
+      `${label} ${suffix}`.trim(),
   ];
-}
-
-function showGraph(view) {
-  flame.show(graphStacks.zoomed(isInverted(), functionsOf(view.zoom),
-    functionsOf(view['zoom-inverted'])));
 }
 
 /* One button for each way in which the view is narrowed.  It undoes that.  */
@@ -112,27 +103,18 @@ function showFilters(view) {
   const zooms = functionsOf([view.zoom, view['zoom-inverted']]
     .flatMap((path) => path.slice(-1)));
   const labels = (list) => list.map((fn) => functions[fn].label).join(', ');
-  const filter = (text, changes) => element('button', {
-    title: `Undo: ${text}`,
-    onclick() {
-      address.push(changes);
-      if (!byId('filters').children.length) flame.tabStop.focus();
-    },
-  }, text);
+  const filter = (text, changes) => element('button',
+    { title: `Undo: ${text}`, onclick: () => address.push(changes) }, text);
   refill(byId('filters'), [
     ...functionsOf([view.focus]).map((fn) =>
       filter(`Focus: ${labels([fn])}`, { focus: '', ...NO_ZOOM })),
-    ...functionsOf(view.hide).map((fn) => filter(`Hidden: ${labels([fn])}`,
+    ...figures.hidden.map((fn) => filter(`Hidden: ${labels([fn])}`,
       { hide: view.hide.filter((id) => id !== functions[fn].id), ...NO_ZOOM })),
     zooms.length > 0 && filter(`Zoom: ${labels(zooms)}`, NO_ZOOM),
   ]);
 }
 
 /* The functions.  */
-
-/* On a narrow screen, the details rise over the page.  */
-const raiseDetails = (isRaised) =>
-  document.body.classList.toggle('raised', isRaised);
 
 function actions(fn) {
   const { id } = functions[fn];
@@ -141,28 +123,22 @@ function actions(fn) {
     onclick(event) {
       event.stopPropagation();
       act(address.view);
-      raiseDetails(false);
     },
   }, text);
   return [
-    action('Focus', 'Gather all its stacks under it in the graph', (view) => {
-      const hide = view.hide.filter((other) => other !== id);
-      address.push({ focus: id, select: id, hide, ...NO_ZOOM });
+    action('Focus', 'Show only what runs under it', () => {
+      address.push({ focus: id, select: '', ...NO_ZOOM });
       flame.tabStop.focus({ preventScroll: true });
       byId('graph').scrollIntoView({ block: 'nearest' });
     }),
-    action('Hide', 'Take it out of the table and the graph', (view) => {
-      const hide = [...new Set([...view.hide, id])];
-      const focus = view.focus === id ? '' : view.focus;
-      address.push({ hide, focus, select: '', ...NO_ZOOM });
-    }),
+    action('Hide', 'Count it as part of its callers', (view) =>
+      address.push({ hide: [...view.hide, id], select: '', ...NO_ZOOM,
+        focus: view.focus === id ? '' : view.focus })),
   ];
 }
 
-function select(fn) {
-  address.replace({ select: functions[fn].id });
-  raiseDetails(true);
-}
+const select = (fn) => address.push(
+  { select: functions[fn].id, ...table.pageOf(figures.rows[fn]) });
 
 const table = new Table(byId('functions'), ROWS_SHOWN, (row) =>
   element('tr', {
@@ -171,43 +147,61 @@ const table = new Table(byId('functions'), ROWS_SHOWN, (row) =>
   },
   nameCell(functions[row.fn],
     element('span', { className: 'actions' }, ...actions(row.fn))),
-  ...table.columns.slice(1).map((column) => column.cell(row))));
+  ...table.columns.slice(1).map((column) => column.cell(row))),
+[...SCOPE, 'search']);
 
-const files = profile.files && new Files(profile, (file) =>
-  address.push({ file: file === undefined ? '' : String(file + 1) }));
+const files = profile.files && new Files(profile);
 
 const details = new Details(
-  { actions, onSelect: select, fileName: (file) => files.names[file] });
+  { actions, onSelect: select, fileName: (file) => files.names[file] },
+  [...GRAPH, 'search', 'select']);
 
-/* Functions that tie in the sorted column stay in order of inclusive value.  */
-function showTable(view) {
-  const hidden = functionsOf(view.hide);
-  const rows = figures.rows.filter(({ fn, isPresent }) =>
-    isPresent && !hidden.includes(fn) && (!matches || matches[fn]));
-  table.setRows(sortRows(rows, (row) => row.inclusive, false));
+/* The details are of the chosen function, or else of the one that the graph is
+   zoomed in on or focused on, or else of the hottest.  Where they have no room
+   beside the table, only a chosen function's details rise over the page.  */
+function showFunctions(view) {
+  const rows = sortRows(presentRows().filter(({ fn }) =>
+    !matches || matches.has(fn)), (row) => row.inclusive, false);
+  const chosen = presentRows().find(({ fn }) => fn === functionOf(view.select));
+  const listed = (wanted) => rows.find(({ fn }) => fn === wanted);
+  selected = (chosen || listed(zoomed.fn) || listed(figures.focus) ||
+    sortRows(rows, (row) => row.self, false)[0] || {}).fn;
+  document.documentElement.classList.toggle('raised', Boolean(chosen));
+  /* Functions that tie in the sorted column stay in order of inclusive value.  */
+  table.setRows(rows);
+  details.show(figures, selected, files.spreads);
+}
 
-  const { stacks } = figures;
-  const covered = matches && (stacks.sumOutermost((node) =>
-    matches[stacks.functionOf(node)] || undefined).get(true) || 0);
-  refill(byId('matched'), !matches ? [] : [
-    `${formatCount(rows.length)} found · `, stacksValue('span', covered)]);
+/* A legend explains only what is drawn.  */
+function showLegends() {
+  const text = byId('functions').tBodies[0].textContent;
+  byId('estimated').hidden = !text.includes(ABOUT);
+  byId('unknown').hidden = !text.includes(UNKNOWN);
+  for (const name of ['range', 'inferred', 'inlined']) {
+    byId(name).hidden = !document.querySelector(`:is(#flame, td) > .${name}`);
+  }
 }
 
 /* The page.  */
 
-function showFigures(view) {
+function showFigures(view, hasChanged) {
   const metric = metrics.findIndex(({ title, total }) =>
     title === view.metric && total);
-  const file = files && files.names[view.file - 1] ? view.file - 1 : undefined;
-  figures = new Figures(profile, metric < 0 ? firstMetric : metric, file);
+  figures = new Figures(profile, {
+    metric: metric < 0 ? firstMetric : metric,
+    file: files && files.names[view.file - 1] ? view.file - 1 : undefined,
+    focus: functionOf(view.focus),
+    hidden: functionsOf(view.hide),
+  });
+  if (files && hasChanged('metric', 'focus', 'hide')) files.sum(figures);
+  if (files) files.show(figures);
   table.setColumns([
     { title: 'Function', key: ({ fn }) => functions[fn].id, rising: true },
-    ...figureColumns(figures),
+    ...figureColumns(figures, files.spreads),
   ], 1);
-  if (files) files.show(figures.metric, file);
   showFacts([
-    ...metrics.map(({ title, total }, index) =>
-      total > 0 && [title, formatValue(total, index === TIME)]),
+    ...metrics.map(({ title, total, unit }) =>
+      total > 0 && [title, formatFigure(total, unit)]),
     ['Functions', formatCount(functions.length)],
     files && ['Files', formatCount(files.names.length)],
     files && files.slowest(),
@@ -218,59 +212,53 @@ function showFigures(view) {
 function showControls(view) {
   const titles = metrics.filter(({ total }) => total).map(({ title }) => title);
   choice(byId('metric'), titles, titles.indexOf(metrics[figures.metric].title),
-    (index) => address.push({ metric: titles[index] }));
+    (index) => ({ metric: titles[index] }));
   byId('metric').hidden = titles.length < 2;
   choice(byId('direction'), ['Top down', 'Inverted'], Number(isInverted()),
-    (index) => address.push({ direction: index ? 'inverted' : '' }));
+    (index) => ({ direction: index ? 'inverted' : '' }));
   byId('direction').hidden = !profile.hasInclusive;
-  byId('search').value = view.search;
   showFilters(view);
 }
 
 function show(view, hasChanged) {
-  const isNew = hasChanged('metric', 'file');
-  if (isNew) showFigures(view);
+  if (hasChanged(...SCOPE)) showFigures(view, hasChanged);
   showControls(view);
-  if (hasChanged('search')) matches = findMatches(functions, view.search);
-  if (isNew || hasChanged('search', 'hide')) showTable(view);
-
-  const chosen = functionOf(view.select);
-  selected = chosen === undefined ? (table.sorted[0] || {}).fn : chosen;
-  table.reveal(hasChanged('select') && figures.rows[chosen]);
-  details.show(figures, selected);
-
-  const hasNewStacks = isNew || hasChanged('hide', 'focus');
-  if (hasNewStacks) {
-    graphStacks = figures.stacks.hiding(functionsOf(view.hide))
-      .focusing(functionOf(view.focus));
+  if (hasChanged(...SCOPE, 'search')) {
+    matches = findMatches(functions, presentRows(), view.search);
+    byId('matched').textContent = !matches ? '' :
+      `${formatCount(matches.size)} found` +
+      (matches.size ? ` · ${withShare(figures.covering([...matches]))}` : '');
   }
-  if (hasNewStacks || hasChanged('direction', ...Object.keys(NO_ZOOM))) {
-    showGraph(view);
-  } else {
-    flame.paint();
+  if (hasChanged(...GRAPH)) {
+    zoomed = figures.stacks.zoomed(isInverted(), functionsOf(view.zoom),
+      functionsOf(view['zoom-inverted']));
   }
-}
-
-function showHeader() {
-  const title = baseName(profile.title) || 'Profile';
-  showTitle(title, profile.title === title ? '' : profile.title);
-  showNotes(profile.notes);
-  byId('inferred').hidden = !profile.edges.some((edge) => edge.isInferred);
-  byId('inlined').hidden = !functions.some((each) => each.isInlined);
-  byId('estimated').hidden = !hasEstimates;
+  showFunctions(view);
+  if (hasChanged(...GRAPH)) flame.show(zoomed);
+  else flame.paint();
+  showLegends();
 }
 
 /* The details follow a search, unless their function is among its results.  */
-searchField(byId('search'), (search) => {
-  const found = findMatches(functions, search);
-  const stays = !found || found[functionOf(address.view.select)];
-  address.replace(stays ? { search } : { search, select: '' });
+searchField(byId('search'), 'search', (search) => {
+  const found = findMatches(functions, presentRows(), search);
+  return found && !found.has(selected) ? { select: '' } : {};
 });
-byId('close').onclick = () => raiseDetails(false);
+
+/* The keyboard goes back to the row that the details were opened from.  */
+function closeDetails(changes) {
+  const name = document.querySelector('#functions .selected .name');
+  if (byId('details').contains(document.activeElement)) {
+    (name || flame.tabStop).focus({ preventScroll: true });
+  }
+  address.push({ select: '', ...changes });
+}
+byId('close').onclick = () => closeDetails({});
 document.onkeydown = ({ key }) => {
-  if (key !== 'Escape') return;
-  raiseDetails(false);
-  address.push(NO_ZOOM);
+  if (key === 'Escape') closeDetails(NO_ZOOM);
 };
-showHeader();
-address.load();
+
+const program = baseName(profile.title) || 'Profile';
+showTitle(program, profile.title === program ? '' : profile.title);
+showNotes(profile.notes);
+address.start(VIEW, show);

@@ -66,14 +66,14 @@ export const changedFunctions = (figures) =>
 
 /* Say what a marked run's FIGURES prove: the change in its total or, if that is
    within its margin, in a function.  A rise from nothing has no percentage.  */
-export function describeChange(trend, figures, isTime) {
+export function describeChange(trend, figures, unit) {
   if (trend === 'shifted') return 'shifted between functions';
   const { name, before, difference } = figures[0].changed ? figures[0] :
     changedFunctions(figures).find((figure) =>
       figure.difference > 0 === (trend === 'slower')) || figures[0];
   const amount = before ?
     signOf(difference) + formatPercent(Math.abs(difference), before) :
-    formatChange(difference, isTime);
+    formatChange(difference, unit);
   return `${amount} ${trend}${name && ` in ${name}`}`;
 }
 

@@ -4,7 +4,8 @@
 
 import { descend, pathOf, ROOT } from '#flame';
 
-const addTo = (map, key, value) => map.set(key, (map.get(key) || 0) + value);
+export const addTo = (map, key, value) =>
+  map.set(key, (map.get(key) || 0) + value);
 
 /* TEXT has numbers in base 26, each of which ends with a capital letter.  */
 export function decodeNumbers(text) {
@@ -19,16 +20,14 @@ export function decodeNumbers(text) {
   return numbers;
 }
 
-/* Return the own value of each of COUNT nodes.  TEXT has pairs of numbers: the
-   step to a node, which wraps around, and a value to add there.  */
-export function decodeValues(text, count) {
-  const own = new Float64Array(count);
+/* Call ADD with each node and value of TEXT, which has pairs of numbers: the
+   step to a node, which wraps around at COUNT, and a value to add there.  */
+export function decodeValues(text, count, add) {
   const numbers = decodeNumbers(text);
   for (let i = 0, node = 0; i < numbers.length; i += 2) {
     node = (node + numbers[i]) % count;
-    own[node] += numbers[i + 1];
+    add(node, numbers[i + 1]);
   }
-  return own;
 }
 
 export class Stacks {
@@ -99,14 +98,17 @@ export class Stacks {
     return sums;
   }
 
-  /* Return the stacks with only the frames that KEEPS accepts.  It is told the
-     function, and whether a frame above was kept.  Stacks that become equal
-     are merged, and those that become empty are dropped.  */
-  withFrames(keeps) {
+  /* Return the stacks without the HIDDEN functions, gathered under the outermost
+     call of FOCUS if that is given.  Stacks that become equal are merged, and
+     those that become empty are dropped.  If PASSESON, a hidden function's own
+     value goes to its caller.  The result's heirs say which of its nodes got
+     the own value of each of these; 0 stands for none.  */
+  narrowed({ hidden, focus }, passesOn) {
+    if (!hidden.length && focus === undefined) return this;
     const tree = { parents: [0], functions: [ROOT], inferred: [false] };
     const own = [0];
     const numbers = new Map();
-    const moved = new Int32Array(this.own.length);
+    const [moved, heirs] = [0, 1].map(() => new Int32Array(this.own.length));
     /* A call is also inferred if one that was dropped on the way to it is.  */
     const pending = new Uint8Array(this.own.length);
     for (let node = 1; node < moved.length; node++) {
@@ -114,8 +116,10 @@ export class Stacks {
       const fn = this.functionOf(node);
       const parent = this.tree.parents[node];
       const isInferred = this.tree.inferred[node] || pending[parent];
+      const isKept = !hidden.includes(fn) &&
+        (moved[parent] > 0 || focus === undefined || fn === focus);
       moved[node] = moved[parent];
-      if (keeps(fn, moved[parent] > 0)) {
+      if (isKept) {
         const key = `${moved[parent]} ${fn}`;
         if (!numbers.has(key)) {
           numbers.set(key, own.push(0) - 1);
@@ -128,21 +132,10 @@ export class Stacks {
       } else {
         pending[node] = isInferred;
       }
-      if (moved[node]) own[moved[node]] += this.own[node];
+      heirs[node] = isKept || passesOn ? moved[node] : 0;
+      if (heirs[node]) own[heirs[node]] += this.own[node];
     }
-    return new Stacks(tree, own);
-  }
-
-  /* The own value of a hidden function goes to its caller.  */
-  hiding(functions) {
-    return functions.length ?
-      this.withFrames((fn) => !functions.includes(fn)) : this;
-  }
-
-  /* Gather all the stacks of a function under its outermost call.  */
-  focusing(focus) {
-    return focus === undefined ? this :
-      this.withFrames((fn, isBelow) => isBelow || fn === focus);
+    return Object.assign(new Stacks(tree, own), { heirs });
   }
 
   startingWith(path) {
