@@ -19,6 +19,7 @@
 enum
 {
   NESTING_LIMIT = 4,
+  LINK_LIMIT = 40, /* In a chain, as on Linux.  */
   RESTART_LIMIT = 8,
   MEMBER_LIMIT = 1 << 22,
 
@@ -30,11 +31,6 @@ enum
 
   PIECE_SIZE = 1 << 18,
   HOLE_SIZE = 1 << 12
-};
-
-struct link_member
-{
-  char *name, *target; /* No target if it leads out of the container.  */
 };
 
 struct unpacking
@@ -51,7 +47,7 @@ struct unpacking
   struct stream stream;
   struct bytebuf piece;
   struct map copies; /* Their names.  */
-  VECTOR (struct link_member) links;
+  struct map links;  /* Each one's target; NULL if it leads outside.  */
 };
 
 static void
@@ -59,7 +55,6 @@ unpacking_deinit (struct unpacking *state)
 {
   bytebuf_deinit (&state->piece);
   free (state->folder);
-  free (state->links.items);
 }
 
 /* Return PATH without empty parts or ".".  Each ".." takes back the part
@@ -291,9 +286,11 @@ take_member (struct unpacking *state, struct archive_entry *entry)
   if (!name)
     return err;
   if (archive_entry_hardlink (entry) || archive_entry_symlink (entry))
-    VECTOR_PUSH (
-        &state->links,
-        (struct link_member){ xstrdup (name), link_target (entry, name) });
+    {
+      struct map_entry *link = map_insert_text (&state->links, name);
+      free (link->value);
+      link->value = link_target (entry, name);
+    }
   else if (archive_entry_filetype (entry) == AE_IFREG)
     {
       AUTO_FREE char *shown = concat (state->path, "/", name, NULL);
@@ -307,25 +304,37 @@ take_member (struct unpacking *state, struct archive_entry *entry)
   return NULL;
 }
 
+/* Return the name of the copy that LINK leads to, or NULL.  */
+static const char *
+follow_link (const struct unpacking *state, const struct map_entry *link)
+{
+  for (int steps = 0; steps < LINK_LIMIT && link && link->value; steps++)
+    {
+      if (map_find_text (&state->copies, link->value))
+        return link->value;
+      link = map_find_text (&state->links, link->value);
+    }
+  return NULL;
+}
+
 /* A link becomes a further name of the copy that it leads to.  */
 static void
-take_link (struct unpacking *state, const struct link_member *member)
+take_link (struct unpacking *state, const struct map_entry *member)
 {
-
-  AUTO_FREE char *shown = concat (state->path, "/", member->name, NULL);
-  AUTO_FREE char *to = copy_path (state, member->name);
-  AUTO_FREE char *from
-      = member->target ? copy_path (state, member->target) : NULL;
-  if (!from || !map_find_text (&state->copies, member->target))
+  const char *target = follow_link (state, member);
+  AUTO_FREE char *shown = concat (state->path, "/", member->key, NULL);
+  AUTO_FREE char *to = copy_path (state, member->key);
+  AUTO_FREE char *from = target ? copy_path (state, target) : NULL;
+  if (!from)
     {
-      if (state->container->want_profiles && scan_expects (member->name))
+      if (state->container->want_profiles && scan_expects (member->key))
         add_failure (state, shown,
                      error_new ("%s: it is a link to no profile in its "
                                 "container",
                                 shown));
     }
   else if (make_room_for (to) && link (from, to) == 0)
-    map_insert_text (&state->copies, member->name);
+    map_insert_text (&state->copies, member->key);
   else if (errno != EEXIST)
     add_failure (state, shown, error_errno ("%s: cannot unpack", shown));
 }
@@ -426,14 +435,16 @@ unpack_one (struct unpacking *state, struct found_file source, size_t number)
   free (state->folder);
   state->folder
       = xasprintf ("%s/%zu-%zu", container->copies, container->number, number);
+  size_t failures = found->failures.count;
   struct error *err = read_container (state, source.file);
-  VECTOR_FOR_EACH (member, &state->links)
-    {
-      if (!err)
-        take_link (state, member);
-      free (member->name);
-      free (member->target);
-    }
+  /* The member at a cut has failed too, for the same reason.  */
+  if (err && !err->is_from_system && !found->transient)
+    scan_drop_failures (found, failures);
+  VECTOR_FOR_EACH (link, &state->links.entries)
+    if (!err)
+      take_link (state, *link);
+  VECTOR_FOR_EACH (link, &state->links.entries)
+    free ((*link)->value);
   VECTOR_FOR_EACH (each, &state->copies.entries)
     {
       AUTO_FREE char *shown = concat (source.path, "/", (*each)->key, NULL);
@@ -442,8 +453,8 @@ unpack_one (struct unpacking *state, struct found_file source, size_t number)
         unlink (copy);
     }
   map_deinit (&state->copies);
-  state->copies = (struct map){ 0 };
-  state->links.count = 0;
+  map_deinit (&state->links);
+  state->copies = state->links = (struct map){ 0 };
   add_failure (state, source.path, err);
 }
 

@@ -5,10 +5,14 @@ libgpgmon_a_SOURCES += \
   src/batch/container.h \
   src/batch/experiment_page.c \
   src/batch/experiment_page.h \
+  src/batch/index_search.c \
+  src/batch/index_search.h \
   src/batch/mirror.c \
   src/batch/mirror.h \
   src/batch/origin.c \
   src/batch/origin.h \
+  src/batch/program_index.c \
+  src/batch/program_index.h \
   src/batch/scan.c \
   src/batch/scan.h \
   src/batch/stored.c \

@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/staging.h"
+#include "experiment/experiment.h"
 
 /* What the tree keeps only to save work or room.  */
 #define SHARED_FOLDER OWN_PREFIX "objects"
@@ -18,10 +19,27 @@ enum
   NAME_ROOM = NAME_MAX - 32
 };
 
-struct error *
-mirror_init (struct mirror *mirror, const char *name)
+static char *
+describe_options (const struct settings *settings)
 {
-  *mirror = (struct mirror){ .name = name, .shared = -1 };
+  return xasprintf (
+      "archive %d\nformat %s\nrate %.17g\nload-bias %d 0x%" PRIx64 "\n%s%s%s",
+      settings->archive,
+      settings->hints.format ? settings->hints.format : "any",
+      settings->hints.rate, settings->bias.is_given, settings->bias.value,
+      settings->short_names ? "short-names\n" : "",
+      settings->inline_frames ? "inline\n" : "",
+      settings->stack_mode == STACKS_RECORDED ? "stacks recorded\n" : "");
+}
+
+struct error *
+mirror_init (struct mirror *mirror, const char *name,
+             const struct settings *settings)
+{
+  *mirror = (struct mirror){ .name = name,
+                             .settings = settings,
+                             .options = describe_options (settings),
+                             .shared = -1 };
   AUTO_FREE char *shared = concat (name, "/" SHARED_FOLDER, NULL);
   if (!path_make_folders (shared)
       || (mirror->shared = open (shared, O_PATH | O_DIRECTORY)) < 0)
@@ -39,6 +57,7 @@ mirror_deinit (struct mirror *mirror)
   if (mirror->name)
     cleanup_close (&mirror->shared);
   free (mirror->parent);
+  free (mirror->options);
 }
 
 const char *
@@ -58,11 +77,10 @@ append_name (struct bytebuf *path, const char *name, const char *pattern)
 }
 
 /* No folder may be named like an experiment, and no experiment like an earlier
-   one.  Up to version 3.0 the second was allowed, and up to 2.0 a long name
-   could be cut inside a UTF-8 character; IS_OLD gives those places.  */
-static char *
-place_of (const struct mirror *mirror, const char *source, size_t process,
-          bool is_old)
+   one.  */
+char *
+mirror_place (const struct mirror *mirror, const char *source, size_t process,
+              bool is_old)
 {
   struct bytebuf path = { 0 };
   bytebuf_text (&path, mirror->name);
@@ -88,26 +106,6 @@ place_of (const struct mirror *mirror, const char *source, size_t process,
     bytebuf_printf (&path, ".process%zu", process);
   bytebuf_string (&path, EXPERIMENT_SUFFIX);
   return (char *)path.data;
-}
-
-struct error *
-mirror_find (const struct mirror *mirror, const struct run_id *run,
-             struct stored *stored)
-{
-  const char *source = mirror_source (mirror, run->path);
-  AUTO_FREE char *shown = text_printable (source);
-  AUTO_FREE char *place = place_of (mirror, source, run->process, false);
-  AUTO_FREE char *old = place_of (mirror, source, run->process, true);
-  if (strcmp (old, place) != 0)
-    {
-      struct error *err = stored_open (stored, old, shown);
-      if (err ? err->is_from_system : stored->origin.source != NULL)
-        return err;
-      error_free (err);
-      stored_deinit (stored);
-      *stored = (struct stored){ 0 };
-    }
-  return stored_open (stored, place, shown);
 }
 
 static char *

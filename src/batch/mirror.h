@@ -6,21 +6,29 @@
 #define GP_GMON_BATCH_MIRROR_H
 
 #include "batch/scan.h"
-#include "batch/stored.h"
 
 struct mirror
 {
   const char *name; /* As the user gave it.  */
   char *parent; /* The real path of the folder above, with a final slash.  */
-  int shared;   /* See experiment_write.  */
+  const struct settings *settings;
+  char *options; /* Those settings that change an experiment, as text.  */
+  int shared;    /* See experiment_write.  */
 };
 
 /* Create the tree's top, if need be.  */
-struct error *mirror_init (struct mirror *mirror, const char *name);
+struct error *mirror_init (struct mirror *mirror, const char *name,
+                           const struct settings *settings);
 void mirror_deinit (struct mirror *mirror);
 
 /* Return PATH, which is absolute, as the tree knows it.  */
 const char *mirror_source (const struct mirror *mirror, const char *path);
+
+/* Return the path of the experiment for a PROCESS of SOURCE.  IS_OLD gives the
+   one that earlier versions chose, which seldom differs: up to 3.0 a profile's
+   name could end in ".~1~", and up to 2.0 it was cut inside a character.  */
+char *mirror_place (const struct mirror *mirror, const char *source,
+                    size_t process, bool is_old);
 
 /* One process of a profile.  */
 struct run_id
@@ -30,10 +38,6 @@ struct run_id
   uint64_t content;     /* A hash of the file; 0 until that is read.  */
   struct totals totals; /* Likewise.  */
 };
-
-/* Fill the zeroed STORED with RUN's place in the tree, and what is there.  */
-struct error *mirror_find (const struct mirror *mirror,
-                           const struct run_id *run, struct stored *stored);
 
 /* The tree lists the runs of each container that was converted without a
    failure, so that it need not be read again.  A list that is missing or

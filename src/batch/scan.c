@@ -31,18 +31,23 @@ found_list_deinit (found_list *list)
 }
 
 void
+scan_drop_failures (struct scan *scan, size_t kept)
+{
+  for (; scan->failures.count > kept; scan->failures.count--)
+    {
+      free (VECTOR_LAST (&scan->failures)->path);
+      error_free (VECTOR_LAST (&scan->failures)->error);
+    }
+}
+
+void
 scan_deinit (struct scan *scan)
 {
   found_list_deinit (&scan->profiles);
   found_list_deinit (&scan->programs);
   found_list_deinit (&scan->containers);
-  VECTOR_FOR_EACH (each, &scan->failures)
-    {
-      free (each->path);
-      error_free (each->error);
-    }
+  scan_drop_failures (scan, 0);
   free (scan->failures.items);
-  *scan = (struct scan){ 0 };
 }
 
 void

@@ -46,6 +46,9 @@ void scan_deinit (struct scan *scan);
 /* SCAN takes over ERR.  */
 void scan_add_failure (struct scan *scan, const char *path, struct error *err);
 
+/* Forget all but the first failures.  */
+void scan_drop_failures (struct scan *scan, size_t kept);
+
 enum scan_role
 {
   SCAN_FOR_PROGRAMS,

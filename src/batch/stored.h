@@ -5,57 +5,56 @@
 #ifndef GP_GMON_BATCH_STORED_H
 #define GP_GMON_BATCH_STORED_H
 
-#include <dirent.h>
-
+#include "batch/mirror.h"
 #include "batch/origin.h"
-#include "report/table.h"
+#include "convert/convert.h"
 
-struct stored
-{
-  char *path;
-  DIR *folder; /* NULL if the place is free.  It follows a renaming.  */
-  struct origin origin;
-  bool is_damaged, has_page;
-};
-
-/* How a place relates to the experiment that is wanted there.  */
+/* How what is stored relates to what is wanted.  */
 enum stored_state
 {
   STORED_NO_SUCH_RUN,
   STORED_DAMAGED,
-  STORED_WITHOUT_BUILD, /* Nothing could show that a program is its own.  */
-  STORED_OTHER_OPTIONS,
+  STORED_OTHER_OPTIONS, /* These two need the recorded build.  */
   STORED_WITHOUT_PAGE,
-  STORED_CURRENT
+  STORED_KEPT, /* These three are final.  */
+  STORED_CURRENT,
+  STORED_WRITTEN
 };
 
-/* Fill the zeroed STORED with what is at PATH.  Fail if that is anything but
-   an experiment that a batch made from SOURCE.  */
-struct error *stored_open (struct stored *stored, const char *path,
-                           const char *source);
+struct stored
+{
+  const struct mirror *mirror;
+  char *path;
+  struct origin wanted, found;
+  enum stored_state state;
+  text_list notes;
+  bool exists, is_damaged, has_page;
+  struct stat folder;
+};
+
+/* Fill the zeroed STORED with RUN's place in the tree.  STATUS is the
+   profile's, or zero if only its content is known.  Fail if the place holds
+   anything but an experiment that a batch made from the same path.  */
+struct error *stored_init (struct stored *stored, const struct mirror *mirror,
+                           const struct run_id *run,
+                           const struct stat *status);
 void stored_deinit (struct stored *stored);
 
-/* Give back its descriptor early.  Only its path and origin stay of use.  */
-void stored_close (struct stored *stored);
-
-enum stored_state stored_state (const struct stored *stored,
-                                const struct origin *wanted, bool needs_page);
-
-/* What a new experiment is made of.  */
-struct new_experiment
+static inline bool
+stored_is_final (const struct stored *stored)
 {
-  const struct table *table;
-  const struct origin *origin;
-  bool with_code, with_page;
-  int shared; /* As for experiment_write.  */
-};
+  return stored->state >= STORED_KEPT;
+}
 
-/* Put FRESH in STORED's place.  NOTES is told where the old one went.  */
-struct error *stored_succeed (const struct stored *stored,
-                              const struct new_experiment *fresh,
-                              text_list *notes);
+/* Return the origin that records which build wrote the run, or NULL.  */
+const struct origin *stored_recorded_build (const struct stored *stored);
 
-struct error *stored_add_page (const struct stored *stored,
-                               const struct table *table);
+/* Finish CONVERSION, and store its experiment or add its page.  */
+struct error *stored_update (struct stored *stored,
+                             struct conversion *conversion);
+
+/* If the old experiment still serves, turn ERR into a note and return NULL.
+   Otherwise return ERR.  */
+struct error *stored_keep (struct stored *stored, struct error *err);
 
 #endif

@@ -15,13 +15,13 @@ struct conversion
 
 struct conversion *
 conversion_new (struct context *context, struct image *named,
-                struct program_index *index, unsigned threads)
+                const struct program_finder *finder, unsigned threads)
 {
   struct conversion *conversion = XCNEW (struct conversion);
   conversion->context = context;
   conversion->programs = (struct programs){ .images = &context->images,
                                             .named = named,
-                                            .index = index,
+                                            .finder = finder,
                                             .bias = context->settings.bias };
   profile_builder_init (&conversion->builder, context, threads);
   return conversion;

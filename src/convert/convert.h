@@ -21,11 +21,11 @@ struct conversion_result
   const struct table *table; /* Empty until the conversion is finished.  */
 };
 
-/* For NAMED and INDEX, see struct programs.  With --per-file, stacks are made
+/* For NAMED and FINDER, see struct programs.  With --per-file, stacks are made
    on this many THREADS.  */
 struct conversion *conversion_new (struct context *context,
                                    struct image *named,
-                                   struct program_index *index,
+                                   const struct program_finder *finder,
                                    unsigned threads);
 void conversion_release (struct conversion **pointer);
 

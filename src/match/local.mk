@@ -5,8 +5,6 @@ libgpgmon_a_SOURCES += \
   src/match/fit.h \
   src/match/match.c \
   src/match/match.h \
-  src/match/program_index.c \
-  src/match/program_index.h \
   src/match/runtime.c \
   src/match/runtime.h \
   src/match/search.c \

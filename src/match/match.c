@@ -39,7 +39,7 @@ static struct error *
 explain_failure (const struct programs *programs, const struct found *found,
                  const char *path)
 {
-  if (!programs->index)
+  if (!programs->finder)
     return error_advise (error_new ("%s is a profile", path),
                          "Name its executable before it, or give --symbols",
                          NULL);

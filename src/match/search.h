@@ -1,21 +1,29 @@
-/* The search for the program that fits, for a batch's profiles and for the
-   files that a profile names.  */
+/* Trying programs on a profile, and choosing among those that fit.  Only the
+   files that the profile names are found here; a batch offers more.  */
 
 #ifndef GP_GMON_MATCH_SEARCH_H
 #define GP_GMON_MATCH_SEARCH_H
 
 #include "input/profile_file.h"
 #include "match/fit.h"
-#include "match/program_index.h"
+#include "match/runtime.h"
 #include "program/image_cache.h"
 
-/* Where the programs of one conversion come from.  Without an index, only the
-   files beside a profile are searched.  */
+struct program_search;
+
+/* TRY_MORE calls search_try for any further programs that may fit.  */
+struct program_finder
+{
+  void (*try_more) (const struct program_finder *finder,
+                    struct program_search *search);
+};
+
+/* Where the programs of one conversion come from.  */
 struct programs
 {
   struct image_cache *images;
-  struct image *named;         /* By the user; or NULL.  */
-  struct program_index *index; /* A batch's; or NULL.  */
+  struct image *named;                 /* By the user; or NULL.  */
+  const struct program_finder *finder; /* A batch's; or NULL.  */
   struct bias bias;
   VECTOR (struct image *) held; /* Those that searches have chosen.  */
 };
@@ -64,6 +72,62 @@ void found_deinit (struct found *found);
 struct error *search_program (struct programs *programs,
                               const struct wanted *wanted,
                               struct found *found);
+
+/* How far a program lies from a profile, which decides between equal fits.  */
+struct nearness
+{
+  size_t distance; /* In folders, up and then down.  */
+  size_t cost; /* Without those of one name, as in runs/2025, builds/2025.  */
+};
+
+/* The distances of a recorded file.  Its recorded path ranks just below the
+   profile's own folder, and a name in another case just below the exact one.
+ */
+enum
+{
+  OTHER_CASE_STEP = 1,
+  RECORDED_PATH_STEP = 2,
+  FOLDER_STEP = 4
+};
+
+enum
+{
+  MERIT_OF_CERTAINTY = 2,
+  MERIT_OF_RECORD = 4 /* A finder adds it, if it knows the build.  */
+};
+
+/* A program that was tried, and fits.  */
+struct trial
+{
+  struct image *image; /* Held in its cache.  */
+  struct fit fit;
+  unsigned merit; /* More is better, however far away.  */
+  uint64_t code;  /* Equal for builds with the same code.  */
+  struct nearness nearness;
+};
+
+struct program_search
+{
+  struct programs *programs;
+  const struct wanted *wanted;
+  VECTOR (struct trial) fitting;
+  bool has_evidence;
+  bool needs_evidence; /* While it is set, any other program is ignored.  */
+  struct error *error; /* The first of the system.  */
+  char *nearest;       /* These three are as in struct found.  */
+  size_t untried;
+  const char *unreadable;
+  size_t nearest_distance;
+  uint64_t nearest_misfit;
+};
+
+/* Try the program that is called PATH and can be opened as FILE.  Return NULL
+   unless it fits.  The result is valid until the next call.  */
+struct trial *search_try (struct program_search *search, const char *path,
+                          const char *file, struct nearness nearness);
+
+/* Whether a program of this DATE cannot be the file that wrote the profile. */
+bool search_is_after_run (const struct program_search *search, int64_t date);
 
 /* Whether IMAGE has the symbols for RECORDING.  Writers that need no special
    build also sample the system's libraries, which name only their exports.  */

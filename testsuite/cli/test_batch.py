@@ -198,6 +198,32 @@ class Finding(Archive):
         self.put("in/prog", exe)
         self.assertEqual(self.statuses("in")["in/a/gmon.out"], "converted")
 
+    def test_only_a_report_with_the_same_figures_is_pointed_to(self):
+        exe, profile = programs.example()
+        raw, main = gmon.read(profile), programs.symbols(exe).address["main"]
+        for name in "quick", "slow", "unreported":
+            raw.sample(main + 8, 10)
+            path = self.write(f"in/{name}.out", raw.encode())
+            if name != "unreported":
+                report = subprocess.check_output(["gprof", "-b", exe, path])
+                self.write(f"in/{name}.txt", report)
+        for _ in "fresh", "resumed":
+            results = self.batch("in", status=1)
+            for name in "quick", "slow":
+                self.assertIn(f"in/{name}.txt", results[f"in/{name}.out"]["error"])
+            self.assertNotIn(".txt", results["in/unreported.out"]["error"])
+
+    def test_a_stripped_program_nearby_is_not_passed_over_for_another(self):
+        exe, profile = programs.example()
+        self.put("in/run/gmon.out", profile)
+        subprocess.run(["strip", "-o", self.dir / "in/run/bare", exe], check=True)
+        programs.change_code(self.put("in/other/prog", exe), "unrelated")
+        (line,) = self.batch("in", status=1).values()
+        self.assertIn("in/run/bare: stripped", line["error"])
+        self.put("in/far/away/prog", exe)
+        (line,) = self.batch("in").values()
+        self.assertEqual(line["executable"], f"{self.dir}/in/far/away/prog")
+
     def test_run_time_addresses(self):
         exe, profile = programs.example()
         raw, bias = gmon.read(profile), 0x7F1234567000

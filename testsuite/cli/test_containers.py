@@ -169,6 +169,17 @@ class Reading(Containers):
         shutil.rmtree(self.dir / "out")
         self.assertEqual(tree(self.dir), before)
 
+    def test_a_link_may_lead_to_a_later_link(self):
+        links = {"a": "b", "b": "v1/c", "v1/c": "gmon.out", "x.gmon": "x.gmon"}
+        links = {name: (tarfile.SYMTYPE, target) for name, target in links.items()}
+        self.write("in/t", tar({**links, **self.members}))
+        results = self.batch(status=1)
+        self.assertIn("a link to no profile", results.pop("t/x.gmon")["error"])
+        self.assertEqual(
+            {name: line["status"] for name, line in results.items()},
+            dict.fromkeys(["t/a", "t/b", "t/v1/c", "t/v1/gmon.out"], "converted"),
+        )
+
     def test_a_private_container_stays_private(self):
         self.write("in/a.tar", tar(self.members)).chmod(0o600)
         self.batch()
@@ -191,7 +202,7 @@ class Reading(Containers):
             self.write(f"in/{name}", content)
         results = self.batch(status=1)
         self.assertEqual(results.pop("good/v1/gmon.out")["status"], "converted")
-        self.assertEqual(set(results), {*damaged, "cut.zip/v1/bin/prog"})
+        self.assertEqual(set(results), set(damaged))
         for name, line in results.items():
             self.assertRegex(line["error"], f"in/{name}: .*(damaged|cut short)")
 

@@ -116,7 +116,7 @@ class Experiments(WithProgram):
         line = self.batch(*options)
         aside = f"out/in/gmon.out.~{number}~.er"
         self.assertEqual(line["status"], "converted")
-        self.assertIn(f"experiment is now {aside}.", line["notes"][-1])
+        self.assertIn(f"experiment is now {aside}.", " ".join(line["notes"]))
         self.assertEqual(tree(self.dir / aside), old)
         self.assertEqual(self.batch(*options)["status"], "skipped")
         return line
@@ -254,6 +254,12 @@ class Experiments(WithProgram):
         line = self.batch("--short-names", "--exe-path", "builds.tar")
         self.assertEqual(line["status"], "converted")
         self.assertEqual(line["executable"], f"{self.dir}/builds.tar/in/prog")
+
+    def test_the_recorded_build_beats_a_nearer_one_with_its_code(self):
+        self.batch()
+        self.shell("mkdir old; cp in/prog old; objcopy --redefine-sym leaf=x in/prog")
+        line = self.assert_succeeded(1, "--short-names", "--exe-path", "old")
+        self.assertEqual(line["executable"], f"{self.dir}/old/prog")
 
     def test_a_new_run_of_a_new_build_takes_the_place(self):
         self.batch()

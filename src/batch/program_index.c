@@ -1,4 +1,4 @@
-#include "match/program_index.h"
+#include "batch/program_index.h"
 
 #include <fcntl.h>
 
@@ -54,27 +54,6 @@ program_index_add (struct program_index *index, const char *path,
   candidate->path = xstrdup (path);
   candidate->file = xstrdup (file);
   VECTOR_PUSH (&index->all, candidate);
-  index->is_built = false;
-}
-
-static void
-clear_keys (struct program_index *index)
-{
-  VECTOR_FOR_EACH (entry, &index->keys.entries)
-    {
-      struct candidates *candidates = (*entry)->value;
-      free (candidates->by_path.items);
-      free (candidates->by_build.items);
-      free (candidates->builds.items);
-      free (candidates->by_date.items);
-      free (candidates->by_folder_name.items);
-      map_deinit (&candidates->unmatched);
-      free (candidates);
-    }
-  map_deinit (&index->keys);
-  error_free (index->unreadable);
-  index->keys = (struct map){ 0 };
-  index->unreadable = NULL;
 }
 
 void
@@ -89,7 +68,19 @@ program_index_deinit (struct program_index *index)
       free (*candidate);
     }
   free (index->all.items);
-  clear_keys (index);
+  VECTOR_FOR_EACH (entry, &index->keys.entries)
+    {
+      struct candidates *candidates = (*entry)->value;
+      free (candidates->by_path.items);
+      free (candidates->by_build.items);
+      free (candidates->builds.items);
+      free (candidates->by_date.items);
+      free (candidates->by_folder_name.items);
+      map_deinit (&candidates->unmatched);
+      free (candidates);
+    }
+  map_deinit (&index->keys);
+  error_free (index->unreadable);
 }
 
 static void
@@ -123,9 +114,8 @@ read_candidate (struct candidate *candidate)
   CLEANUP (image_deinit) struct image image = { 0 };
   struct error *err = symbols_load_outline (candidate->file, &image,
                                             &candidate->symbol_kinds);
-  candidate->is_read = !err || !err->is_from_system;
   /* A damaged program is tried only to tell the user what is wrong with it. */
-  if (err && candidate->is_read)
+  if (err && !err->is_from_system)
     VECTOR_PUSH (&candidate->keys, KEY_ALL);
   if (err)
     return error_name_copy (err, candidate->file, candidate->path);
@@ -153,8 +143,8 @@ candidates_of (struct program_index *index, uint64_t key)
 static void
 insert (struct program_index *index, struct candidate *candidate)
 {
-  struct error *err = candidate->is_read ? NULL : read_candidate (candidate);
-  if (!candidate->is_read && !index->unreadable)
+  struct error *err = read_candidate (candidate);
+  if (err && err->is_from_system && !index->unreadable)
     index->unreadable = err;
   else
     error_free (err);
@@ -179,13 +169,9 @@ lock_and_build (struct program_index *index)
   pthread_mutex_lock (&index->lock);
   if (index->is_built)
     return;
-  clear_keys (index);
-  if (index->all.count)
-    qsort (index->all.items, index->all.count, sizeof (struct candidate *),
-           compare_paths);
+  VECTOR_QSORT (&index->all, compare_paths);
   VECTOR_FOR_EACH (each, &index->all)
-    if (each == index->all.items || compare_paths (each - 1, each) != 0)
-      insert (index, *each);
+    insert (index, *each);
   index->is_built = true;
 }
 
@@ -252,8 +238,7 @@ sort_candidates (struct candidates *found)
   VECTOR_SORT (&found->by_date, key);
   VECTOR_SORT (&found->by_folder_name, key);
   VECTOR_APPEND (&found->by_build, &found->by_path);
-  qsort (found->by_build.items, found->by_build.count,
-         sizeof (struct candidate *), compare_builds_and_paths);
+  VECTOR_QSORT (&found->by_build, compare_builds_and_paths);
   VECTOR_FOR_EACH (each, &found->by_build)
     {
       if (each == found->by_build.items || compare_builds (each[-1], *each))

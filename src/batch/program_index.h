@@ -2,8 +2,8 @@
    that a profile is tried only on those that can fit.  The headers are read
    when the first profile needs them.  Any thread may look things up.  */
 
-#ifndef GP_GMON_MATCH_PROGRAM_INDEX_H
-#define GP_GMON_MATCH_PROGRAM_INDEX_H
+#ifndef GP_GMON_BATCH_PROGRAM_INDEX_H
+#define GP_GMON_BATCH_PROGRAM_INDEX_H
 
 #include <pthread.h>
 
@@ -14,7 +14,6 @@ struct candidate
 {
   char *path; /* As it is shown.  */
   char *file; /* Where it can be opened: PATH, or a copy out of a container. */
-  bool is_read;
   int64_t date;
   unsigned word_size;
   unsigned symbol_kinds; /* See symbols_load_outline.  */
@@ -67,7 +66,7 @@ struct program_index
   struct error *unreadable;
 };
 
-/* No look-up may be under way, and earlier results become invalid.  */
+/* All programs must be added before the first look-up.  */
 void program_index_add (struct program_index *index, const char *path,
                         const char *file);
 void program_index_deinit (struct program_index *index);
