@@ -60,14 +60,12 @@ nearness_between (const char *profile, const char *program)
 /* The copy of a build that is the most likely to have written a profile.  */
 struct lead
 {
-  uint64_t cost; /* NEARNESS's, to sort by.  */
+  struct standing standing;
   struct nearness nearness;
   const struct candidate *best;
   struct candidate_run copies; /* All that are in reach.  */
 };
 
-/* The best is the nearest of BUILD's copies, or of those older than the run.
- */
 static struct lead
 lead_of (const struct program_search *search, const struct build *build)
 {
@@ -78,12 +76,9 @@ lead_of (const struct program_search *search, const struct build *build)
     {
       const struct candidate *copy = lead.copies.items[i];
       struct nearness nearness = nearness_between (path, copy->path);
-      bool is_late = search_is_after_run (search, copy->date);
-      if (!lead.best
-          || (is_late != search_is_after_run (search, lead.best->date)
-                  ? !is_late
-                  : nearness.cost < lead.cost))
-        lead = (struct lead){ nearness.cost, nearness, copy, lead.copies };
+      struct standing standing = { copy->path, copy->date, nearness.cost };
+      if (!lead.best || search_prefers (search, standing, lead.standing))
+        lead = (struct lead){ standing, nearness, copy, lead.copies };
     }
   return lead;
 }
@@ -122,7 +117,7 @@ is_beaten (const struct index_search *state, const struct lead *lead)
   VECTOR_FOR_EACH (trial, &state->search->fitting)
     if (trial_is_conclusive (state->search, trial, state->recorded)
         && trial->code != lead->best->code_hash && lead->best->code_hash
-        && trial->nearness.cost < lead->cost
+        && trial->nearness.cost < lead->nearness.cost
         && trial->nearness.distance < lead->nearness.distance)
       return true;
   return false;
@@ -136,7 +131,7 @@ try_builds (const struct index_search *state, const build_list *builds)
   AUTO_VECTOR VECTOR (struct lead) leads = { 0 };
   VECTOR_FOR_EACH (build, builds)
     VECTOR_PUSH (&leads, lead_of (state->search, build));
-  VECTOR_SORT (&leads, cost);
+  VECTOR_SORT (&leads, standing.cost);
   VECTOR_FOR_EACH (lead, &leads)
     {
       bool goes_on

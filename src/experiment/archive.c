@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <time.h>
 
 #include "base/file.h"
 #include "base/hash.h"
@@ -84,8 +85,9 @@ write_file (int dir, const char *path, const struct archived_file *file)
   return changed ? changed : err;
 }
 
-/* Link NAME in SHARED as PATH in DIR.  One that is not as long as FILE, or can
-   have no more links, is shared no further.  */
+/* Link NAME in SHARED as PATH in DIR.  A shared copy is dated to a whole
+   second, so that a later write shows.  One that has changed, or can have no
+   more links, is shared no further.  */
 static bool
 link_shared (int shared, const char *name, int dir, const char *path,
              const struct archived_file *file)
@@ -96,7 +98,7 @@ link_shared (int shared, const char *name, int dir, const char *path,
   uint64_t size = 0;
   VECTOR_FOR_EACH (part, file->parts)
     size += part->size;
-  bool is_whole = (uint64_t)status.st_size == size;
+  bool is_whole = (uint64_t)status.st_size == size && !status.st_mtim.tv_nsec;
   if (is_whole && linkat (shared, name, dir, path, 0) == 0)
     return true;
   if (!is_whole || errno == EMLINK)
@@ -121,7 +123,9 @@ add_file (int dir, const struct archived_file *file, int shared)
   if (link_shared (shared, key, dir, path, file))
     return NULL;
   struct error *err = write_file (dir, path, file);
-  if (err || linkat (dir, path, shared, key, 0) == 0 || errno != EEXIST)
+  struct timespec dates[] = { { .tv_nsec = UTIME_OMIT }, { time (NULL), 0 } };
+  if (err || utimensat (dir, path, dates, 0) != 0
+      || linkat (dir, path, shared, key, 0) == 0 || errno != EEXIST)
     return err;
 
   /* Another thread or process was quicker.  */

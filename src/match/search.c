@@ -216,28 +216,41 @@ date_of (const struct trial *trial)
 
 /* A profile comes from the last build before it.  */
 static bool
-date_favours (const struct program_search *search, const struct trial *a,
-              const struct trial *b, int64_t margin)
+date_favours (const struct program_search *search, int64_t a, int64_t b,
+              int64_t margin)
 {
   int64_t run = search->wanted->recording->date;
-  return date_of (a) <= run
-         && (date_of (b) > run + margin || date_of (b) < date_of (a) - margin);
+  return a <= run && (b > run + margin || b < a - margin);
+}
+
+bool
+search_prefers (const struct program_search *search, struct standing a,
+                struct standing b)
+{
+  if (search_is_after_run (search, a.date)
+      != search_is_after_run (search, b.date))
+    return search_is_after_run (search, b.date);
+  if (a.cost != b.cost)
+    return a.cost < b.cost;
+  return date_favours (search, a.date, b.date, 0)
+         || (!date_favours (search, b.date, a.date, 0)
+             && strcmp (a.path, b.path) < 0);
+}
+
+static struct standing
+standing_of (const struct trial *trial)
+{
+  return (struct standing){ trial->image->path, date_of (trial),
+                            trial->nearness.cost };
 }
 
 static bool
 is_better (const struct program_search *search, const struct trial *a,
            const struct trial *b)
 {
-  if (a->merit != b->merit)
-    return a->merit > b->merit;
-  if (search_is_after_run (search, date_of (a))
-      != search_is_after_run (search, date_of (b)))
-    return search_is_after_run (search, date_of (b));
-  if (a->nearness.cost != b->nearness.cost)
-    return a->nearness.cost < b->nearness.cost;
-  return date_favours (search, a, b, 0)
-         || (!date_favours (search, b, a, 0)
-             && strcmp (a->image->path, b->image->path) < 0);
+  return a->merit != b->merit
+             ? a->merit > b->merit
+             : search_prefers (search, standing_of (a), standing_of (b));
 }
 
 /* It is no guess if each build of a program is kept with its own profiles. */
@@ -265,7 +278,8 @@ weigh_rival (const struct program_search *search, const struct trial *chosen,
   if (chosen->fit.verdict == FIT_NO_EVIDENCE)
     return !is_own_build (chosen, rival);
   return !is_nearer
-         && !date_favours (search, chosen, rival, SIGNIFICANT_SECONDS);
+         && !date_favours (search, date_of (chosen), date_of (rival),
+                           SIGNIFICANT_SECONDS);
 }
 
 /* Builds with the same code differ in how much they can tell of it.  */

@@ -129,6 +129,17 @@ struct trial *search_try (struct program_search *search, const char *path,
 /* Whether a program of this DATE cannot be the file that wrote the profile. */
 bool search_is_after_run (const struct program_search *search, int64_t date);
 
+/* What decides between programs that fit equally well.  */
+struct standing
+{
+  const char *path;
+  int64_t date;
+  uint64_t cost; /* As in struct nearness.  */
+};
+
+bool search_prefers (const struct program_search *search, struct standing a,
+                     struct standing b);
+
 /* Whether IMAGE has the symbols for RECORDING.  Writers that need no special
    build also sample the system's libraries, which name only their exports.  */
 static inline bool

@@ -348,8 +348,8 @@ class Reading(Containers):
 
     def test_resuming_chooses_as_a_fresh_run_does(self):
         self.write("in/builds/a.tar", tar({"march/prog": self.exe}))
-        self.write("in/first/gmon.out", self.profile)
-        self.write("in/first/prog", self.exe)
+        self.write("in/old/first/gmon.out", self.profile)
+        self.write("in/old/first/prog", self.exe)
         self.batch()
         self.write("in/runs/march/gmon.out", self.profile)
         self.write("in/builds/b.tar", tar({"april/prog": self.exe}))
