@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "base/util.h"
+#include "base/bytebuf.h"
 
 char *
 path_folder (const char *path)
@@ -21,21 +21,43 @@ path_real_place (const char *path)
                  NULL);
 }
 
-void
-path_simplify (char *path)
+static void
+take_back_part (struct bytebuf *path, bool follows_links)
 {
-  char *out = path;
-  for (const char *in = path; *in;)
+  if (follows_links)
     {
-      bool starts_name = out == path || out[-1] == '/';
-      if (starts_name && in[0] == '.' && in[1] == '/')
-        in += 2;
-      else if (starts_name && in[0] == '/' && in != path)
-        in++;
-      else
-        *out++ = *in++;
+      bytebuf_string (path, "");
+      AUTO_FREE char *real = lrealpath ((char *)path->data);
+      path->size = 0;
+      bytebuf_text (path, real);
     }
-  *out = '\0';
+  const unsigned char *slash = memrchr (path->data, '/', path->size);
+  path->size = slash ? max_u64 ((size_t)(slash - path->data), 1) : 0;
+}
+
+char *
+path_normalise (const char *path, enum dot_dot rule)
+{
+  AUTO_FREE char *parts = xstrdup (path);
+  CLEANUP (bytebuf_deinit) struct bytebuf out = { 0 };
+  bytebuf_text (&out, *path == '/' ? "/" : "");
+  for (char *rest = parts, *part; (part = strsep (&rest, "/"));)
+    {
+      bool climbs = strcmp (part, "..") == 0;
+      if (climbs && rule >= DOT_DOT_BY_NAME)
+        {
+          if (!out.size)
+            return NULL;
+          take_back_part (&out, rule == DOT_DOT_ON_DISK);
+        }
+      else if (*part && strcmp (part, ".") != 0)
+        {
+          if (out.size && out.data[out.size - 1] != '/')
+            bytebuf_text (&out, "/");
+          bytebuf_text (&out, climbs && rule == DOT_DOT_MASKED ? "__" : part);
+        }
+    }
+  return out.size ? xmemdup (out.data, out.size, out.size + 1) : NULL;
 }
 
 static bool

@@ -13,9 +13,18 @@ char *path_folder (const char *path);
    kept, and need not exist.  */
 char *path_real_place (const char *path);
 
-/* Remove each "." and doubled slash from PATH.  A ".." stays: what it leads to
-   depends on symbolic links.  */
-void path_simplify (char *path);
+/* What becomes of a ".." in a path.  */
+enum dot_dot
+{
+  DOT_DOT_KEPT,    /* What it leads to depends on symbolic links.  */
+  DOT_DOT_MASKED,  /* It becomes "__".  */
+  DOT_DOT_BY_NAME, /* It takes back the part before it.  */
+  DOT_DOT_ON_DISK  /* Likewise, after following the links up to there.  */
+};
+
+/* PATH without empty parts or ".".  NULL if nothing is left, or if it climbs
+   out of its start.  */
+char *path_normalise (const char *path, enum dot_dot rule);
 
 /* Create the folder PATH and any above it.  On failure errno says why.  */
 bool path_make_folders (const char *path);

@@ -1,12 +1,11 @@
 #include "convert/sources.h"
 
 #include <limits.h>
+#include <nettle/md5.h>
+#include <nettle/version.h>
 
 #include "base/file.h"
 #include "base/path.h"
-
-/* This is in libiberty, but distributions do not install its header.  */
-int md5_stream (FILE *stream, void *digest);
 
 enum
 {
@@ -59,11 +58,19 @@ is_same_digest (const unsigned char *md5, const unsigned char *recorded)
 static bool
 read_digest (const char *file, unsigned char *md5)
 {
-  FILE *stream = fopen (file, "re");
-  bool is_read = stream && md5_stream (stream, md5) == 0;
-  if (stream)
-    fclose (stream);
-  return is_read;
+  unsigned char piece[BUFSIZ];
+  struct md5_ctx state;
+  md5_init (&state);
+  AUTO_CLOSE int fd = open (file, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+  ssize_t size = -1;
+  while (fd >= 0 && (size = read (fd, piece, sizeof piece)) > 0)
+    md5_update (&state, (size_t)size, piece);
+#if NETTLE_VERSION_MAJOR < 4
+  md5_digest (&state, MD5_SIZE, md5);
+#else
+  md5_digest (&state, md5);
+#endif
+  return size == 0;
 }
 
 enum source_state
@@ -79,7 +86,7 @@ static enum source_state
 check_source (const struct profile *profile, const struct line_table *table,
               uint32_t number, const char *file, const struct stat *status)
 {
-  _Alignas(uint32_t) unsigned char md5[MD5_SIZE];
+  unsigned char md5[MD5_SIZE];
   bool has_digest = false;
   VECTOR_FOR_EACH (digest, &table->digests)
     if (digest->file == number)

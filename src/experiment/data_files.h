@@ -1,5 +1,6 @@
-/* An experiment's binary files.  Two have a packet for each sample, and the
-   third has each stack as one PC and a link to its tail.  */
+/* An experiment's data files, and the XML files that describe them.  Two have
+   a packet for each sample, and the third has each stack as one PC and a link
+   to its tail.  */
 
 #ifndef GP_GMON_EXPERIMENT_DATA_FILES_H
 #define GP_GMON_EXPERIMENT_DATA_FILES_H
@@ -69,5 +70,13 @@ const struct packet_field *packet_fields (enum packet_kind kind);
    could not be opened.  */
 struct error *data_file_write (const struct address_space *space,
                                enum packet_kind kind, int fd);
+
+/* log.xml has the target, the notes, the metrics and their packets.  */
+struct error *log_xml_write (const struct address_space *space,
+                             struct bytebuf *out);
+
+/* map.xml says which PCs belong to which object.  */
+struct error *map_xml_write (const struct address_space *space,
+                             struct bytebuf *out);
 
 #endif

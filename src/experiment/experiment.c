@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "experiment/data_files.h"
-#include "experiment/xml_files.h"
 
 /* A record of usage is Solaris's prusage: two ints, times, then counts.  */
 enum

@@ -7,5 +7,4 @@ libgpgmon_a_SOURCES += \
   src/experiment/experiment.h \
   src/experiment/objects.c \
   src/experiment/objects.h \
-  src/experiment/xml_files.c \
-  src/experiment/xml_files.h
+  src/experiment/xml_files.c

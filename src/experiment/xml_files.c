@@ -1,4 +1,5 @@
-#include "experiment/xml_files.h"
+/* An experiment's XML files, in the subset that gprofng's own parser decodes.
+ */
 
 #include <errno.h>
 #include <inttypes.h>

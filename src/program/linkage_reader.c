@@ -1,4 +1,7 @@
-#include "program/linkage_reader.h"
+/* What the linker adds to an ELF program for its calls: the global offset
+   table, the dynamic symbols, the IFUNCs and the stubs of the PLT.  */
+
+#include "program/tables.h"
 
 #include "base/file.h"
 #include "base/sort.h"
@@ -106,8 +109,7 @@ static struct error *
 read_symbols (const struct object *program, struct image *image)
 {
   CLEANUP (contents_deinit)
-  struct cursor symbols = { 0 },
-                names = { 0 }, numbers = { 0 }, needs = { 0 };
+  struct cursor symbols = { 0 }, names = { 0 }, numbers = { 0 }, needs = { 0 };
   struct error *err;
   if ((err = object_read_section (program, ".dynsym", &symbols))
       || (err = object_read_section (program, ".dynstr", &names))

@@ -8,7 +8,6 @@ libgpgmon_a_SOURCES += \
   src/program/labels.c \
   src/program/labels.h \
   src/program/linkage_reader.c \
-  src/program/linkage_reader.h \
   src/program/listing.c \
   src/program/listing.h \
   src/program/object.c \
@@ -18,7 +17,6 @@ libgpgmon_a_SOURCES += \
   src/program/standin.c \
   src/program/standin.h \
   src/program/standin_dwarf.c \
-  src/program/standin_dwarf.h \
   src/program/symbols.c \
   src/program/symbols.h \
   src/program/tables.c \

@@ -5,7 +5,6 @@
 #include "base/hash.h"
 #include "base/map.h"
 #include "model/demangle.h"
-#include "program/standin_dwarf.h"
 
 enum
 {

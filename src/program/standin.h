@@ -25,4 +25,10 @@ struct error *standin_init (struct standin *standin, const struct image *image,
                             const struct line_table *lines, bool with_code);
 void standin_deinit (struct standin *standin);
 
+/* Add sections for the functions among SPANS that have lines in TABLE, with
+   SHIFT added to every address.  */
+void standin_write_dwarf (const struct line_table *table,
+                          const span_list *spans, uint64_t shift,
+                          struct elf_writer *elf);
+
 #endif

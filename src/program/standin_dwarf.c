@@ -1,4 +1,7 @@
-#include "program/standin_dwarf.h"
+/* The source lines of a stand-in, as the little DWARF 4 that gprofng needs: a
+   unit for each source file, with its functions and their line table.  */
+
+#include "program/standin.h"
 
 #include <dwarf.h>
 

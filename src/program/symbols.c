@@ -6,7 +6,6 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "program/debug_file.h"
-#include "program/linkage_reader.h"
 #include "program/listing.h"
 #include "program/tables.h"
 

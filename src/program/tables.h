@@ -26,4 +26,11 @@ struct error *unwind_read_labels (const struct object *program,
                                   const struct image *image,
                                   label_list *labels);
 
+/* Fill IMAGE's linkage.  */
+struct error *linkage_read (const struct object *program, struct image *image);
+
+/* Add labels that cover PROGRAM's sections of stubs.  */
+struct error *plt_read_labels (const struct object *program,
+                               struct image *image, label_list *labels);
+
 #endif

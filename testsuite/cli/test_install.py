@@ -152,6 +152,7 @@ class Sources(Case):
             ("libxml-2.0", "libxml2-dev"),
             ("libarchive", "libarchive-dev"),
             ("zlib", "zlib1g-dev"),
+            ("nettle", "nettle-dev"),
             ("json-c", "libjson-c-dev"),
             ("libprotobuf-c", "libprotobuf-c-dev"),
         ]:

@@ -8,7 +8,6 @@
 #include "convert/context.h"
 #include "convert/profile_builder.h"
 #include "experiment/data_files.h"
-#include "experiment/xml_files.h"
 #include "fuzz.h"
 #include "match/match.h"
 #include "program/program.h"

@@ -1,6 +1,7 @@
 #include "base/apportion.h"
 #include "base/bytebuf.h"
 #include "base/cursor.h"
+#include "base/path.h"
 #include "base/sort.h"
 #include "base/text.h"
 #include "check.h"
@@ -88,6 +89,25 @@ only_printable_text_is_left (void)
       == 0);
 }
 
+static bool
+normalises (const char *path, enum dot_dot rule, const char *expected)
+{
+  AUTO_FREE char *found = path_normalise (path, rule);
+  return found && expected ? strcmp (found, expected) == 0 : found == expected;
+}
+
+static void
+paths_lose_their_needless_parts (void)
+{
+  CHECK (normalises ("//a/./b/../c/", DOT_DOT_KEPT, "/a/b/../c"));
+  CHECK (normalises ("../a/..b", DOT_DOT_MASKED, "__/a/..b"));
+  CHECK (normalises ("./a/b/../../c", DOT_DOT_BY_NAME, "c"));
+  CHECK (normalises ("/a/../../c", DOT_DOT_BY_NAME, "/c"));
+  CHECK (normalises ("a/../../c", DOT_DOT_BY_NAME, NULL));
+  CHECK (normalises ("./", DOT_DOT_KEPT, NULL));
+  CHECK (normalises ("/proc/self/root/../a", DOT_DOT_ON_DISK, "/a"));
+}
+
 int
 main (void)
 {
@@ -96,5 +116,6 @@ main (void)
   RUN (an_overrun_is_sticky);
   RUN (parts_add_up);
   RUN (only_printable_text_is_left);
+  RUN (paths_lose_their_needless_parts);
   return 0;
 }

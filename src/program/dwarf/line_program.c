@@ -42,10 +42,11 @@ number_file (const struct line_program *program, struct listed_file *file)
   /* The compiler's folder may be relative too, and be there already.  */
   if (home && !(has_prefix (path, home) && path[strlen (home)] == '/'))
     path = place_in (home, path);
-  path_simplify (path);
-  if (!*path || strlen (path) >= PATH_MAX)
+  AUTO_FREE char *plain
+      = strlen (path) < PATH_MAX ? path_normalise (path, DOT_DOT_KEPT) : NULL;
+  if (!plain)
     return NO_FILE;
-  file->number = map_insert_text (program->paths, path)->number + 1;
+  file->number = map_insert_text (program->paths, plain)->number + 1;
   return file->number - 1;
 }
 
