@@ -1,7 +1,7 @@
 #include "callstack/call_sites.h"
 
 #include "base/apportion.h"
-#include "base/sort.h"
+#include "callstack/tuning.h"
 
 /* Neighbours mostly share a span, so adding them up keeps the list short.  */
 static void
@@ -74,14 +74,6 @@ ran_functions_calls (const struct ran_functions *ran, uint64_t address)
   return span && span->start == start ? max_u64 (span->calls, 1) : 0;
 }
 
-enum
-{
-  /* Limits that keep the work for each arc constant.  */
-  CANDIDATE_LIMIT = 16,
-  BUCKET_LIMIT = 64,
-  SEARCH_BYTES = 512
-};
-
 /* How well a call instruction explains an arc.  */
 enum match
 {
@@ -99,6 +91,8 @@ struct resolver
   struct code_reader code, elsewhere;
   uint64_t mcount;
   link_list *links;
+  bool has_exact_arcs; /* And every kind of call can be decoded.  */
+  uint64_t calls_without_site;
 };
 
 /* What may be direct calls that return into one bucket.  */
@@ -197,6 +191,8 @@ likeliest_address (const struct resolver *resolver, const struct arc *arc)
   return best == NO_ADDRESS ? arc->from : best;
 }
 
+/* Return NO_ADDRESS if the code shows that no call at ARC's site led to
+ * CALLEE.  */
 static uint64_t
 likeliest_site (struct resolver *resolver, const struct arc *arc,
                 const struct span *callee)
@@ -214,8 +210,9 @@ likeliest_site (struct resolver *resolver, const struct arc *arc,
   unsigned best = 0;
   for (size_t i = 0; i < count; i++)
     {
-      unsigned score
-          = match_indirectly (resolver, &calls[i], callee, count > 1);
+      unsigned score = match_indirectly (
+          resolver, &calls[i], callee,
+          count > 1 || resolver->code.image->target.loses_callers);
       if (score && ran_functions_calls (resolver->ran, calls[i].address))
         score += CALLER_HAS_RUN;
       if (score > best)
@@ -224,7 +221,17 @@ likeliest_site (struct resolver *resolver, const struct arc *arc,
           site = calls[i].address;
         }
     }
-  return best ? site : likeliest_address (resolver, arc);
+  /* From a compiler that loses callers, a call nearby is mere chance.  */
+  const struct image *image = resolver->code.image;
+  if (image->target.loses_callers && resolver->has_exact_arcs)
+    return best % CALLER_HAS_RUN > MATCH_OTHER_CALLEE ? site : NO_ADDRESS;
+  if (best)
+    return site;
+  site = likeliest_address (resolver, arc);
+  return count || !resolver->has_exact_arcs || arc->bucket > BUCKET_LIMIT
+                 || !image_function_at (image, site)
+             ? site
+             : NO_ADDRESS;
 }
 
 static void
@@ -266,6 +273,22 @@ share_direct_calls (struct resolver *resolver, const struct bucket *bucket,
   return count > 0;
 }
 
+/* The calls were made, so they are kept, at the root.  If a compiler lost
+   their caller, the code is left to show who gets the time.  */
+static void
+link_likeliest_site (struct resolver *resolver, const struct arc *arc,
+                     const struct span *callee)
+{
+  uint64_t site = likeliest_site (resolver, arc, callee);
+  add_link (resolver, site == NO_ADDRESS ? ARC_FROM_OUTSIDE : site, callee,
+            arc->count);
+  if (site != NO_ADDRESS || !arc->count)
+    return;
+  resolver->calls_without_site += arc->count;
+  if (resolver->code.image->target.loses_callers)
+    VECTOR_LAST (resolver->links)->share = 0;
+}
+
 static void
 resolve_arc (struct resolver *resolver, struct bucket *bucket,
              const struct arc *arc)
@@ -292,8 +315,7 @@ resolve_arc (struct resolver *resolver, struct bucket *bucket,
                                              CANDIDATE_LIMIT);
         }
       if (!share_direct_calls (resolver, bucket, arc, &callee))
-        add_link (resolver, likeliest_site (resolver, arc, &callee), &callee,
-                  arc->count);
+        link_likeliest_site (resolver, arc, &callee);
     }
 }
 
@@ -314,7 +336,7 @@ call_sites_mcount (const struct recording *recording, struct code_cache *cache,
   return 0;
 }
 
-void
+uint64_t
 call_sites_resolve (const struct recording *recording,
                     const struct ran_functions *ran, struct code_cache *cache,
                     link_list *links)
@@ -324,7 +346,12 @@ call_sites_resolve (const struct recording *recording,
   code_reader_init (&resolver.code, ran->image);
   code_reader_init (&resolver.elsewhere, ran->image);
   resolver.mcount = call_sites_mcount (recording, cache, &resolver.elsewhere);
+  resolver.has_exact_arcs = resolver.mcount
+                            && recording->range_rule == RANGE_TO_ETEXT
+                            && (resolver.code.set->finds_indirect_jumps
+                                || ran->image->target.machine == EM_RISCV);
   VECTOR_RESERVE (links, recording->arcs.count);
   VECTOR_FOR_EACH (arc, &recording->arcs)
     resolve_arc (&resolver, &bucket, arc);
+  return resolver.calls_without_site;
 }

@@ -40,10 +40,11 @@ struct link
 
 typedef VECTOR (struct link) link_list;
 
-/* Append links that hold every call of RECORDING.  */
-void call_sites_resolve (const struct recording *recording,
-                         const struct ran_functions *ran,
-                         struct code_cache *cache, link_list *links);
+/* Append links that hold every call of RECORDING.  Return the number of calls
+   that get no caller, because the code has no call where their arcs start.  */
+uint64_t call_sites_resolve (const struct recording *recording,
+                             const struct ran_functions *ran,
+                             struct code_cache *cache, link_list *links);
 
 /* Return the operand of the calls to mcount, or 0 if the arcs show none.  */
 uint64_t call_sites_mcount (const struct recording *recording,

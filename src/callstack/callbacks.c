@@ -5,15 +5,6 @@
 #include "base/sort.h"
 #include "callstack/tuning.h"
 
-enum
-{
-  /* From a call to mcount to its return address, at most.  */
-  MCOUNT_BYTES = 6,
-
-  /* The most references that one search goes through.  */
-  LOOKAHEAD = 64
-};
-
 /* The flags of a function.  */
 enum
 {
@@ -24,86 +15,9 @@ enum
   USE_CALLED_BACK = 16
 };
 
-/* A library function that calls what it is given.  */
-struct receiver
-{
-  const char *prefix;
-  uint64_t calls;
-  bool is_local, is_parallel;
-};
-
-static const struct receiver THREAD = { "", THREAD_CALLS, true, true },
-                             UNKNOWN = { "", CALLBACK_CALLS, false, false };
-
-static const struct receiver *
-receiver_named (const struct function *function)
-{
-  static const struct receiver known[] = {
-    { "pthread_create", THREAD_CALLS, true, true },
-    { "thrd_create", THREAD_CALLS, true, true },
-    { "ZNSt6thread15_M_start_thread", THREAD_CALLS, true, true },
-    { "GOMP_parallel", THREAD_CALLS, true, true },
-    { "GOMP_task", THREAD_CALLS, true, true },
-    { "kmpc_fork_call", THREAD_CALLS, true, true },
-    { "qsort", COMPARISON_CALLS, true, false },
-    { "bsearch", CALLBACK_CALLS, true, false },
-    { "pthread_once", 1, true, false },
-    { "cxa_atexit", 0, false, false },
-    { "cxa_throw", 0, false, false },
-  };
-  const char *name = function ? function->name : "";
-  name += strspn (name, "_");
-  for (size_t i = 0; i < ARRAY_SIZE (known); i++)
-    if (*name == *known[i].prefix && has_prefix (name, known[i].prefix))
-      return &known[i];
-  return NULL;
-}
-
-bool
-function_has_name (const struct function *function, const char *const *names)
-{
-  const char *name = function ? function->name : "";
-  name += strspn (name, "_.");
-  for (; *names; names++)
-    if (*name == **names && has_prefix (name, *names)
-        && strchr ("@", name[strlen (*names)]))
-      return true;
-  return false;
-}
-
-bool
-function_never_calls_back (const struct function *function)
-{
-  static const char *const names[] = { "malloc",
-                                       "calloc",
-                                       "realloc",
-                                       "free",
-                                       "memcpy",
-                                       "memset",
-                                       "memmove",
-                                       "memcmp",
-                                       "strlen",
-                                       "strcmp",
-                                       "Znwm",
-                                       "Znwj",
-                                       "ZdlPv",
-                                       "ZdlPvm",
-                                       "ZdlPvj",
-                                       "stack_chk_fail",
-                                       "assert_fail",
-                                       "abort",
-                                       "errno_location",
-                                       "pthread_mutex_lock",
-                                       "pthread_mutex_unlock",
-                                       NULL };
-  return function_has_name (function, names);
-}
-
-bool
-function_is_profiler (const struct function *function)
-{
-  return function && name_is_mcount (function->name);
-}
+static const struct receiver THREAD
+    = { "", CALLS_AT_ONCE, THREAD_CALLS, true, true },
+    UNKNOWN = { "", CALLS_AT_ONCE, CALLBACK_CALLS, false, false };
 
 static unsigned char *
 uses_of (const struct callbacks *callbacks, const struct function *function)
@@ -124,7 +38,7 @@ bool
 callbacks_is_counted (struct callbacks *callbacks,
                       const struct function *function)
 {
-  unsigned uses = *uses_of (callbacks, function);
+  unsigned uses = function ? *uses_of (callbacks, function) : USE_RAN;
   return uses & USE_HAS_ARC
          || (!(uses & USE_RAN) && call_to_mcount (callbacks, function));
 }
@@ -136,6 +50,16 @@ callbacks_may_miss_calls (struct callbacks *callbacks,
   return !callbacks_is_counted (callbacks, function)
          || (callbacks->cache->image->has_libraries
              && !(*uses_of (callbacks, function) & USE_HAS_POINTER_ARC));
+}
+
+const struct function *
+callbacks_export (const struct callbacks *callbacks,
+                  const struct dynamic_symbol *symbol)
+{
+  const struct image *image = callbacks->cache->image;
+  return symbol->is_export ? image_function_at (
+             image, target_code_address (&image->target, symbol->address))
+                           : NULL;
 }
 
 struct finder
@@ -163,7 +87,7 @@ calls_through_pointer (struct callbacks *callbacks,
   if (!target || target == callee)
     return !target;
   references = callbacks_references (callbacks, target);
-  for (size_t i = 0; i < min_u64 (references->count, LOOKAHEAD); i++)
+  for (size_t i = 0; i < min_u64 (references->count, REFERENCE_REACH); i++)
     if (references->items[i].kind == REFERENCE_JUMP
         && !references->items[i].target)
       return true;
@@ -176,7 +100,7 @@ mark_arcs (struct callbacks *callbacks, const struct graph *graph)
   const struct span *nodes = graph->nodes.items;
   VECTOR_FOR_EACH (edge, &graph->edges)
     if (edge->calls && edge->caller != edge->callee
-        && nodes[edge->callee].function)
+        && nodes[edge->callee].function && !edge_is_false (edge))
       {
         unsigned char *uses
             = uses_of (callbacks, nodes[edge->callee].function);
@@ -209,7 +133,8 @@ unexplained_calls (const struct finder *finder,
                                          function->start - 1)
                       != NULL);
   uint64_t time = 0;
-  for (size_t i = VECTOR_RANK (weights, address, call->site + MCOUNT_BYTES);
+  for (size_t i
+       = VECTOR_RANK (weights, address, call->site + MCOUNT_CALL_BYTES);
        i-- > 0 && weights->items[i].address >= first;)
     time += weights->items[i].value;
   double excess = (double)time / finder->sample_time - 1;
@@ -254,14 +179,14 @@ add_callback (struct finder *finder, struct callback callback)
 static const struct receiver *
 receiver_of (struct callbacks *callbacks, const struct reference *call)
 {
-  const struct receiver *receiver = receiver_named (call->target);
+  const struct receiver *receiver = receiver_named (call);
   if (receiver)
     return receiver;
   if (!call->target || !call_to_mcount (callbacks, call->target))
     return &UNKNOWN;
   const reference_list *inner = callbacks_references (callbacks, call->target);
-  for (size_t i = 0; i < min_u64 (inner->count, LOOKAHEAD); i++)
-    if ((receiver = receiver_named (inner->items[i].target)))
+  for (size_t i = 0; i < min_u64 (inner->count, REFERENCE_REACH); i++)
+    if ((receiver = receiver_named (&inner->items[i])))
       return receiver;
   return NULL;
 }
@@ -275,11 +200,10 @@ trace_address (struct callbacks *callbacks, const reference_list *references,
   const struct reference *end
       = references->items
         + min_u64 (references->count,
-                   (size_t)(taken - references->items) + LOOKAHEAD);
+                   (size_t)(taken - references->items) + REFERENCE_REACH);
   const struct reference *call = taken;
   while (call < end
-         && (!reference_is_branch (call)
-             || function_never_calls_back (call->target)))
+         && (!reference_is_branch (call) || libraries_take_no_callback (call)))
     call++;
   const struct receiver *receiver = taken->kind == REFERENCE_THREAD ? &THREAD
                                     : call < end
@@ -291,7 +215,8 @@ trace_address (struct callbacks *callbacks, const reference_list *references,
   callback.is_parallel = receiver->is_parallel;
   callback.is_local
       = receiver == &THREAD
-        || (receiver->is_local && call->target->kind == FUNCTION_STUB);
+        || (receiver->is_local
+            && reference_leaves_image (call, callbacks->cache->image));
   return callback;
 }
 
@@ -329,6 +254,12 @@ search_function (struct finder *finder, const struct function *function)
           callback.calls = 0;
         add_callback (finder, callback);
       }
+    else if (reference->target && reference_is_branch (reference)
+             && !profiled_range_holds (&callbacks->range, reference->site)
+             && call_to_mcount (callbacks, reference->target))
+      add_callback (finder,
+                    (struct callback){ reference->site, reference->target,
+                                       CALLBACK_CALLS, true, false });
 }
 
 /* A tail call keeps the library's return address, so it is not recorded.  */
@@ -368,6 +299,16 @@ find_callbacks (struct finder *finder)
       }
   if (callbacks->main)
     enqueue (finder, callbacks->main);
+  /* Outside the range, a constructor leaves neither samples nor arcs.  */
+  for (size_t i = 0;
+       callbacks->range.count && i < cache->image->functions.count; i++)
+    if (cache->is_in_table[i] && !(callbacks->uses[i] & USE_RAN)
+        && profiled_range_misses (&callbacks->range,
+                                  &cache->image->functions.items[i]))
+      add_callback (finder,
+                    (struct callback){ ARC_FROM_OUTSIDE,
+                                       &cache->image->functions.items[i],
+                                       .calls = 1 });
   size_t followed = 0;
   for (size_t searched = 0; searched < finder->queue.count; searched++)
     {
@@ -393,18 +334,23 @@ find_main (const struct graph *graph, const struct image *image)
 void
 callbacks_init (struct callbacks *callbacks, const struct graph *graph,
                 const struct ran_functions *ran,
-                const struct recording *recording, struct code_cache *cache)
+                const struct recording *recording)
 {
+  struct code_cache *cache = callbacks->cache;
   const struct image *image = cache->image;
-  callbacks->cache = cache;
   callbacks->main = find_main (graph, image);
   callbacks->uses = XCNEWVEC (unsigned char, image->functions.count);
   code_reader_init (&callbacks->code, image);
+  callbacks->libraries = libraries_of (&callbacks->code);
+  profiled_range_init (&callbacks->range, recording, image);
   VECTOR_FOR_EACH (node, &graph->nodes)
     if (node->function)
       *uses_of (callbacks, node->function) = USE_RAN;
 
-  callbacks->mcount = call_sites_mcount (recording, cache, &callbacks->code);
+  /* Where most arcs are lost, a function that is in none may still have run.
+   */
+  if (!image->target.loses_callers)
+    callbacks->mcount = call_sites_mcount (recording, cache, &callbacks->code);
   if (!recording->arcs_are_samples
       && recording->range_rule != RANGE_CODE_PAGES)
     mark_arcs (callbacks, graph);
@@ -427,6 +373,7 @@ callbacks_init (struct callbacks *callbacks, const struct graph *graph,
 void
 callbacks_deinit (struct callbacks *callbacks)
 {
+  free (callbacks->range.items);
   free (callbacks->uses);
   free (callbacks->list.items);
 }
@@ -435,7 +382,9 @@ void
 callbacks_link (const struct callbacks *callbacks, link_list *links)
 {
   VECTOR_FOR_EACH (callback, &callbacks->list)
-    if (callbacks->cache->image->has_libraries && callback->calls
+    if ((callbacks->cache->image->has_libraries
+         || !profiled_range_holds (&callbacks->range, callback->site))
+        && callback->calls
         && *uses_of (callbacks, callback->function) & USE_HAS_ARC)
       VECTOR_PUSH (links,
                    (struct link){ callback->site, callback->function->start, 0,

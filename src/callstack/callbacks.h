@@ -1,14 +1,18 @@
 /* The calls that mcount cannot record.  It sees only calls to code that was
-   built with -pg, and drops those that come from a shared library.  So a
-   thread's function, an OpenMP body or a callback has a caller in no arc.  */
+   built with -pg, and drops those that come from a shared library or from
+   outside the profiled range.  So a thread's function, an OpenMP body or a
+   callback has a caller in no arc.  */
 
 #ifndef GP_GMON_CALLSTACK_CALLBACKS_H
 #define GP_GMON_CALLSTACK_CALLBACKS_H
 
 #include "callstack/call_sites.h"
+#include "callstack/libraries.h"
+#include "callstack/profiled_range.h"
 
 /* A library may call FUNCTION, because the code at SITE took its address, or
-   because a callback jumps to it from there.  */
+   because a callback jumps to it from there.  Or SITE is outside the profiled
+   range, and calls it.  */
 struct callback
 {
   uint64_t site; /* ARC_FROM_OUTSIDE if the address is in a table.  */
@@ -22,6 +26,8 @@ struct callbacks
 {
   struct code_cache *cache;
   struct code_reader code;
+  span_list range; /* See profiled_range_init.  */
+  struct libraries libraries;
   const struct function *main; /* Or NULL.  */
   uint64_t mcount;     /* The operand of a call to mcount; 0 if unknown.  */
   bool has_threads;    /* Whether any callback is parallel.  */
@@ -29,11 +35,11 @@ struct callbacks
   VECTOR (struct callback) list;
 };
 
-/* GRAPH and RAN were made from RECORDING, and have no inferred calls yet.  */
+/* CALLBACKS is zeroed except for its cache.  GRAPH and RAN were made from
+ * RECORDING, and have no inferred calls yet.  */
 void callbacks_init (struct callbacks *callbacks, const struct graph *graph,
                      const struct ran_functions *ran,
-                     const struct recording *recording,
-                     struct code_cache *cache);
+                     const struct recording *recording);
 void callbacks_deinit (struct callbacks *callbacks);
 
 /* Return the references of FUNCTION, which may be NULL.  */
@@ -44,27 +50,28 @@ callbacks_references (struct callbacks *callbacks,
   return code_cache_references (callbacks->cache, &callbacks->code, function);
 }
 
-/* Whether the arcs hold every call to FUNCTION from the program itself.  */
+/* Whether the arcs hold every call to FUNCTION, which may be NULL, from the
+   profiled range.  */
 bool callbacks_is_counted (struct callbacks *callbacks,
                            const struct function *function);
 
-/* Whether a pointer to FUNCTION may lead to calls that are in no arc. Recorded
-   calls through a pointer are taken to explain why there is one.  */
+/* Whether FUNCTION may have calls that are in no arc although no library was
+   handed it, as a constructor has.  */
 bool callbacks_may_miss_calls (struct callbacks *callbacks,
                                const struct function *function);
 
 /* Append a link for each likely callback that also has recorded calls.  */
 void callbacks_link (const struct callbacks *callbacks, link_list *links);
 
-/* Whether FUNCTION, which may be NULL, has one of the NAMES, which end with
-   NULL.  Leading underscores and a suffix such as @plt are ignored.  */
-bool function_has_name (const struct function *function,
-                        const char *const *names);
-
-/* Whether it is a common library function that takes no callback.  */
-bool function_never_calls_back (const struct function *function);
+/* Return the function that SYMBOL exports, or NULL.  */
+const struct function *callbacks_export (const struct callbacks *callbacks,
+                                         const struct dynamic_symbol *symbol);
 
 /* Whether FUNCTION counts calls, which is not the program's work.  */
-bool function_is_profiler (const struct function *function);
+static inline bool
+function_is_profiler (const struct function *function)
+{
+  return function && name_is_mcount (function->name);
+}
 
 #endif

@@ -5,6 +5,7 @@
 #ifndef GP_GMON_CALLSTACK_GRAPH_H
 #define GP_GMON_CALLSTACK_GRAPH_H
 
+#include "base/sort.h"
 #include "model/profile.h"
 #include "model/recording.h"
 
@@ -52,6 +53,13 @@ struct graph
 
 void graph_deinit (struct graph *graph);
 
+/* ADDRESS is in one of GRAPH's nodes.  */
+static inline uint32_t
+graph_node_at (const struct graph *graph, uint64_t address)
+{
+  return (uint32_t)VECTOR_RANK (&graph->nodes, start, address) - 1;
+}
+
 /* Return the smallest count of calls, or 1 if there are none.  Nearly every
    program makes some call once in each run, so dividing by this makes a sum of
    equal runs look like one.  */
@@ -62,6 +70,13 @@ static inline bool
 edge_carries_time (const struct edge *edge)
 {
   return edge->share && edge->caller != edge->callee;
+}
+
+/* Its calls were made, but not by the caller that the arc gave.  */
+static inline bool
+edge_is_false (const struct edge *edge)
+{
+  return edge->caller == NODE_OUTSIDE && !edge->share;
 }
 
 /* An edge that carries time, as its callee sees it.  */

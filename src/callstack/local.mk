@@ -13,18 +13,24 @@ libgpgmon_a_SOURCES += \
   src/callstack/cycle_model.h \
   src/callstack/cycles.c \
   src/callstack/cycles.h \
+  src/callstack/estimate.c \
+  src/callstack/estimate.h \
   src/callstack/flow_to_stacks.c \
   src/callstack/flow_to_stacks.h \
   src/callstack/graph.c \
   src/callstack/graph.h \
-  src/callstack/graph_builder.c \
-  src/callstack/graph_builder.h \
+  src/callstack/libraries.c \
+  src/callstack/libraries.h \
   src/callstack/metric_flow.c \
   src/callstack/metric_flow.h \
   src/callstack/paths.c \
   src/callstack/paths.h \
-  src/callstack/ranges.c \
-  src/callstack/ranges.h \
+  src/callstack/possible_calls.c \
+  src/callstack/possible_calls.h \
+  src/callstack/profiled_range.c \
+  src/callstack/profiled_range.h \
+  src/callstack/proved_ranges.c \
+  src/callstack/proved_ranges.h \
   src/callstack/split_functions.c \
   src/callstack/split_functions.h \
   src/callstack/stack_list.c \

@@ -3,17 +3,7 @@
 #include <math.h>
 
 #include "base/apportion.h"
-#include "base/sort.h"
-
-enum
-{
-  /* A metric's total, in grains.  */
-  GRAINS = 1024,
-  GRAINS_OF_CALLS = 128,
-
-  /* The frames that sharing among callers may add: about 8 MB of them.  */
-  FRAME_BUDGET = 1 << 18
-};
+#include "callstack/tuning.h"
 
 uint32_t
 metric_flow_add_vertices (struct metric_flow *flow, size_t count)

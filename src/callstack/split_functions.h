@@ -7,8 +7,10 @@
 
 #include "callstack/call_sites.h"
 
-/* Append a link from its parent to each part that ran, and set the share of
-   any other link into that part to 0.  */
-void split_functions_link (const struct ran_functions *ran, link_list *links);
+/* Append a link from its parent to each part in GRAPH, and set the share of
+   any other link into that part to 0.  Return whether there is any part.  */
+bool split_functions_link (const struct graph *graph,
+                           const struct ran_functions *ran,
+                           struct code_cache *cache, link_list *links);
 
 #endif

@@ -1,9 +1,9 @@
 #include "callstack/stack_queue.h"
 
+#include <inttypes.h>
+
 #include "base/threads.h"
-#include "callstack/graph_builder.h"
-#include "callstack/ranges.h"
-#include "callstack/synth.h"
+#include "callstack/estimate.h"
 #include "program/program.h"
 
 enum
@@ -18,7 +18,8 @@ struct stack_job
   const struct image *image;
   char *name;
   uint32_t thread;
-  struct stack_list list;
+  bool is_kept_apart;
+  struct estimate estimate;
   struct error *error;
 };
 
@@ -29,7 +30,7 @@ clear_jobs (struct stack_queue *queue)
     {
       recording_deinit (&job->recording);
       free (job->name);
-      stack_list_deinit (&job->list);
+      estimate_deinit (&job->estimate);
       error_free (job->error);
     }
   queue->jobs.count = 0;
@@ -42,70 +43,88 @@ stack_queue_deinit (struct stack_queue *queue)
   free (queue->jobs.items);
 }
 
-/* The graph of a recording, with what it was made from.  */
-struct model
-{
-  struct code_cache no_code;
-  struct graph graph;
-  struct callbacks callbacks;
-};
-
 static void
-model_deinit (struct model *model)
-{
-  graph_deinit (&model->graph);
-  callbacks_deinit (&model->callbacks);
-}
-
-static void
-model_init (struct model *model, const struct stack_queue *queue,
-            struct stack_job *job, text_list *counters)
-{
-  struct code_cache *cache = program_code (job->image);
-  model->no_code.image = job->image;
-  job->error
-      = graph_build (&model->graph, &model->callbacks, &job->recording,
-                     cache ? cache : &model->no_code, queue->mode, counters);
-}
-
-static void
-synthesise (const struct model *model, const struct stack_queue *queue,
-            struct stack_job *job)
-{
-  /* Arcs that count samples already say how time is shared.  */
-  if (!job->error)
-    synth_stacks (&model->graph, job->image,
-                  job->recording.arcs_are_samples ? STACKS_RECORDED
-                                                  : queue->mode,
-                  &job->list);
-}
-
-static void
-make_stacks (void *data, size_t number)
+run_job (void *data, size_t number)
 {
   const struct stack_queue *queue = data;
   struct stack_job *job = &queue->jobs.items[number];
-  CLEANUP (model_deinit) struct model model = { 0 };
-  model_init (&model, queue, job, &job->list.counters);
-  synthesise (&model, queue, job);
+  job->error = estimate_init (&job->estimate, &job->recording, job->image,
+                              queue->mode, job->is_kept_apart);
+}
+
+/* A range of the whole is the sum of the files' ranges.  Until the end, an
+   upper bound lacks each file's bound for the functions that it does not list.
+ */
+static void
+add_ranges (struct stack_queue *queue, struct stack_job *job,
+            struct profile *profile)
+{
+  struct proved_ranges *ranges = &job->estimate.ranges;
+  VECTOR_SORT (&ranges->facts, start);
+  VECTOR_FOR_EACH (facts, &ranges->facts)
+    {
+      if (job->is_kept_apart && facts->inclusive_max)
+        VECTOR_PUSH (&profile->file_ranges,
+                     (struct file_range){
+                         facts->start, facts->inclusive_min,
+                         facts->inclusive_max,
+                         profile->file_of_thread.items[job->thread - 1] });
+      facts->inclusive_max -= ranges->unlisted_max;
+    }
+  queue->unlisted_max += ranges->unlisted_max;
+  VECTOR_APPEND (&profile->facts, &ranges->facts);
+}
+
+static void
+merge_facts (facts_list *all)
+{
+  size_t kept = 0;
+  VECTOR_SORT (all, start);
+  VECTOR_FOR_EACH (facts, all)
+    if (kept && all->items[kept - 1].start == facts->start)
+      {
+        struct function_facts *sum = &all->items[kept - 1];
+        sum->inclusive_min += facts->inclusive_min;
+        sum->inclusive_max += facts->inclusive_max;
+        sum->is_startup |= facts->is_startup;
+        sum->is_outside_range |= facts->is_outside_range;
+        sum->has_arc |= facts->has_arc;
+        sum->may_miss_calls |= facts->may_miss_calls;
+      }
+    else
+      all->items[kept++] = *facts;
+  all->count = kept;
 }
 
 static struct error *
 join_profile (struct stack_queue *queue, struct stack_job *job,
               struct profile *profile)
 {
-  struct error *err
-      = job->error ? job->error
-                   : stack_list_add_to (&job->list, job->thread, profile);
+  const struct estimate *estimate = &job->estimate;
+  struct error *err = job->error ? job->error
+                                 : stack_list_add_to (&estimate->stacks,
+                                                      job->thread, profile);
   job->error = NULL;
-  queue->inferred_time += job->list.inferred_time;
-  return error_wrap (err, "%s", job->name);
+  uint32_t metric = estimate->ranges.metric;
+  if (!err && metric >= METRIC_FIRST_COUNTER && metric < METRIC_LIMIT)
+    err = counter_metric (
+        &profile->counters,
+        estimate->stacks.counters.items[metric - METRIC_FIRST_COUNTER],
+        &metric);
+  if (err)
+    return error_wrap (err, "%s", job->name);
+  add_ranges (queue, job, profile);
+  queue->metrics |= metric < METRIC_LIMIT ? 1U << metric : 0;
+  queue->inferred_time += estimate->stacks.inferred_time;
+  queue->calls_without_site += estimate->calls_without_site;
+  queue->mcount = max_u64 (queue->mcount, estimate->mcount);
+  return NULL;
 }
 
 static struct error *
 flush (struct stack_queue *queue, struct profile *profile)
 {
-  threads_run ((struct thread_work){ .run = make_stacks,
+  threads_run ((struct thread_work){ .run = run_job,
                                      .data = queue,
                                      .task_count = queue->jobs.count },
                queue->threads);
@@ -113,21 +132,8 @@ flush (struct stack_queue *queue, struct profile *profile)
   for (size_t i = 0; !err && i < queue->jobs.count; i++)
     err = join_profile (queue, &queue->jobs.items[i], profile);
   clear_jobs (queue);
+  merge_facts (&profile->facts);
   return err;
-}
-
-static struct stack_job *
-add_job (struct stack_queue *queue, const char *name,
-         struct recording *recording, uint32_t thread,
-         const struct profile *profile)
-{
-  VECTOR_PUSH (&queue->jobs,
-               (struct stack_job){ .recording = *recording,
-                                   .image = profile->modules.items[0],
-                                   .name = xstrdup (name),
-                                   .thread = thread });
-  *recording = (struct recording){ 0 };
-  return VECTOR_LAST (&queue->jobs);
 }
 
 struct error *
@@ -135,26 +141,54 @@ stack_queue_add (struct stack_queue *queue, const char *name,
                  struct recording *recording, uint32_t thread,
                  struct profile *profile)
 {
-  add_job (queue, name, recording, thread, profile);
+  VECTOR_PUSH (&queue->jobs, (struct stack_job){
+                                 .recording = *recording,
+                                 .image = profile->modules.items[0],
+                                 .name = xstrdup (name),
+                                 .thread = thread,
+                                 .is_kept_apart = profile->files.count > 0 });
+  *recording = (struct recording){ 0 };
   return queue->jobs.count == QUEUE_LIMIT ? flush (queue, profile) : NULL;
+}
+
+/* Ranges of different metrics cannot be added up, so they prove nothing.  */
+static void
+finish_ranges (const struct stack_queue *queue, struct profile *profile)
+{
+  bool is_known = !(queue->metrics & ~(1U << profile_main_metric (profile)));
+  VECTOR_FOR_EACH (facts, &profile->facts)
+    {
+      facts->inclusive_min = is_known ? facts->inclusive_min : 0;
+      facts->inclusive_max
+          = is_known ? facts->inclusive_max + queue->unlisted_max : UINT64_MAX;
+    }
+  if (!is_known)
+    profile->file_ranges.count = 0;
 }
 
 struct error *
 stack_queue_finish (struct stack_queue *queue, const char *name,
-                    struct recording *sum, struct profile *profile)
+                    struct recording *sum, struct profile *profile,
+                    text_list *warnings)
 {
-  struct error *err = flush (queue, profile);
-  if (err)
+  const struct image *image = profile->modules.items[0];
+  AUTO_VECTOR span_list range = { 0 };
+  profiled_range_init (&range, sum, image);
+  struct error *err = profile->files.count
+                          ? NULL
+                          : stack_queue_add (queue, name, sum, 1, profile);
+  if (err || (err = flush (queue, profile)))
     return err;
-  struct stack_job *job = add_job (queue, name, sum, 1, profile);
-  bool has_stacks = profile->files.count > 0;
-  CLEANUP (model_deinit) struct model model = { 0 };
-  model_init (&model, queue, job,
-              has_stacks ? &profile->counters : &job->list.counters);
-  if (!has_stacks)
-    synthesise (&model, queue, job);
-  if (!(err = join_profile (queue, job, profile)))
-    ranges_add (&model.graph, &job->recording, &model.callbacks, profile);
-  clear_jobs (queue);
-  return err;
+  finish_ranges (queue, profile);
+  if (image->has_libraries && program_code (image))
+    libraries_list_calls (program_code (image), queue->mcount, profile);
+  profiled_range_describe (&range, profile, warnings);
+  if (queue->calls_without_site && !image->target.loses_callers)
+    note_add (
+        &profile->notes, NOTE_REMARK,
+        "The code has no call instruction where the profile puts %" PRIu64
+        " call%s, so the caller is left unknown. A signal handler and a "
+        "coroutine are entered in that way.",
+        queue->calls_without_site, plural (queue->calls_without_site));
+  return NULL;
 }

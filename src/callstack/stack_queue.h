@@ -1,12 +1,12 @@
 /* Recordings on their way into a profile; doc/stacks.md gives the model of
-   their stacks.  The stacks of several recordings are made in parallel, and
+   their stacks.  Several recordings are estimated in parallel, and
    join the profile in order, so the number of threads changes no result.  */
 
 #ifndef GP_GMON_CALLSTACK_STACK_QUEUE_H
 #define GP_GMON_CALLSTACK_STACK_QUEUE_H
 
-#include "callstack/stack_list.h"
 #include "callstack/stack_mode.h"
+#include "model/profile.h"
 #include "model/recording.h"
 
 /* Set MODE and THREADS, and zero the rest.  */
@@ -16,6 +16,10 @@ struct stack_queue
   unsigned threads;       /* How many may work, including the caller's.  */
   uint64_t inferred_time; /* The sum over the lists that have joined.  */
   VECTOR (struct stack_job) jobs;
+
+  /* Of the recordings that have joined.  */
+  uint64_t mcount, calls_without_site, unlisted_max;
+  uint32_t metrics; /* A bit for each that their ranges are of.  */
 };
 
 void stack_queue_deinit (struct stack_queue *queue);
@@ -27,11 +31,12 @@ struct error *stack_queue_add (struct stack_queue *queue, const char *name,
                                struct recording *recording, uint32_t thread,
                                struct profile *profile);
 
-/* Complete PROFILE, and give it the ranges that SUM proves.  That is the sum
-   of all its recordings, and is taken over likewise.  Unless PROFILE keeps its
-   files apart, SUM also gives it its stacks.  */
+/* Complete PROFILE.  SUM is the sum of all its recordings, which gives it its
+   stacks, and is taken over, unless it keeps its files apart.
+   What the recordings could not see is added to WARNINGS.  */
 struct error *stack_queue_finish (struct stack_queue *queue, const char *name,
                                   struct recording *sum,
-                                  struct profile *profile);
+                                  struct profile *profile,
+                                  text_list *warnings);
 
 #endif

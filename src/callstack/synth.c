@@ -1,23 +1,13 @@
 #include "callstack/synth.h"
 
-#include "base/sort.h"
 #include "callstack/cycle_model.h"
 #include "callstack/metric_flow.h"
+#include "callstack/tuning.h"
 
 /* A metric rises through a cycle by walks, which all step together.  Each
    makes one draw for each grain that it carries, and splits where its draws
    differ.  The draws at a state follow an evenly spread sequence, which errs
    far less than a random one.  */
-enum
-{
-  /* A walk heads out of the cycle after the first number of steps, and takes
-     the likeliest way out after the second number more.  */
-  ORDINARY_STEPS = 64,
-  OUTWARD_STEPS = 32,
-
-  /* Less than this fraction of a grain takes the likeliest way at once.  */
-  MIN_WALK_DIVISOR = 4
-};
 
 /* Adding the golden section of the range again and again visits each part of
    the range in proportion to its width.  */

@@ -6,6 +6,14 @@
 
 #include <stdint.h>
 
+/* Call sites.  These limits keep the work for each arc constant.  */
+enum
+{
+  CANDIDATE_LIMIT = 16,
+  BUCKET_LIMIT = 64,
+  SEARCH_BYTES = 512
+};
+
 /* Callers from the code.  A call site's weight is the number of samples near
    it, plus a fraction of its function's samples, plus a constant.  */
 static const double NEARBY_BYTES = 64;
@@ -27,6 +35,12 @@ enum
   CALLBACK_CALLS = 4,
   COMPARISON_CALLS = 1000
 };
+
+/* The most references after an address that are searched for its receiver.  */
+static const uint64_t REFERENCE_REACH = 64;
+
+/* A prologue ends with its call to mcount, which is at most this long.  */
+static const uint64_t MCOUNT_CALL_BYTES = 6;
 
 /* A prologue is far shorter than the time between samples.  It takes at least
    the first number of calls to get a sample there, and typically the second.
@@ -82,5 +96,21 @@ static const double COST_OF_FEWER_CALLS = 1.5;
 /* How far before a call its arguments are looked for, and how many calls that
    hand over a function are followed.  */
 static const uint64_t ARGUMENT_REACH = 256, MAX_HANDOVERS = 8;
+
+/* Walks.  One heads out of the cycle after the first number of steps, and
+   takes the likeliest way out after the second number more.  Less than a grain
+   over the divisor takes that way at once.  */
+static const unsigned ORDINARY_STEPS = 64, OUTWARD_STEPS = 32;
+static const uint64_t MIN_WALK_DIVISOR = 4;
+
+/* Stacks.  A metric's total has this many grains, and sharing among callers
+   may add this many frames: about 8 MB of them.  */
+static const uint64_t GRAINS = 1024, GRAINS_OF_CALLS = 128;
+static const double FRAME_BUDGET = 1 << 18;
+
+/* Ranges.  Beyond these limits of the work they get wider.  The bytes are of
+   code that is not known to have run.  */
+static const uint64_t SMALL_BYTE_BUDGET = 1 << 14, LARGE_BYTE_BUDGET = 2 << 20;
+static const uint64_t STEP_BUDGET = 1 << 21, EDGE_LIMIT = 200000;
 
 #endif

@@ -263,9 +263,9 @@ finish_stacks (struct profile_builder *builder)
   if (!builder->settings->per_file)
     wide_bins_resolve (&builder->wide_bins, &builder->sum,
                        builder->profile.modules.items[0]);
-  struct error *err
-      = stack_queue_finish (&builder->stacks, builder->notes.first_name,
-                            &builder->sum, &builder->profile);
+  struct error *err = stack_queue_finish (
+      &builder->stacks, builder->notes.first_name, &builder->sum,
+      &builder->profile, &builder->notes.warnings);
   builder->notes.inferred_time = builder->stacks.inferred_time;
   return err;
 }

@@ -2,9 +2,6 @@
 
 #include <inttypes.h>
 
-/* No program has code here.  */
-#define UNKNOWN_CALLEE (NO_ADDRESS - 1)
-
 void
 match_deinit (struct match *match)
 {
@@ -154,7 +151,7 @@ move_strays (struct recording *recording, const struct fit *fit)
   VECTOR_FOR_EACH (arc, &recording->arcs)
     if (callees_include (&fit->strays, arc->self))
       {
-        arc->self = UNKNOWN_CALLEE + fit->bias;
+        arc->self = ARC_TO_UNKNOWN + fit->bias;
         arcs++;
         calls += arc->count;
       }

@@ -146,6 +146,15 @@ profile_chain_at (const struct profile *profile, uint32_t module,
              : (struct line_chain){ line_chain_outermost (chain), NULL };
 }
 
+const struct function_facts *
+profile_facts_at (const struct profile *profile, uint64_t start)
+{
+  size_t rank = VECTOR_RANK (&profile->facts, start, start);
+  return rank && profile->facts.items[rank - 1].start == start
+             ? &profile->facts.items[rank - 1]
+             : NULL;
+}
+
 uint32_t
 profile_main_metric (const struct profile *profile)
 {

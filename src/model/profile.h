@@ -68,8 +68,10 @@ struct function_facts
   uint64_t inclusive_min, inclusive_max;
   bool is_startup;       /* It is main, or the caller of main.  */
   bool is_outside_range; /* Some or all of its code was not sampled.  */
-  bool has_arc, has_inferred_caller;
+  bool has_arc, may_miss_calls;
 };
+
+typedef VECTOR (struct function_facts) facts_list;
 
 /* The same bounds, from one of the files that are kept apart.  */
 struct file_range
@@ -111,7 +113,7 @@ struct profile
   const char *report_name;    /* The first text report, if made from those.  */
 
   /* In order of address, and empty if the stacks were measured.  */
-  VECTOR (struct function_facts) facts;
+  facts_list facts;
   VECTOR (struct library_call) library_calls;
 
   /* These are empty unless the input files are kept apart.  */
@@ -220,6 +222,10 @@ profile_line_path (const struct profile *profile, uint32_t module,
 {
   return profile->lines.items[module]->files.items[row->file];
 }
+
+/* Return the facts of module 0's function at START, or NULL.  */
+const struct function_facts *profile_facts_at (const struct profile *profile,
+                                               uint64_t start);
 
 /* The metric to show first: time, unless there is only a counter.  */
 uint32_t profile_main_metric (const struct profile *profile);

@@ -33,6 +33,9 @@ struct histogram
 /* The FROM of a call made by code outside the profiled object.  */
 #define ARC_FROM_OUTSIDE UINT64_MAX
 
+/* The SELF of a call to a place that counts no calls.  */
+#define ARC_TO_UNKNOWN (UINT64_MAX - 1)
+
 /* COUNT calls went to the function that holds SELF.  Their return address is
    in [FROM, FROM + BUCKET); with BUCKET 0, FROM is just in the caller.  */
 struct arc

@@ -9,16 +9,6 @@ enum
   ESTIMATES_NAMED = 3
 };
 
-static const struct function_facts *
-facts_of (const struct profile *profile, const struct table_function *function)
-{
-  size_t rank = VECTOR_RANK (&profile->facts, start, function->start);
-  return function->module == 0 && rank
-                 && profile->facts.items[rank - 1].start == function->start
-             ? &profile->facts.items[rank - 1]
-             : NULL;
-}
-
 /* Add AMOUNT to FUNCTION's upper bound, which stays within TOTAL.  */
 static void
 widen (struct table_function *function, uint64_t amount, uint64_t total)
@@ -76,7 +66,9 @@ apply_facts (struct function_list *functions, const struct profile *profile,
   uint64_t unrecorded = 0;
   VECTOR_FOR_EACH (function, functions)
     {
-      const struct function_facts *facts = facts_of (profile, function);
+      const struct function_facts *facts
+          = function->module ? NULL
+                             : profile_facts_at (profile, function->start);
       if (!facts)
         {
           function->inclusive_max = function->is_inlined ? 0 : total;
@@ -87,8 +79,7 @@ apply_facts (struct function_list *functions, const struct profile *profile,
       function->is_startup = facts->is_startup;
       function->is_outside_range = facts->is_outside_range;
       function->has_arc = facts->has_arc;
-      function->has_uncounted_calls
-          = function->calls && facts->has_inferred_caller;
+      function->has_uncounted_calls = function->calls && facts->may_miss_calls;
       if (!facts->is_startup
           && (!function->calls || function->has_uncounted_calls))
         unrecorded = min_u64 (unrecorded + function->inclusive_max, total);

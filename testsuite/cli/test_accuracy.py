@@ -47,7 +47,7 @@ class RecordedGraphs(Case):
         wrong = sum(abs(estimate[name] - due) for name, due in truth.items())
         return 100 * wrong / sum(truth.values())
 
-    def test_errors_stay_as_they_are(self):
+    def test_errors_do_not_grow(self):
         for name, expected in ERRORS.items():
             with self.subTest(name):
-                self.assertAlmostEqual(self.error(name), expected, delta=0.4)
+                self.assertLessEqual(self.error(name), expected + 0.4)

@@ -141,7 +141,8 @@ class LibraryCallers(TableCase):
     def test_time_in_a_prologue_shows_unrecorded_calls(self):
         self.check("handler", "install", "call_stored", 99, offset=4)
         rows = self.table(*self.resampled(self.program, "handler"))
-        self.assertEqual(rows["call_stored"]["range"], (100, 100))
+        self.assertEqual(rows["call_stored"]["share"], 100)
+        self.assertNotIn("uncounted_calls", rows["handler"])
 
     def test_a_neighbours_samples_show_no_calls(self):
         flags = "-O2", "-falign-functions=1", "-fopenmp", "-lm"
@@ -176,7 +177,7 @@ class LibraryCallers(TableCase):
         self.assertNotIn("unmeasured_calls", rows["check_ends"])
         program = programs.profiled(CALLERS, "-O2", "-fno-plt", "-fopenmp", "-lm")
         rows = self.table(*self.resampled(program, "react"))
-        self.assertEqual(rows["react"]["unmeasured_calls"], ["<plt>"])
+        self.assertEqual(rows["react"]["unmeasured_calls"], ["exp", "pow"])
         self.assertNotIn("unmeasured_calls", rows["check_ends"])
 
 

@@ -1,9 +1,9 @@
-#include "callstack/graph_builder.h"
+#include "callstack/estimate.h"
 
-#include "base/sort.h"
 #include "callstack/attribute.h"
 #include "callstack/code_callers.h"
 #include "callstack/split_functions.h"
+#include "program/program.h"
 
 static void
 add_node (struct graph *graph, const struct image *image, uint64_t address)
@@ -12,12 +12,6 @@ add_node (struct graph *graph, const struct image *image, uint64_t address)
       = graph->nodes.count ? VECTOR_LAST (&graph->nodes) : NULL;
   if (!last || address < last->start || address >= last->end)
     VECTOR_PUSH (&graph->nodes, image_span_at (image, address));
-}
-
-static uint32_t
-node_at (const struct graph *graph, uint64_t address)
-{
-  return (uint32_t)VECTOR_RANK (&graph->nodes, start, address) - 1;
 }
 
 /* Both lists are sorted, so they are merged.  */
@@ -100,27 +94,59 @@ infer_callers (struct graph *graph, struct callbacks *callbacks,
     use_links (graph, ran, links);
 }
 
-struct error *
-graph_build (struct graph *graph, struct callbacks *callbacks,
-             const struct recording *recording, struct code_cache *cache,
-             enum stack_mode mode, text_list *counters)
+/* Give GRAPH, which has its weights, its nodes and edges.  */
+static void
+link_graph (struct estimate *estimate, struct graph *graph,
+            struct callbacks *callbacks, const struct recording *recording,
+            enum stack_mode mode)
 {
-  struct error *err = attribute_weights (recording, cache, counters, graph);
-  if (err)
-    return err;
-
+  struct code_cache *cache = callbacks->cache;
   CLEANUP (ran_functions_deinit) struct ran_functions ran = { 0 };
   AUTO_VECTOR link_list links = { 0 };
   ran_functions_init (&ran, recording, cache->image, graph);
-  call_sites_resolve (recording, &ran, cache, &links);
-  if (mode == STACKS_INFERRED)
-    split_functions_link (&ran, &links);
+  estimate->calls_without_site
+      = call_sites_resolve (recording, &ran, cache, &links);
   use_links (graph, &ran, &links);
-  callbacks_init (callbacks, graph, &ran, recording, cache);
+  if (mode == STACKS_INFERRED
+      && split_functions_link (graph, &ran, cache, &links))
+    use_links (graph, &ran, &links);
+  callbacks_init (callbacks, graph, &ran, recording);
   if (mode == STACKS_INFERRED)
     infer_callers (graph, callbacks, recording, &ran, &links);
   for (size_t metric = 0; metric < METRIC_LIMIT; metric++)
     VECTOR_FOR_EACH (weight, &graph->weights[metric])
-      weight->node = node_at (graph, weight->address);
+      weight->node = graph_node_at (graph, weight->address);
+}
+
+struct error *
+estimate_init (struct estimate *estimate, struct recording *recording,
+               const struct image *image, enum stack_mode mode,
+               bool one_of_many)
+{
+  struct code_cache no_code = { .image = image },
+                    *cache = program_code (image);
+  CLEANUP (graph_deinit) struct graph graph = { 0 };
+  CLEANUP (callbacks_deinit)
+  struct callbacks callbacks = { .cache = cache ? cache : &no_code };
+  libraries_redirect_arcs (recording, callbacks.cache);
+  struct error *err = attribute_weights (recording, callbacks.cache,
+                                         &estimate->stacks.counters, &graph);
+  if (err)
+    return err;
+  link_graph (estimate, &graph, &callbacks, recording, mode);
+  /* Arcs that count samples already say how time is shared.  */
+  synth_stacks (&graph, image,
+                recording->arcs_are_samples ? STACKS_RECORDED : mode,
+                &estimate->stacks);
+  proved_ranges_init (&estimate->ranges, &graph, recording, &callbacks,
+                      one_of_many);
+  estimate->mcount = callbacks.mcount;
   return NULL;
+}
+
+void
+estimate_deinit (struct estimate *estimate)
+{
+  stack_list_deinit (&estimate->stacks);
+  free (estimate->ranges.facts.items);
 }

@@ -1,0 +1,464 @@
+#include "callstack/possible_calls.h"
+
+struct explorer
+{
+  struct possible_calls *found;
+  const struct graph *graph;
+  const struct image *image;
+  struct callbacks *callbacks;
+  uint32_t *vertex_of_function; /* VERTEX_ROOT until it has one.  */
+  size_t explored;
+  uint64_t budget;
+
+  /* The vertex for all the callers that leave no arc, such as libraries; or
+     VERTEX_ROOT as long as no call leads to one.  It calls the functions that
+     are exposed: those that are exported, or whose address is taken.  */
+  uint32_t library;
+  VECTOR (const struct function *) exposed;
+  bool *is_exposed; /* For each function.  */
+  size_t linked;    /* How many of the exposed functions it calls so far.  */
+  bool has_pointer_outside; /* Code outside the range calls through one.  */
+};
+
+static uint32_t
+node_of (const struct graph *graph, const struct function *function)
+{
+  size_t rank = VECTOR_RANK (&graph->nodes, start, function->start);
+  return rank && graph->nodes.items[rank - 1].function == function
+             ? (uint32_t)rank - 1
+             : NO_NODE;
+}
+
+static size_t
+number_of (const struct explorer *explorer, const struct function *function)
+{
+  return (size_t)(function - explorer->image->functions.items);
+}
+
+static bool
+is_outside (const struct explorer *explorer, const struct function *function)
+{
+  return profiled_range_misses (&explorer->callbacks->range, function);
+}
+
+static void
+add_edge (struct explorer *explorer, uint32_t from, uint32_t to)
+{
+  struct possible_calls *found = explorer->found;
+  /* Start-up code calls main once, and no pointer leads back there.  */
+  if (to > VERTEX_EXIT && to < found->startup_end
+      && !found->vertices.items[from].is_counted)
+    return;
+  found->vertices.items[from].has_callees = true;
+  VECTOR_PUSH (&found->graph.edges,
+               (struct edge){ .share = 1, .caller = from, .callee = to });
+}
+
+/* Add a call to the vertex *TO, which is made first if it is VERTEX_ROOT.  */
+static void
+add_call_to (struct explorer *explorer, uint32_t from, uint32_t *to,
+             const struct function *function, uint32_t node)
+{
+  struct possible_calls *found = explorer->found;
+  if (*to == VERTEX_ROOT)
+    {
+      *to = (uint32_t)found->vertices.count;
+      if (node != NO_NODE)
+        found->vertex_of_node[node] = *to;
+      if (function)
+        explorer->vertex_of_function[number_of (explorer, function)] = *to;
+      VECTOR_PUSH (&found->vertices,
+                   (struct vertex){ function, node, .first_caller = from });
+    }
+  add_edge (explorer, from, *to);
+}
+
+static struct vertex *
+add_call (struct explorer *explorer, uint32_t from,
+          const struct function *function)
+{
+  uint32_t *to = &explorer->vertex_of_function[number_of (explorer, function)];
+  add_call_to (explorer, from, to, function,
+               *to == VERTEX_ROOT ? node_of (explorer->graph, function)
+                                  : NO_NODE);
+  return &explorer->found->vertices.items[*to];
+}
+
+static void
+add_call_to_node (struct explorer *explorer, uint32_t from, uint32_t node)
+{
+  add_call_to (explorer, from, &explorer->found->vertex_of_node[node],
+               explorer->graph->nodes.items[node].function, node);
+}
+
+static void
+add_call_to_library (struct explorer *explorer, uint32_t from)
+{
+  add_call_to (explorer, from, &explorer->library, NULL, NO_NODE);
+}
+
+static void
+expose (struct explorer *explorer, const struct function *function)
+{
+  if (!function || explorer->is_exposed[number_of (explorer, function)])
+    return;
+  explorer->is_exposed[number_of (explorer, function)] = true;
+  VECTOR_PUSH (&explorer->exposed, function);
+}
+
+/* Whether the budget rules out FUNCTION, which then stays without a vertex. */
+static bool
+stays_unread (struct explorer *explorer, const struct function *function)
+{
+  bool is_unread = !explorer->budget && !is_outside (explorer, function)
+                   && node_of (explorer->graph, function) == NO_NODE;
+  explorer->found->has_unread_code |= is_unread;
+  return is_unread;
+}
+
+/* A tail call keeps the library's return address, so it leaves no arc.  */
+static void
+link_exposed (struct explorer *explorer, const struct function *function)
+{
+  if (stays_unread (explorer, function))
+    return;
+  add_call (explorer, explorer->library, function);
+  const reference_list *references
+      = callbacks_references (explorer->callbacks, function);
+  VECTOR_FOR_EACH (reference, references)
+    if (reference->kind == REFERENCE_JUMP)
+      expose (explorer, reference->target);
+}
+
+/* Add the edges and the callbacks whose sites are in [START, LAST].  */
+static void
+follow_sites (struct explorer *explorer, uint32_t from, uint64_t start,
+              uint64_t last)
+{
+  const struct graph *graph = explorer->graph;
+  const struct callbacks *callbacks = explorer->callbacks;
+  for (size_t i = VECTOR_RANK (&graph->edges, site, last);
+       i-- > 0 && graph->edges.items[i].site >= start;)
+    if (!edge_is_false (&graph->edges.items[i]))
+      add_call_to_node (explorer, from, graph->edges.items[i].callee);
+  for (size_t i = VECTOR_RANK (&callbacks->list, site, last);
+       i-- > 0 && callbacks->list.items[i].site >= start;)
+    {
+      const struct callback *callback = &callbacks->list.items[i];
+      if (callback->is_local || explorer->image->has_libraries)
+        add_call (explorer, callback->is_local ? from : VERTEX_UNKNOWN,
+                  callback->function);
+    }
+}
+
+/* A function that a library keeps for later is not under the one that handed
+   it over.  An address that is only loaded may be called from anywhere.  */
+static void
+follow_import (struct explorer *explorer, uint32_t from,
+               const struct reference *reference)
+{
+  enum callback_time time
+      = libraries_callback_time (&explorer->callbacks->libraries, reference);
+  if (!reference_is_branch (reference))
+    from = VERTEX_UNKNOWN;
+  if (time == CALLS_THE_STORED)
+    add_edge (explorer, from, VERTEX_EXIT);
+  else if (time != CALLS_NEVER)
+    add_call_to_library (explorer, time == CALLS_AT_EXIT    ? VERTEX_EXIT
+                                   : time == CALLS_ON_EVENT ? VERTEX_ROOT
+                                                            : from);
+}
+
+static void
+follow_address (struct explorer *explorer, const struct reference *reference)
+{
+  struct callbacks *callbacks = explorer->callbacks;
+  size_t rank = VECTOR_RANK (&callbacks->list, site, reference->site);
+  if (rank && callbacks->list.items[rank - 1].site == reference->site
+      && callbacks->list.items[rank - 1].is_local)
+    return;
+  expose (explorer, reference->target);
+  if (!stays_unread (explorer, reference->target)
+      && callbacks_may_miss_calls (callbacks, reference->target))
+    add_call (explorer, VERTEX_UNKNOWN, reference->target);
+}
+
+/* Add the call that BRANCH makes, if it may have left no arc.  Return false if
+   it cannot be followed.  */
+static bool
+follow_branch (struct explorer *explorer, uint32_t from,
+               const struct reference *branch)
+{
+  struct callbacks *callbacks = explorer->callbacks;
+  const struct function *target = branch->target;
+  bool is_recorded = profiled_range_holds (&callbacks->range, branch->site);
+  if (!target && branch->import && branch->operand)
+    return true;
+  if (!target)
+    {
+      /* A jump may lead into the middle of a function's cold part.  */
+      target = callbacks->range.count
+                   ? image_function_at (explorer->image, branch->operand)
+                   : NULL;
+      if (is_outside (explorer, target))
+        add_call (explorer, from, target);
+      else if (!is_recorded && !target)
+        add_call_to_library (explorer, from);
+      explorer->has_pointer_outside
+          |= !is_recorded && branch->kind == REFERENCE_CALL;
+      return false;
+    }
+  if (stays_unread (explorer, target))
+    return target->kind == FUNCTION_STUB;
+  /* mcount also drops a call while another thread is counting one.  */
+  if (!is_recorded || !callbacks_is_counted (callbacks, target)
+      || (callbacks->has_threads
+          && node_of (explorer->graph, target) != NO_NODE))
+    add_call (explorer, from, target)->is_called_from_outside |= !is_recorded;
+  return true;
+}
+
+/* Add what FUNCTION's code shows and no arc could.  Return whether it also has
+   a branch that cannot be followed.  */
+static bool
+follow_code (struct explorer *explorer, uint32_t from,
+             const struct function *function)
+{
+  struct callbacks *callbacks = explorer->callbacks;
+  const reference_list *references
+      = callbacks_references (callbacks, function);
+  bool is_open = !callbacks->code.set->finds_indirect_jumps;
+  VECTOR_FOR_EACH (reference, references)
+    {
+      if (callbacks->mcount && reference->operand == callbacks->mcount)
+        continue;
+      if (reference->import
+          || (explorer->image->has_libraries && reference->target
+              && reference->target->kind == FUNCTION_STUB))
+        follow_import (explorer, from, reference);
+      if (reference_is_address (reference))
+        follow_address (explorer, reference);
+      else if (reference_is_branch (reference))
+        is_open |= !follow_branch (explorer, from, reference);
+    }
+  return is_open;
+}
+
+/* The code of a node has been read already.  Other code is on the budget.  */
+static bool
+can_read (struct explorer *explorer, const struct vertex *vertex)
+{
+  if (!vertex->function || !explorer->callbacks->cache->functions)
+    return false;
+  uint64_t size = vertex->function->end - vertex->function->start;
+  if (vertex->node != NO_NODE || is_outside (explorer, vertex->function))
+    return true;
+  explorer->budget -= min_u64 (explorer->budget, size);
+  return explorer->budget > 0;
+}
+
+/* Code that is not read may call a library.  If it is outside the range, it
+   may also call anything that ran.  */
+static void
+follow_unread (struct explorer *explorer, uint32_t from,
+               const struct function *function)
+{
+  explorer->found->has_unread_code = true;
+  add_edge (explorer, from, VERTEX_UNKNOWN);
+  if (!is_outside (explorer, function))
+    return;
+  add_call_to_library (explorer, from);
+  if (!explorer->has_pointer_outside)
+    VECTOR_FOR_EACH (node, &explorer->graph->nodes)
+      expose (explorer, node->function);
+  explorer->has_pointer_outside = true;
+}
+
+static void
+explore_vertex (struct explorer *explorer, uint32_t from)
+{
+  struct vertex vertex = explorer->found->vertices.items[from];
+  const struct function *function = vertex.function;
+  if (from == explorer->library)
+    add_edge (explorer, from, VERTEX_UNKNOWN);
+  /* A stub's callers have what is behind it.  glibc's start-up code hands
+     atexit only the function that writes the profile.  */
+  else if (function
+           && (function->kind == FUNCTION_STUB
+               || strcmp (function->name, "__gmon_start__") == 0))
+    ;
+  else if (can_read (explorer, &vertex))
+    {
+      if (follow_code (explorer, from, function))
+        add_edge (explorer, from, VERTEX_UNKNOWN);
+    }
+  else if (!function_is_profiler (function))
+    follow_unread (explorer, from, function);
+
+  if (vertex.node != NO_NODE)
+    {
+      const struct span *span = &explorer->graph->nodes.items[vertex.node];
+      explorer->found->vertices.items[from].is_counted
+          = callbacks_is_counted (explorer->callbacks, function);
+      follow_sites (explorer, from, span->start, span->end - 1);
+    }
+  else if (function)
+    follow_sites (explorer, from, function->start, function->end - 1);
+}
+
+static void
+explore (struct explorer *explorer)
+{
+  for (;;)
+    if (explorer->explored < explorer->found->vertices.count)
+      explore_vertex (explorer, (uint32_t)explorer->explored++);
+    else if (explorer->library && explorer->linked < explorer->exposed.count)
+      link_exposed (explorer, explorer->exposed.items[explorer->linked++]);
+    else
+      return;
+}
+
+/* Those that ran come first, since the budget may not last for the others.  */
+static void
+explore_tables (struct explorer *explorer)
+{
+  struct callbacks *callbacks = explorer->callbacks;
+  const struct image *image = explorer->image;
+  const bool *is_in_table = callbacks->cache->is_in_table;
+  VECTOR_FOR_EACH (node, &explorer->graph->nodes)
+    if (is_in_table && node->function
+        && is_in_table[number_of (explorer, node->function)])
+      expose (explorer, node->function);
+  for (size_t i = 0; is_in_table && i < image->functions.count; i++)
+    {
+      const struct function *function = &image->functions.items[i];
+      if (!is_in_table[i])
+        continue;
+      if (!explorer->budget)
+        {
+          explorer->found->has_unread_code = true;
+          break;
+        }
+      expose (explorer, function);
+      if (callbacks_may_miss_calls (callbacks, function))
+        add_call (explorer, VERTEX_UNKNOWN, function);
+      explore (explorer);
+    }
+  VECTOR_FOR_EACH (symbol, &image->linkage.symbols)
+    if (symbol->is_export && callbacks->libraries.has_unknown)
+      expose (explorer, callbacks_export (callbacks, symbol));
+  explore (explorer);
+}
+
+/* What ran and is still unreached has an unknown caller.  That is first sought
+   above the functions that have no arc.  */
+static void
+explore_unreached (struct explorer *explorer)
+{
+  const struct graph *graph = explorer->graph;
+  for (int is_last = 0; is_last < 2; is_last++)
+    {
+      for (uint32_t node = 0; node < graph->nodes.count; node++)
+        if (explorer->found->vertex_of_node[node] == VERTEX_ROOT
+            && (is_last
+                || !callbacks_is_counted (explorer->callbacks,
+                                          graph->nodes.items[node].function)))
+          add_call_to_node (explorer, VERTEX_UNKNOWN, node);
+      explore (explorer);
+    }
+}
+
+/* Code that was not read may call anything that does not count calls, anything
+   outside the range, and a library.  */
+static void
+allow_for_unread_code (struct explorer *explorer)
+{
+  const struct graph *graph = explorer->graph;
+  struct callbacks *callbacks = explorer->callbacks;
+  for (uint32_t node = 0; node < graph->nodes.count; node++)
+    if (!callbacks_is_counted (callbacks, graph->nodes.items[node].function))
+      add_call_to_node (explorer, VERTEX_UNKNOWN, node);
+  if (callbacks->range.count && callbacks->cache->functions)
+    VECTOR_FOR_EACH (function, &explorer->image->functions)
+      if (is_outside (explorer, function))
+        add_call (explorer, VERTEX_UNKNOWN, function);
+  if (callbacks->libraries.some_call_back)
+    add_call_to_library (explorer, VERTEX_UNKNOWN);
+  explore (explorer);
+}
+
+/* A static program has an arc from the start-up code to main.  */
+static void
+add_main (struct explorer *explorer, const struct function *function)
+{
+  const struct graph *graph = explorer->graph;
+  uint32_t above = VERTEX_ROOT, main_node = node_of (graph, function);
+  VECTOR_FOR_EACH (edge, &graph->edges)
+    if (above == VERTEX_ROOT && edge->callee == main_node && edge->calls
+        && edge->caller != NODE_OUTSIDE && edge->caller != main_node
+        && !callbacks_is_counted (explorer->callbacks,
+                                  graph->nodes.items[edge->caller].function))
+      {
+        add_call_to_node (explorer, VERTEX_ROOT, edge->caller);
+        above = explorer->found->vertex_of_node[edge->caller];
+      }
+  add_call (explorer, above, function);
+  explorer->found->startup_end = explorer->found->vertices.count;
+}
+
+static void
+explore_all (struct explorer *explorer)
+{
+  struct possible_calls *found = explorer->found;
+  for (; explorer->explored <= VERTEX_EXIT; explorer->explored++)
+    VECTOR_PUSH (&found->vertices, (struct vertex){ .node = NO_NODE });
+  add_edge (explorer, VERTEX_ROOT, VERTEX_UNKNOWN);
+  add_edge (explorer, VERTEX_ROOT, VERTEX_EXIT);
+  add_edge (explorer, VERTEX_EXIT, VERTEX_UNKNOWN);
+  if (explorer->callbacks->main)
+    add_main (explorer, explorer->callbacks->main);
+  if (explorer->callbacks->libraries.pointers_call_back)
+    add_call_to_library (explorer, VERTEX_UNKNOWN);
+  follow_sites (explorer, VERTEX_UNKNOWN, ARC_FROM_OUTSIDE, ARC_FROM_OUTSIDE);
+  explore (explorer);
+  explore_tables (explorer);
+  explore_unreached (explorer);
+  if (found->has_unread_code)
+    allow_for_unread_code (explorer);
+}
+
+void
+possible_calls_init (struct possible_calls *possible,
+                     const struct graph *graph, struct callbacks *callbacks,
+                     uint64_t budget)
+{
+  const struct image *image = callbacks->cache->image;
+  AUTO_FREE uint32_t *vertex_of_function
+      = XCNEWVEC (uint32_t, image->functions.count);
+  AUTO_FREE bool *is_exposed = XCNEWVEC (bool, image->functions.count);
+  struct explorer explorer = { .found = possible,
+                               .graph = graph,
+                               .image = image,
+                               .callbacks = callbacks,
+                               .vertex_of_function = vertex_of_function,
+                               .budget = budget,
+                               .is_exposed = is_exposed };
+  possible->vertex_of_node = XCNEWVEC (uint32_t, graph->nodes.count);
+  explore_all (&explorer);
+  free (explorer.exposed.items);
+  VECTOR_FOR_EACH (vertex, &possible->vertices)
+    {
+      vertex->is_called_from_outside
+          |= explorer.has_pointer_outside && vertex->function
+             && is_exposed[number_of (&explorer, vertex->function)];
+      VECTOR_PUSH (&possible->graph.nodes, (struct span){ 0 });
+    }
+}
+
+void
+possible_calls_deinit (struct possible_calls *possible)
+{
+  free (possible->vertices.items);
+  free (possible->vertex_of_node);
+  graph_deinit (&possible->graph);
+}

@@ -1,0 +1,51 @@
+/* The graph of every call that may have run: the recorded ones, each that the
+   code shows and that could not be recorded, and those of libraries.  */
+
+#ifndef GP_GMON_CALLSTACK_POSSIBLE_CALLS_H
+#define GP_GMON_CALLSTACK_POSSIBLE_CALLS_H
+
+#include "callstack/callbacks.h"
+
+#define NO_NODE UINT32_MAX
+
+enum
+{
+  /* Above main, and above everything that has an unknown caller.  */
+  VERTEX_ROOT,
+
+  /* A call that cannot be followed leads here, and from here to whatever it
+     may reach without leaving an arc.  */
+  VERTEX_UNKNOWN,
+
+  /* Above the functions that run when the program exits.  */
+  VERTEX_EXIT
+};
+
+/* A node of the recorded graph, another function that may have run, or one of
+   the vertices that stand for no function.  */
+struct vertex
+{
+  const struct function *function;
+  uint32_t node;
+  uint32_t first_caller; /* It has a lower number.  */
+  bool is_counted, has_callees;
+  bool is_called_from_outside; /* By code outside the profiled range.  */
+};
+
+struct possible_calls
+{
+  VECTOR (struct vertex) vertices;
+  struct graph graph; /* Its nodes are the vertices.  */
+  uint32_t *vertex_of_node;
+  size_t startup_end; /* Main and its caller are the vertices before this.  */
+  bool has_unread_code;
+};
+
+/* Fill the zeroed POSSIBLE for GRAPH.  Read at most BUDGET bytes of code that
+   is in the profiled range and is not known to have run.  */
+void possible_calls_init (struct possible_calls *possible,
+                          const struct graph *graph,
+                          struct callbacks *callbacks, uint64_t budget);
+void possible_calls_deinit (struct possible_calls *possible);
+
+#endif
