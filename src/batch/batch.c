@@ -4,6 +4,7 @@
 #include "batch/batch.h"
 
 #include <inttypes.h>
+#include <sys/resource.h>
 
 #include "base/hash.h"
 #include "base/staging.h"
@@ -457,6 +458,11 @@ struct error *
 batch_run (const struct context *context, const struct batch_job *job,
            batch_reporter *reporter, void *data)
 {
+  /* Each thread, and each program in the cache, needs open files.  */
+  struct rlimit limit;
+  if (getrlimit (RLIMIT_NOFILE, &limit) == 0)
+    setrlimit (RLIMIT_NOFILE,
+               &(struct rlimit){ limit.rlim_max, limit.rlim_max });
   CLEANUP (batch_deinit)
   struct batch batch = { .threads = threads_usable (job->threads),
                          .unread.lock = PTHREAD_MUTEX_INITIALIZER,

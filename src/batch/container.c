@@ -57,28 +57,14 @@ unpacking_deinit (struct unpacking *state)
   free (state->folder);
 }
 
-/* Return PATH without empty parts or ".".  Each ".." takes back the part
-   before it if RESOLVE is set; then a path that climbs out gives NULL.  */
+/* Return PATH as a relative one, with "__" in place of each "..".  */
 static char *
-clean_path (const char *path, bool resolve)
+clean_path (const char *path)
 {
-  CLEANUP (text_list_deinit) text_list parts = { 0 };
-  AUTO_FREE char *copy = xstrdup (path);
-  for (char *rest = copy, *part; (part = strsep (&rest, "/"));)
-    {
-      bool climbs = strcmp (part, "..") == 0;
-      if (climbs && resolve && parts.count == 0)
-        return NULL;
-      if (climbs && resolve)
-        free (parts.items[--parts.count]);
-      else if (*part && strcmp (part, ".") != 0)
-        text_list_add (&parts, "%s", climbs ? "__" : part);
-    }
-  return parts.count ? text_list_join (&parts, "/") : NULL;
+  return path_normalise (path + strspn (path, "/"), DOT_DOT_MASKED);
 }
 
-/* Return ENTRY's name as a relative path, with "__" in place of each "..".
-   Return NULL if that is empty, or if it is part of an experiment.  */
+/* Return NULL if ENTRY's name is empty, or if it is part of an experiment.  */
 static char *
 member_name (struct archive_entry *entry)
 {
@@ -87,7 +73,7 @@ member_name (struct archive_entry *entry)
   if (strstr (name, EXPERIMENT_SUFFIX "/" ARCHIVE_FOLDER "/")
       || strstr (name, OWN_PREFIX))
     return NULL;
-  return clean_path (name, false);
+  return clean_path (name);
 }
 
 /* If ENTRY, which is called NAME, is a link that stays inside its container,
@@ -97,12 +83,12 @@ link_target (struct archive_entry *entry, const char *name)
 {
   const char *symbolic = archive_entry_symlink (entry);
   if (archive_entry_hardlink (entry))
-    return clean_path (archive_entry_hardlink (entry), false);
+    return clean_path (archive_entry_hardlink (entry));
   if (!symbolic || *symbolic == '/')
     return NULL;
   AUTO_FREE char *folder = path_folder (name);
   AUTO_FREE char *target = concat (folder, "/", symbolic, NULL);
-  return clean_path (target, true);
+  return path_normalise (target, DOT_DOT_BY_NAME);
 }
 
 static uint64_t
