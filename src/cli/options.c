@@ -99,9 +99,8 @@ Usage: %1$s [OPTION...] [EXE [PROFILE...]]\n\
        %1$s --batch OUTDIR [OPTION...] PATH...  convert an archive\n\
        %1$s --compare [--threshold PERCENT] BEFORE AFTER  what changed?\n\
        %1$s --info PROFILE [EXE]  describe PROFILE, and whether EXE fits\n\
-Convert gprof profiles (gmon.out) of EXE (a.out) to a gprofng experiment.\n\
-  -o, --output NAME.er     write a new experiment (default gmon.N.er)\n\
-  -O, --overwrite NAME.er  likewise, replacing an old experiment\n\
+Convert gprof profiles (gmon.out) of EXE (a.out) for gprofng (gmon.N.er).\n\
+  -o, --output NAME.er     name the experiment; -O, --overwrite replaces one\n\
       --html FILE          write a page: a profile, overview or comparison\n\
       --text, --callgrind, --pprof, --folded FILE  export; - is stdout\n\
       --json               print the result for scripts, or NAME.er's table\n\
