@@ -3,8 +3,9 @@
 
    It does so only if a child of this program cannot have been sampled, one
    profile holds all the samples of another, and so many of their bins are
-   equal that chance is ruled out.  It never removes calls: separate runs have
-   equal counts of those too.  */
+   equal that chance is ruled out.  Only the latest 64 profiles are
+   compared, which covers a family whose files are in order.  It never removes
+   calls: separate runs have equal counts of those too.  */
 
 #ifndef GP_GMON_CONVERT_FORKS_H
 #define GP_GMON_CONVERT_FORKS_H

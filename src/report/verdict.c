@@ -49,13 +49,26 @@ has_unlike_files (const struct comparison_side *side)
                 > 2 * sqrt (files->runs / (double)side->samples);
 }
 
+/* A total can have a narrower margin than the function that makes most of its
+   change.  */
+static bool
+has_changed (const struct comparison *comparison,
+             const struct compared_function *function)
+{
+  return function->self.is_significant
+         || (comparison->total.is_significant
+             && function->self.difference / comparison->total.difference
+                    > 0.5);
+}
+
 /* Whether FUNCTION is on WHICH side alone, and not just for want of a sample.
  */
 static bool
-is_lone (const struct compared_function *function, enum side which)
+is_lone (const struct comparison *comparison,
+         const struct compared_function *function, enum side which)
 {
   return !function->first[!which]
-         && (function->self.is_significant
+         && (has_changed (comparison, function)
              || compared_is_absent (function, !which));
 }
 
@@ -67,10 +80,10 @@ find_lone_caller (const struct comparison *comparison, enum side which)
   CLEANUP (map_deinit) struct map matched = { 0 };
   map_insert_text (&matched, "");
   VECTOR_FOR_EACH (function, &comparison->functions)
-    if (is_lone (function, !which))
+    if (is_lone (comparison, function, !which))
       map_insert_text (&matched, function->first[!which]->unmeasured_calls);
   VECTOR_FOR_EACH (function, &comparison->functions)
-    if (is_lone (function, which)
+    if (is_lone (comparison, function, which)
         && !map_find_text (&matched, function->first[which]->unmeasured_calls))
       return function;
   return NULL;
@@ -87,8 +100,8 @@ find_crossing (const struct comparison *comparison)
     {
       const struct saved_function *const *first = function->first;
       if (!first[BEFORE] || !first[AFTER])
-        has_lone |= function->self.is_significant;
-      else if (function->self.is_significant
+        has_lone |= has_changed (comparison, function);
+      else if (has_changed (comparison, function)
                && strcmp (first[BEFORE]->unmeasured_calls,
                           first[AFTER]->unmeasured_calls)
                       != 0)

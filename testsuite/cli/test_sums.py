@@ -319,7 +319,8 @@ class Mpi(Case):
         if not shutil.which("mpirun") or not shutil.which("mpicc"):
             self.skipTest("no MPI")
         page = (programs.TESTSUITE.parent / "doc/recipes.md").read_text()
-        recipe = re.search(r"## MPI.*?```sh\n(.*?)```", page, re.S)[1]
+        section = re.search(r"## MPI.*?\n## ", page, re.S)[0]
+        recipe = "".join(re.findall(r"```sh\n(.*?)```", section, re.S))
         programs.compile_to(
             self.dir / "app", programs.SOURCES / "ranks.c", compiler="mpicc"
         )
@@ -349,6 +350,8 @@ class Mpi(Case):
             self.assertEqual(rows["step"].calls, 5 + 6 + 7 + 8)
             seconds = sum(rank.seconds for rank in ranks)
             self.assertAlmostEqual(rows["<Total>"].self, seconds, delta=0.001)
+            self.assertEqual(viewer.functions(self.dir / "ranks.er")["step"].calls, 26)
+            self.assertIn("Thread 4 is run-1/", viewer.header(self.dir / "ranks.er"))
 
 
 @slow
