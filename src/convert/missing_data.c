@@ -61,8 +61,6 @@ why_no_calls (const struct image *program)
       "inlined",
       "Give the program with its symbols, to tell which"
     };
-  if (program->target.loses_callers)
-    return (struct explanation){ LOST_CALLERS_CAUSE, LOST_CALLERS_CURE };
   return (struct explanation){
     "every function that ran was inlined, has no call to mcount, or was "
     "called from a library, as main is",

@@ -5,6 +5,7 @@
 
 #include "convert/missing_data.h"
 #include "match/runtime.h"
+#include "program/machine/mcount.h"
 
 enum
 {
@@ -222,20 +223,27 @@ warn_of_missing_data (struct notes *notes, const struct profile *profile)
       || (profile->runs.cpu.sum > 0 && !notes->totals.samples))
     return;
   /* Calls from outside the range are lost, and that has its own warning.  */
+  const struct image *program = program_of (profile);
   bool ran_outside = false;
   VECTOR_FOR_EACH (facts, &profile->facts)
     ran_outside |= facts->is_outside_range;
-  if (notes->totals.calls == 0 && notes->from_c_library && !ran_outside)
-    warn_of (notes, "samples but no calls",
-             why_no_calls (program_of (profile)));
+  if (program && program->target.loses_callers && image_calls_mcount (program))
+    text_list_add (
+        &notes->warnings,
+        "Calls are missing or false: the program has code from "
+        "clang before version 20, which on this processor does not "
+        "tell mcount the caller. Compile with gcc or a newer clang.");
+  else if (notes->totals.calls == 0 && notes->from_c_library
+           && (!ran_outside || is_known_without_pg (program)))
+    warn_of (notes, "samples but no calls", why_no_calls (program));
   else if (notes->totals.calls == 0 && notes->inferred_time == 0)
     text_list_add (
         &notes->remarks,
         "The profile has samples but no calls, so there is no call tree.");
-  else if (notes->totals.samples == 0)
+  if (notes->totals.samples == 0)
     warn_of (notes, "calls but no samples",
              explain_no_samples (notes, profile));
-  if (notes->totals.samples)
+  else
     library_signs_warn (&notes->library_signs, &notes->warnings);
 }
 

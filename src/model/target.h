@@ -30,11 +30,6 @@ struct target
   bool loses_callers;
 };
 
-#define LOST_CALLERS_CAUSE                                                    \
-  "on this processor, clang before version 20 does not tell mcount the "      \
-  "caller"
-#define LOST_CALLERS_CURE "Compile with gcc or a newer clang"
-
 /* The processor's usual name, such as "x86_64" or "mips".  */
 const char *target_name (const struct target *target);
 

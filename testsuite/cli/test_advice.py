@@ -95,7 +95,7 @@ class Causes(Case):
                 mark = b"clang version "
                 exe.write_bytes(re.sub(mark + rb"\d\d", mark + version, built))
                 said = self.gp_gmon("app", "gmon.out").stderr
-                self.assertIn("samples but no calls", said)
+                self.assertRegex(said, "no calls|Calls are missing")
                 self.assertNotIn("not compiled", said)
                 self.assertEqual("clang before" in said, version != b"20", said)
 

@@ -42,8 +42,8 @@ the_layout_comes_from_the_file_whatever_the_hint (void)
     for (unsigned hint = 0; hint < LAYOUTS; hint++)
       {
         TEST_FILE file = gnu_file (layout);
-        file.hints.target
-            = (struct target){ EM_MIPS, file_in (hint).word, hint % 2, 0 };
+        file.hints.target = (struct target){ EM_MIPS, file_in (hint).word,
+                                             .big_endian = hint % 2 };
         put_histogram (&file, 0, 4096, 1024, 1000, 258);
         put_arc (&file, 0x120, 0x205, UINT32_MAX);
         put_arc (&file, 0x120, 0x205, 2);
