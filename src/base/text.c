@@ -5,6 +5,8 @@
 #include <unistd.h>
 #include <unistr.h>
 
+#include "base/ascii.h"
+
 enum
 {
   BYTE_ORDER_MARK = 0xfeff
@@ -166,4 +168,25 @@ text_list_join (const text_list *list, const char *separator)
     }
   bytebuf_string (&out, "");
   return (char *)out.data;
+}
+
+char *
+text_list_abridge (const text_list *list)
+{
+  text_list shown = { list->items, min_u64 (list->count, TEXTS_SHOWN), 0 };
+  AUTO_FREE char *names = text_list_join (&shown, ", ");
+  return shown.count < list->count
+             ? xasprintf ("%s and %zu more", names, list->count - shown.count)
+             : xstrdup (names);
+}
+
+char *
+text_take_line (char **text)
+{
+  char *line = *text, *end = line + strcspn (line, "\r\n");
+  *text = end + (has_prefix (end, "\r\n") ? 2 : *end != '\0');
+  while (end > line && is_blank (end[-1]))
+    end--;
+  *end = '\0';
+  return line + strspn (line, " \t");
 }

@@ -25,6 +25,9 @@ bool text_is_utf16 (struct cursor file);
    empty buffer COPY.  */
 struct cursor text_decode (struct cursor file, struct bytebuf *copy);
 
+/* Terminate the line at *TEXT, move past it, and return it trimmed.  */
+char *text_take_line (char **text);
+
 /* A list that owns its strings.  */
 typedef VECTOR (char *) text_list;
 
@@ -36,5 +39,9 @@ void text_list_deinit (text_list *list);
 
 /* The caller frees the result.  */
 char *text_list_join (const text_list *list, const char *separator);
+
+/* Likewise with commas, but after TEXTS_SHOWN items only count the rest.  */
+#define TEXTS_SHOWN 10
+char *text_list_abridge (const text_list *list);
 
 #endif

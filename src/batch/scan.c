@@ -11,7 +11,7 @@
 #include "base/stream.h"
 #include "experiment/experiment.h"
 #include "input/report.h"
-#include "program/listing.h"
+#include "program/wlink_map.h"
 
 #define NOT_REGULAR "a batch reads only regular files and folders"
 
@@ -81,7 +81,7 @@ starts_like (const struct bytebuf *head, const char *magic)
 static bool
 starts_like_program (const struct bytebuf *head)
 {
-  if (listing_is_wlink_map (head->data, head->size))
+  if (wlink_is_map (head->data, head->size))
     return true;
   if (head->size < sizeof (Elf32_Ehdr))
     return false;

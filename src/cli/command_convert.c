@@ -5,6 +5,7 @@
 #include "cli/print.h"
 #include "cli/summary.h"
 #include "convert/convert.h"
+#include "convert/missing_data.h"
 #include "input/report.h"
 #include "program/symbols.h"
 
@@ -112,12 +113,13 @@ check_outputs (struct outputs *outputs, const struct options *options,
 
 static struct error *
 add_profiles (struct conversion *conversion, const text_list *paths,
-              const struct input_hints *hints)
+              const struct image *program, const struct input_hints *hints)
 {
   VECTOR_FOR_EACH (path, paths)
     {
       CLEANUP (profile_file_deinit) struct profile_file file = { 0 };
-      struct error *err = profile_file_read (&file, *path, *path, hints);
+      struct error *err = why_no_file (
+          program, *path, profile_file_read (&file, *path, *path, hints));
       if (!err && !file.bytes.size && paths->count > 1)
         conversion_add_empty (conversion, *path);
       else if (err
@@ -166,8 +168,9 @@ convert (struct context *context, const struct options *options,
   CLEANUP (conversion_release)
   struct conversion *conversion = conversion_new (
       context, image, NULL, threads_usable (options->batch.threads));
-  err = executions ? executions_add (executions, conversion, image, settings)
-                   : add_profiles (conversion, profiles, &settings->hints);
+  err = executions
+            ? executions_add (executions, conversion, image, settings)
+            : add_profiles (conversion, profiles, image, &settings->hints);
   if (!err && !(err = conversion_write (conversion, &outputs)))
     print_result (conversion, &options->outputs, outputs.experiment.path);
   return err;

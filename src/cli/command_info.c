@@ -2,6 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/print.h"
+#include "convert/missing_data.h"
 #include "match/match.h"
 
 /* Where the histograms differ in rate or dimension, the first one's stands. */
@@ -181,8 +182,9 @@ command_info (struct context *context, const struct options *options)
   recording_list *recordings = NULL;
   struct error *err;
   if ((err = load_program (context, options, &programs.named))
-      || (err
-          = profile_file_read (&file, path, path, &context->settings.hints))
+      || (err = why_no_file (
+              programs.named, path,
+              profile_file_read (&file, path, path, &context->settings.hints)))
       || (err = profile_file_parse (&file, programs.named, &recordings)))
     return print_unless_ok (err);
   VECTOR_FOR_EACH (recording, recordings)

@@ -180,7 +180,7 @@ explain_absence (const struct execution *run, size_t index,
       run->profiles.count ? ", but only of other executables" : "");
   if (run->profiles.count)
     return error_advise (err, "Name the profiled one before --run", NULL);
-  if (runtime_lacks_profiling (program))
+  if (runtime_lacks_writer (program))
     return error_advise (error_append (err, ", which was not linked with -pg"),
                          "Compile and link with -pg, or name the profiled "
                          "executable before --run",

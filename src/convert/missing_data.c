@@ -1,5 +1,7 @@
 #include "convert/missing_data.h"
 
+#include <errno.h>
+
 #include "convert/library_time.h"
 #include "match/runtime.h"
 #include "program/machine/mcount.h"
@@ -67,4 +69,21 @@ why_no_calls (const struct image *program)
     "To see inlined functions, compile with -g and convert with --inline; to "
     "count their calls, compile with -fno-inline"
   };
+}
+
+struct error *
+why_no_file (const struct image *program, const char *path, struct error *err)
+{
+  if (!err || err->code != ENOENT || !strstr (lbasename (path), "gmon"))
+    return err;
+  if (program && runtime_is_hosted (program) && runtime_lacks_writer (program))
+    return error_append (err, ". The program writes none, because it was not "
+                              "linked with -pg");
+  if (!program)
+    error_append (err, ". Only a program that was linked with -pg writes one");
+  return error_append (err, ". The program must end by exit or by "
+                            "returning from main, not by a signal, _exit or "
+                            "exec. It writes into the folder that it is in by "
+                            "then, under the name in GMON_OUT_PREFIX if that "
+                            "is set");
 }

@@ -1,5 +1,5 @@
-/* Why a profile has no samples, or no calls.  A cause is offered only if the
-   program does not rule it out.  */
+/* Why a profile has no samples or no calls, or is not there.  A cause is
+   offered only if the program does not rule it out.  */
 
 #ifndef GP_GMON_CONVERT_MISSING_DATA_H
 #define GP_GMON_CONVERT_MISSING_DATA_H
@@ -23,6 +23,11 @@ struct explanation why_no_samples (const struct image *program,
 
 /* The writer is a C library.  */
 struct explanation why_no_calls (const struct image *program);
+
+/* Add the cause to ERR if it says that the profile PATH does not exist. Return
+   ERR, which may be NULL.  */
+struct error *why_no_file (const struct image *program, const char *path,
+                           struct error *err);
 
 /* Whether PROGRAM shows that none of it was compiled with -pg.  */
 bool is_known_without_pg (const struct image *program);

@@ -9,8 +9,6 @@
 
 enum
 {
-  NAMED_FILES = 10,
-
   /* Files that were copied together differ in date by less than this.  */
   COPY_SECONDS = 2,
 
@@ -22,32 +20,10 @@ void
 notes_deinit (struct notes *notes)
 {
   free (notes->first_name);
-  text_list_deinit (&notes->empty.names);
-  text_list_deinit (&notes->older.names);
+  text_list_deinit (&notes->empty);
+  text_list_deinit (&notes->older);
   text_list_deinit (&notes->remarks);
   text_list_deinit (&notes->warnings);
-}
-
-static void
-tally_add (struct file_tally *tally, const char *path)
-{
-  if (tally->count++ < NAMED_FILES)
-    text_list_add (&tally->names, "%s", path);
-}
-
-static char *
-tally_names (const struct file_tally *tally)
-{
-  AUTO_FREE char *names = text_list_join (&tally->names, ", ");
-  return tally->count > NAMED_FILES ? xasprintf (
-             "%s and %" PRIu32 " more", names, tally->count - NAMED_FILES)
-                                    : xstrdup (names);
-}
-
-void
-notes_add_empty (struct notes *notes, const char *path)
-{
-  tally_add (&notes->empty, path);
 }
 
 void
@@ -64,7 +40,7 @@ notes_add_date (struct notes *notes, const char *path,
   notes->has_newer |= age <= 0;
   notes->has_much_older |= age >= COPY_SECONDS;
   if (age > 0)
-    tally_add (&notes->older, path);
+    text_list_add (&notes->older, "%s", path);
 }
 
 static enum recording_kind
@@ -103,7 +79,6 @@ notes_add (struct notes *notes, const char *name,
       notes->moved_count++;
       notes->bias = bias;
     }
-  notes->from_c_library |= recording->range_rule == RANGE_TO_ETEXT;
   if (recording->date > notes->date)
     notes->date = recording->date;
   VECTOR_FOR_EACH (histogram, &recording->histograms)
@@ -120,6 +95,12 @@ notes_add (struct notes *notes, const char *name,
   VECTOR_FOR_EACH (warning, &recording->warnings)
     text_list_add (&notes->warnings, "%s: %s", name, *warning);
   return totals_add (&notes->totals, recording);
+}
+
+static bool
+is_from_c_library (const struct notes *notes)
+{
+  return notes->range_rule == RANGE_TO_ETEXT;
 }
 
 static bool
@@ -149,14 +130,14 @@ notes_check_not_empty (const struct notes *notes,
     return NULL;
   if (!notes->count && notes->empty.count)
     {
-      AUTO_FREE char *names = tally_names (&notes->empty);
+      AUTO_FREE char *names = text_list_abridge (&notes->empty);
       return error_advise (
           error_new ("%s: every file is empty", names),
           "Let the program exit normally, with room on the disk", NULL);
     }
   struct explanation why = explain_no_samples (notes, profile);
-  bool lacks_pg
-      = notes->from_c_library && is_known_without_pg (program_of (profile));
+  bool lacks_pg = is_from_c_library (notes)
+                  && is_known_without_pg (program_of (profile));
   return error_advise (
       error_new ("%s%s: no samples%s: %s%s", notes->first_name,
                  notes->count > 1 ? " and the others" : "",
@@ -171,9 +152,9 @@ warn_of_empty_files (struct notes *notes)
 {
   if (!notes->empty.count)
     return;
-  AUTO_FREE char *names = tally_names (&notes->empty);
+  AUTO_FREE char *names = text_list_abridge (&notes->empty);
   text_list_add (&notes->warnings,
-                 "Passed over %" PRIu32 " empty file%s: %s. A process leaves "
+                 "Passed over %zu empty file%s: %s. A process leaves "
                  "one if it is killed while writing, or the disk is full.",
                  notes->empty.count, plural (notes->empty.count), names);
 }
@@ -183,7 +164,7 @@ warn_of_older_files (struct notes *notes)
 {
   if (!notes->has_much_older && !(notes->older.count && notes->has_newer))
     return;
-  AUTO_FREE char *names = tally_names (&notes->older);
+  AUTO_FREE char *names = text_list_abridge (&notes->older);
   bool is_one = notes->older.count == 1;
   text_list_add (&notes->warnings,
                  "%s %s older than %s. If that was rebuilt since, %s from the "
@@ -197,7 +178,7 @@ warn_of_short_runs (struct notes *notes)
 {
   uint32_t runs = notes->count;
   uint64_t samples = notes->totals.samples;
-  if (runs > 1 && notes->from_c_library && samples
+  if (runs > 1 && is_from_c_library (notes) && samples
       && samples < (uint64_t)runs * FEW_TICKS)
     text_list_add (&notes->warnings,
                    "These %" PRIu32 " runs have only %.1f samples each. The "
@@ -233,7 +214,7 @@ warn_of_missing_data (struct notes *notes, const struct profile *profile)
         "Calls are missing or false: the program has code from "
         "clang before version 20, which on this processor does not "
         "tell mcount the caller. Compile with gcc or a newer clang.");
-  else if (notes->totals.calls == 0 && notes->from_c_library
+  else if (notes->totals.calls == 0 && is_from_c_library (notes)
            && (!ran_outside || is_known_without_pg (program)))
     warn_of (notes, "samples but no calls", why_no_calls (program));
   else if (notes->totals.calls == 0 && notes->inferred_time == 0)
@@ -330,7 +311,7 @@ describe_measurement (const struct notes *notes, const struct profile *profile,
               "%.1f%% of the time.",
               (double)notes->inferred_time / MICROSECONDS_PER_SECOND
                   / totals->seconds * 100);
-  if (notes->from_c_library)
+  if (is_from_c_library (notes))
     note_add (header, NOTE_UNMEASURED,
               "time in shared libraries, calls made "
               "by them, and some calls and time of threaded programs.");

@@ -19,13 +19,6 @@ enum recording_kind
   KIND_TRACE
 };
 
-/* How many files there are of one sort, and the names of the first few.  */
-struct file_tally
-{
-  uint32_t count;
-  text_list names;
-};
-
 struct notes
 {
   uint32_t count;
@@ -37,13 +30,13 @@ struct notes
   uint32_t moved_count;             /* How many had a load bias.  */
   uint64_t bias;                    /* The last such bias.  */
   uint64_t inferred_time; /* Under callers that only the code shows.  */
-  bool from_c_library, has_true_stacks;
+  bool has_true_stacks;
   enum range_rule range_rule; /* Of the latest recording.  */
   uint64_t range_end;         /* Likewise, at link time.  */
   struct library_signs library_signs;
 
-  struct file_tally empty;
-  struct file_tally older; /* Than PROGRAM.  */
+  text_list empty; /* The files that were passed over.  */
+  text_list older; /* Those older than PROGRAM.  */
   const char *program;
   bool has_newer, has_much_older;
 
@@ -56,8 +49,6 @@ void notes_deinit (struct notes *notes);
 /* Fail if the sums pass their limits.  */
 struct error *notes_add (struct notes *notes, const char *name,
                          const struct recording *recording, uint64_t bias);
-
-void notes_add_empty (struct notes *notes, const char *path);
 
 /* Compare the date of the profile PATH, which STATUS describes, with that of
    PROGRAM.  */

@@ -200,7 +200,7 @@ profile_builder_add (struct profile_builder *builder,
 void
 profile_builder_add_empty (struct profile_builder *builder, const char *path)
 {
-  notes_add_empty (&builder->notes, path);
+  text_list_add (&builder->notes.empty, "%s", path);
   if (builder->settings->per_file)
     add_file_as_thread (&builder->profile, path);
 }

@@ -11,9 +11,9 @@
 struct report_image
 {
   struct name_image names;
-  VECTOR (struct listed_lines) functions;
-  struct map files;
-  struct map lines; /* Each has a byte of its function.  */
+  struct map files, lines; /* Each line has a byte of its function.  */
+  VECTOR (struct line_row) rows;
+  VECTOR (uint32_t) bytes_used; /* For each function; 0 if it has no lines.  */
   struct line_table table;
 };
 

@@ -9,7 +9,6 @@
 
 enum
 {
-  NAMES_SHOWN = 5,
   /* Leaves room for what is added to a name in the archive and for sharing. */
   BASE_NAME_LIMIT = NAME_MAX - 64
 };
@@ -217,12 +216,9 @@ warn (text_list *paths, const char *cause, text_list *warnings)
   text_list_sort_unique (paths);
   if (!paths->count)
     return;
-  text_list shown = *paths;
-  shown.count = min_u64 (shown.count, NAMES_SHOWN);
-  AUTO_FREE char *names = text_list_join (&shown, ", ");
-  text_list_add (warnings, "Not stored: %zu source file%s that %s: %s%s.",
-                 paths->count, plural (paths->count), cause, names,
-                 shown.count < paths->count ? " and others" : "");
+  AUTO_FREE char *names = text_list_abridge (paths);
+  text_list_add (warnings, "Not stored: %zu source file%s that %s: %s.",
+                 paths->count, plural (paths->count), cause, names);
 }
 
 void

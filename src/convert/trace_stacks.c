@@ -8,8 +8,7 @@
 enum
 {
   /* A stack that is too deep starts again from this many inner frames.  */
-  FRAMES_KEPT = 64,
-  NAMES_SHOWN = 8
+  FRAMES_KEPT = 64
 };
 
 struct code_range
@@ -261,28 +260,28 @@ static void
 warn_of_unknown (const struct translation *translation, const char *name,
                  uint64_t count, text_list *warnings)
 {
-  AUTO_FREE char *absent = xstrdup ("");
-  size_t missing = 0;
+  const struct trace *trace = translation->trace;
+  AUTO_VECTOR text_list absent = { 0 };
   VECTOR_FOR_EACH (owner, translation->loaded)
-    if (owner->absence && ++missing <= NAMES_SHOWN + 1)
-      absent = reconcat (
-          absent, absent, missing == 1 ? "" : ", ",
-          missing <= NAMES_SHOWN ? owner->absence : "and others", NULL);
-  text_list_add (
-      warnings,
-      "%s: %" PRIu64 " of %zu samples are shown as <Unknown>.%s%s%s%s", name,
-      count, translation->trace->samples.count,
-      translation->map.has_overlap
-          ? " Different modules had the same addresses in turn."
-          : "",
-      missing ? " Not found: " : "", absent,
-      missing                        ? ". Put these in the profile's folder."
-      : translation->map.has_overlap ? ""
-      : translation->trace->modules.count
-              && trace_module_is_real_mode (translation->trace->modules.items)
-          ? " They are outside the program's code, as in DOS or the BIOS."
-          : " They are outside the code of every module; if the program was "
-            "moved when it was loaded, give --load-bias.");
+    if (owner->absence)
+      VECTOR_PUSH (&absent, owner->absence);
+  AUTO_FREE char *names = text_list_abridge (&absent);
+  AUTO_FREE char *missing
+      = absent.count ? concat (" Not found: ", names,
+                               ". Put these in the profile's folder.", NULL)
+                     : xstrdup ("");
+  const char *other_cause
+      = translation->map.has_overlap
+            ? " Different modules had the same addresses in turn."
+        : absent.count ? ""
+        : trace->modules.count
+                && trace_module_is_real_mode (trace->modules.items)
+            ? " They are outside the program's code, as in DOS or the BIOS."
+            : " They are outside the code of every module; if the program was "
+              "moved when it was loaded, give --load-bias.";
+  text_list_add (warnings,
+                 "%s: %" PRIu64 " of %zu samples are shown as <Unknown>.%s%s",
+                 name, count, trace->samples.count, other_cause, missing);
 }
 
 /* Only the recorded date can show that an ELF file was rebuilt.  */

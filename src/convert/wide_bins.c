@@ -15,19 +15,12 @@ enum
   NARROW_BIN = 8
 };
 
-/* Functions, by their numbers in the image: from FIRST up to END.  */
-struct function_run
-{
-  size_t first, end;
-};
-
 struct resolver
 {
   struct wide_bins *bins;
   const struct image *image;
   uint64_t typical_size;
-  size_t *ran_before; /* For each function: how many earlier ones ran.  */
-  VECTOR (size_t) ran;
+  span_list ran; /* The functions that are known to have run, in order.  */
   VECTOR (struct bin) out;
 };
 
@@ -37,15 +30,15 @@ wide_bins_deinit (struct wide_bins *bins)
   name_image_deinit (&bins->ranges);
 }
 
-static struct function_run
-functions_in (const struct image *image, uint64_t start, uint64_t end)
+/* The items of a sorted VECTOR that overlap BIN: from FIRST up to END.  */
+struct run
 {
-  struct function_run run
-      = { VECTOR_RANK (&image->functions, end, start),
-          VECTOR_RANK (&image->functions, start, end - 1) };
-  run.end = max_u64 (run.first, run.end);
-  return run;
-}
+  size_t first, end;
+};
+
+#define RUN_IN(vector, bin)                                                   \
+  ((struct run){ VECTOR_RANK (vector, end, (bin)->start),                     \
+                 VECTOR_RANK (vector, start, (bin)->end - 1) })
 
 static uint64_t
 median_size (const struct image *image)
@@ -58,80 +51,50 @@ median_size (const struct image *image)
   return sizes.count ? sizes.items[sizes.count / 2].count : 0;
 }
 
-static bool
-is_wide (const struct resolver *resolver, const struct bin *bin,
-         struct function_run run)
-{
-  return run.end - run.first > 1
-         && bin->end - bin->start
-                > max_u64 (resolver->typical_size, NARROW_BIN);
-}
-
-static void
-mark (struct resolver *resolver, uint64_t address)
-{
-  struct function_run run
-      = functions_in (resolver->image, address, address + 1);
-  if (run.end > run.first)
-    resolver->ran_before[run.first] = 1;
-}
-
 /* A function ran if it is in an arc, or if a bin with samples holds no other.
  */
 static void
 find_evidence (struct resolver *resolver, const struct recording *recording)
 {
-  size_t count = resolver->image->functions.count;
-  resolver->ran_before = XCNEWVEC (size_t, count + 1);
+  const struct image *image = resolver->image;
+  AUTO_FREE bool *has_run = XCNEWVEC (bool, image->functions.count);
+  AUTO_VECTOR VECTOR (struct bin) places = { 0 };
   VECTOR_FOR_EACH (arc, &recording->arcs)
     {
-      mark (resolver, arc->self);
-      if (arc->from != ARC_FROM_OUTSIDE)
-        mark (resolver, arc->from);
+      VECTOR_PUSH (&places, (struct bin){ arc->self, arc->self + 1, 0 });
+      VECTOR_PUSH (&places, (struct bin){ arc->from, arc->from + 1, 0 });
     }
   VECTOR_FOR_EACH (histogram, &recording->histograms)
-    VECTOR_FOR_EACH (bin, &histogram->bins)
-      {
-        struct function_run run
-            = functions_in (resolver->image, bin->start, bin->end);
-        if (run.end - run.first == 1)
-          resolver->ran_before[run.first] = 1;
-      }
-  for (size_t i = 0; i <= count; i++)
+    VECTOR_APPEND (&places, &histogram->bins);
+  VECTOR_FOR_EACH (place, &places)
     {
-      bool has_run = resolver->ran_before[i];
-      resolver->ran_before[i] = resolver->ran.count;
-      if (has_run)
-        VECTOR_PUSH (&resolver->ran, i);
+      struct run run = RUN_IN (&image->functions, place);
+      if (run.end == run.first + 1)
+        has_run[run.first] = true;
     }
+  VECTOR_FOR_EACH (function, &image->functions)
+    if (has_run[function - image->functions.items])
+      VECTOR_PUSH (&resolver->ran,
+                   (struct span){ function->start, function->end, function });
 }
 
-static struct bin
-overlap (const struct resolver *resolver, const struct bin *bin, size_t ran)
-{
-  const struct function *function
-      = &resolver->image->functions.items[resolver->ran.items[ran]];
-  return (struct bin){ max_u64 (bin->start, function->start),
-                       min_u64 (bin->end, function->end), 0 };
-}
-
-/* RAN indexes the list of functions that ran, not the image's functions.  */
+/* Share BIN by overlap among those functions that RAN.  */
 static void
-narrow (struct resolver *resolver, const struct bin *bin,
-        struct function_run ran)
+narrow (struct resolver *resolver, const struct bin *bin, struct run ran)
 {
   struct apportion split = { .amount = bin->count };
+  size_t first_part = resolver->out.count;
   for (size_t i = ran.first; i < ran.end; i++)
     {
-      struct bin part = overlap (resolver, bin, i);
+      const struct span *function = &resolver->ran.items[i];
+      struct bin part = { max_u64 (bin->start, function->start),
+                          min_u64 (bin->end, function->end), 0 };
       split.total_weight += part.end - part.start;
-    }
-  for (size_t i = ran.first; split.total_weight && i < ran.end; i++)
-    {
-      struct bin part = overlap (resolver, bin, i);
-      part.count = apportion_next (&split, part.end - part.start);
       VECTOR_PUSH (&resolver->out, part);
     }
+  for (struct bin *part = resolver->out.items + first_part;
+       part <= VECTOR_LAST (&resolver->out); part++)
+    part->count = apportion_next (&split, part->end - part->start);
   resolver->bins->narrowed_samples += bin->count;
 }
 
@@ -144,8 +107,7 @@ shown_name (const struct image *image, size_t number)
 }
 
 static void
-name_range (struct resolver *resolver, const struct bin *bin,
-            struct function_run run)
+name_range (struct resolver *resolver, const struct bin *bin, struct run run)
 {
   const struct image *image = resolver->image;
   struct name_image *ranges = &resolver->bins->ranges;
@@ -165,11 +127,10 @@ name_range (struct resolver *resolver, const struct bin *bin,
 static void
 resolve_bin (struct resolver *resolver, const struct bin *bin)
 {
-  struct function_run run
-      = functions_in (resolver->image, bin->start, bin->end);
-  struct function_run ran
-      = { resolver->ran_before[run.first], resolver->ran_before[run.end] };
-  if (!is_wide (resolver, bin, run))
+  struct run run = RUN_IN (&resolver->image->functions, bin);
+  struct run ran = RUN_IN (&resolver->ran, bin);
+  if (run.end <= run.first + 1
+      || bin->end - bin->start <= resolver->typical_size)
     {
       VECTOR_PUSH (&resolver->out, *bin);
       return;
@@ -199,7 +160,9 @@ wide_bins_resolve (struct wide_bins *bins, struct recording *recording,
   if (has_only_narrow_bins (recording))
     return;
   struct resolver resolver
-      = { .bins = bins, .image = image, .typical_size = median_size (image) };
+      = { .bins = bins,
+          .image = image,
+          .typical_size = max_u64 (median_size (image), NARROW_BIN) };
   find_evidence (&resolver, recording);
   VECTOR_FOR_EACH (histogram, &recording->histograms)
     {
@@ -210,7 +173,6 @@ wide_bins_resolve (struct wide_bins *bins, struct recording *recording,
       resolver.out.count = 0;
     }
   recording_normalise (recording);
-  free (resolver.ran_before);
   free (resolver.ran.items);
   free (resolver.out.items);
 }

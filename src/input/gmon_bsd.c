@@ -29,11 +29,15 @@ struct bsd_header
   bool spare_is_zero;
 };
 
+/* What a writer does that the file does not state.  */
 struct bsd_dialect
 {
   const char *name;
-  struct counters counters;
-  unsigned count_size;
+  bool (*is_likely) (const struct bsd_header *, const struct target *);
+  unsigned counter_size; /* 0 if the header may give FreeBSD's type.  */
+  unsigned count_size;   /* Of an arc; 0 for a whole word.  */
+  void (*describe) (const struct bsd_header *, struct recording *);
+  const char *note;
 };
 
 static size_t
@@ -84,12 +88,26 @@ bsd_bin_width (const struct histogram *histogram, uint64_t size)
   return 0;
 }
 
+/* The bytes for each counter if EXTRA is a type of FreeBSD's, otherwise 0.  */
+static unsigned
+typed_width (const struct bsd_header *header)
+{
+  int64_t bits = llabs (header->extra);
+  return bits == 8 || bits == 16 || bits == 32 || bits == 64
+             ? (unsigned)bits / 8
+             : 0;
+}
+
 static struct error *
-read_bins (struct bsd_header *header, struct counters counters,
+read_bins (struct bsd_header *header, unsigned counter_size,
            struct reading *reading)
 {
   struct histogram *histogram = &header->histogram;
   size_t start = header->in.offset;
+  struct counters counters = { .width = counter_size ? counter_size : 2 };
+  if (!counter_size && typed_width (header))
+    counters = (struct counters){ .width = typed_width (header),
+                                  .is_signed = header->extra < 0 };
   /* ssp writes a byte for each byte of its range, which may be odd.  */
   if (header->arcs_offset < start
       || (bsd_counter_bytes (header) % counters.width
@@ -138,8 +156,10 @@ bsd_read_body (struct bsd_header header, const struct bsd_dialect *dialect,
 {
   struct recording *recording
       = reading_begin (reading, dialect->name, &header.in);
-  struct error *err = read_bins (&header, dialect->counters, reading);
-  if (err || (err = read_arcs (&header, dialect->count_size, reading)))
+  unsigned count_size
+      = dialect->count_size ? dialect->count_size : header.in.word_size;
+  struct error *err = read_bins (&header, dialect->counter_size, reading);
+  if (err || (err = read_arcs (&header, count_size, reading)))
     return err;
 
   /* The BSDs round a caller's address as they do a sample's, but NuttX uses
@@ -150,6 +170,10 @@ bsd_read_body (struct bsd_header header, const struct bsd_dialect *dialect,
                    max_u64 (width, 2 * header.in.word_size));
   if (histogram_is_aligned (histogram) && width == USUAL_BIN_WIDTH)
     recording->range_rule = RANGE_TO_ETEXT;
+  if (dialect->describe)
+    dialect->describe (&header, recording);
+  if (dialect->note)
+    text_list_add (&recording->notes, "%s", dialect->note);
   return NULL;
 }
 
@@ -177,16 +201,6 @@ has_bsd_signature (struct cursor file)
 {
   struct bsd_header header;
   return find_header (file, &header);
-}
-
-/* The bytes for each counter if EXTRA is a type of FreeBSD's, otherwise 0.  */
-static unsigned
-typed_width (const struct bsd_header *header)
-{
-  int64_t bits = llabs (header->extra);
-  return bits == 8 || bits == 16 || bits == 32 || bits == 64
-             ? (unsigned)bits / 8
-             : 0;
 }
 
 static bool
@@ -249,45 +263,11 @@ looks_like_ssp (const struct bsd_header *header, const struct target *target)
          && bsd_counter_bytes (header) == histogram_span (&header->histogram);
 }
 
-static struct bsd_dialect
-choose_dialect (const struct bsd_header *header, const struct reading *reading)
+static bool
+looks_like_pmcstat (const struct bsd_header *header,
+                    const struct target *target)
 {
-  const struct target *target = &reading->hints.target;
-  unsigned word = header->in.word_size;
-  struct counters plain = { .width = 2 };
-  struct counters typed
-      = { .width = typed_width (header), .is_signed = header->extra < 0 };
-  typed = typed.width ? typed : plain;
-
-  bool freebsd = looks_like_freebsd (header, target);
-  if (reading_is_from (reading, "pmcstat",
-                       freebsd && header->histogram.rate == 0))
-    return (struct bsd_dialect){ "pmcstat", typed, word };
-  if (reading_is_from (reading, "freebsd", freebsd))
-    return (struct bsd_dialect){ "freebsd", typed, word };
-  if (reading_is_from (reading, "ssp", looks_like_ssp (header, target)))
-    return (struct bsd_dialect){ "ssp", plain, 4 };
-  if (reading_is_from (reading, "mingw", looks_like_mingw (header, target)))
-    return (struct bsd_dialect){ "mingw", plain, 4 };
-  if (reading_is_from (reading, "psp", looks_like_psp (header, target)))
-    return (struct bsd_dialect){ "psp", { .width = 4 }, word };
-  return (struct bsd_dialect){ "bsd", plain, word };
-}
-
-/* Other writers' garbage can look like OpenBSD's size of the arcs, so a
-   mismatch is only a warning.  */
-static void
-check_stated_arcs (const struct bsd_header *header,
-                   struct recording *recording)
-{
-  uint64_t bytes = (uint32_t)header->extra;
-  uint64_t stated = bytes / bsd_arc_size (header);
-  if (header->spare_is_zero && bytes % bsd_arc_size (header) == 0
-      && stated <= MOST_ARCS && stated > recording->arcs.count)
-    text_list_add (&recording->warnings,
-                   "If this profile is from OpenBSD, it is cut short at "
-                   "offset %zu: it holds %zu of its %u arcs.",
-                   header->in.size, recording->arcs.count, (unsigned)stated);
+  return header->histogram.rate == 0 && looks_like_freebsd (header, target);
 }
 
 /* Cygwin's profiler has no arcs, and does not round the end of its range.  */
@@ -303,21 +283,36 @@ describe_range (const struct bsd_header *header, struct recording *recording)
     recording->range_rule = RANGE_SECTION;
 }
 
+/* Other writers' garbage can look like OpenBSD's size of the arcs, so a
+   mismatch is only a warning.  */
 static void
-describe_ssp (struct recording *recording)
+describe_bsd (const struct bsd_header *header, struct recording *recording)
+{
+  describe_range (header, recording);
+  uint64_t bytes = (uint32_t)header->extra;
+  uint64_t stated = bytes / bsd_arc_size (header);
+  if (header->spare_is_zero && bytes % bsd_arc_size (header) == 0
+      && stated <= MOST_ARCS && stated > recording->arcs.count)
+    text_list_add (&recording->warnings,
+                   "If this profile is from OpenBSD, it is cut short at "
+                   "offset %zu: it holds %zu of its %u arcs.",
+                   header->in.size, recording->arcs.count, (unsigned)stated);
+}
+
+static void
+describe_ssp (const struct bsd_header *header ATTRIBUTE_UNUSED,
+              struct recording *recording)
 {
   struct histogram *histogram = recording->histograms.items;
   snprintf (histogram->dimension, DIMENSION_SIZE, "instructions");
   histogram->rate = 1;
   VECTOR_FOR_EACH (arc, &recording->arcs)
     arc->bucket = 0;
-  text_list_add (&recording->notes,
-                 "ssp counts instructions, not time, and each count wraps at "
-                 "65536.  Its calls into DLLs are under <Unknown>.");
 }
 
 static void
-describe_pmcstat (struct recording *recording)
+describe_pmcstat (const struct bsd_header *header ATTRIBUTE_UNUSED,
+                  struct recording *recording)
 {
   struct histogram *histogram = recording->histograms.items;
   if (histogram->rate == 0)
@@ -326,38 +321,32 @@ describe_pmcstat (struct recording *recording)
   recording->arcs_are_samples = true;
   VECTOR_FOR_EACH (arc, &recording->arcs)
     arc->bucket = 0;
-  text_list_add (&recording->notes, "pmcstat samples a hardware event.");
 }
 
 static void
-describe_psp (struct recording *recording)
+describe_psp (const struct bsd_header *header ATTRIBUTE_UNUSED,
+              struct recording *recording)
 {
   static const uint16_t mips[] = { EM_MIPS, EM_NONE };
   recording->range_rule = RANGE_FREE;
   recording->firmware_machines = mips;
-  text_list_add (&recording->notes,
-                 "The PSP library charges each sample to the function that "
-                 "was entered last.");
 }
 
-static void
-describe (const struct bsd_header *header, struct recording *recording)
-{
-  const char *writer = recording->format;
-  if (strcmp (writer, "bsd") == 0 || strcmp (writer, "mingw") == 0)
-    describe_range (header, recording);
-  if (strcmp (writer, "bsd") == 0)
-    check_stated_arcs (header, recording);
-  else if (strcmp (writer, "mingw") == 0)
-    text_list_add (&recording->notes,
-                   "mingw-w64 samples only the main thread, by elapsed time.");
-  else if (strcmp (writer, "ssp") == 0)
-    describe_ssp (recording);
-  else if (strcmp (writer, "psp") == 0)
-    describe_psp (recording);
-  else if (strcmp (writer, "pmcstat") == 0)
-    describe_pmcstat (recording);
-}
+/* The first that fits is taken, and otherwise the last.  */
+static const struct bsd_dialect dialects[] = {
+  { "pmcstat", looks_like_pmcstat, 0, 0, describe_pmcstat,
+    "pmcstat samples a hardware event." },
+  { "freebsd", looks_like_freebsd, 0, 0, NULL, NULL },
+  { "ssp", looks_like_ssp, 2, 4, describe_ssp,
+    "ssp counts instructions, not time, and each count wraps at 65536.  Its "
+    "calls into DLLs are under <Unknown>." },
+  { "mingw", looks_like_mingw, 2, 4, describe_range,
+    "mingw-w64 samples only the main thread, by elapsed time." },
+  { "psp", looks_like_psp, 4, 0, describe_psp,
+    "The PSP library charges each sample to the function that was entered "
+    "last." },
+  { "bsd", NULL, 2, 0, describe_bsd, NULL },
+};
 
 static struct error *
 read_bsd (struct cursor file, struct reading *reading)
@@ -365,11 +354,13 @@ read_bsd (struct cursor file, struct reading *reading)
   struct bsd_header header;
   if (!find_header (file, &header) || header.in.overrun)
     return cut_short (&file, "header", 0);
-  struct bsd_dialect dialect = choose_dialect (&header, reading);
-  struct error *err = bsd_read_body (header, &dialect, reading);
-  if (!err)
-    describe (&header, VECTOR_LAST (&reading->recordings));
-  return err;
+  const struct bsd_dialect *dialect = dialects;
+  while (dialect->is_likely
+         && !reading_is_from (
+             reading, dialect->name,
+             dialect->is_likely (&header, &reading->hints.target)))
+    dialect++;
+  return bsd_read_body (header, dialect, reading);
 }
 
 const struct input_format bsd_format = {
@@ -451,8 +442,7 @@ read_old_bsd (struct cursor file, struct reading *reading)
 {
   struct bsd_header header = { 0 };
   find_old_header (file, &header);
-  struct bsd_dialect dialect
-      = { "old-bsd", { .width = 2 }, header.in.word_size };
+  const struct bsd_dialect dialect = { "old-bsd", .counter_size = 2 };
   return bsd_read_body (header, &dialect, reading);
 }
 

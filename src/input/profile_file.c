@@ -1,18 +1,10 @@
 #include "input/profile_file.h"
 
-#include <errno.h>
-
 #include "base/content.h"
 
 enum
 {
   SHORTEST_BUILD_ID = 16
-};
-
-struct parsed_profile
-{
-  struct target target;
-  recording_list recordings;
 };
 
 struct error *
@@ -23,25 +15,18 @@ profile_file_read (struct profile_file *file, const char *source,
   struct error *err = content_read (source, path, &file->bytes, &file->status);
   if (!err && S_ISREG (file->status.st_mode))
     file->date = file->status.st_mtime;
-  if (err && strstr (lbasename (path), "gmon") && access (source, F_OK) != 0
-      && errno == ENOENT)
-    error_append (err, ". A program writes its profile if it was linked with "
-                       "-pg and ends by exit or by returning from main, not "
-                       "by a signal, _exit or exec. It writes into the folder "
-                       "that it is in by then, under the name in "
-                       "GMON_OUT_PREFIX if that is set");
   return err;
 }
 
 void
 profile_file_deinit (struct profile_file *file)
 {
-  VECTOR_FOR_EACH (parsed, &file->parsed)
+  VECTOR_FOR_EACH (parsed, &file->parsed.entries)
     {
-      recording_list_deinit (&(*parsed)->recordings);
-      free (*parsed);
+      recording_list_deinit ((*parsed)->value);
+      free ((*parsed)->value);
     }
-  free (file->parsed.items);
+  map_deinit (&file->parsed);
   bytebuf_deinit (&file->bytes);
 }
 
@@ -65,28 +50,28 @@ profile_file_parse (struct profile_file *file, const struct image *program,
                     recording_list **recordings)
 {
   file->hints.target = program ? program->target : (struct target){ 0 };
-  VECTOR_FOR_EACH (parsed, &file->parsed)
-    if (target_equals (&(*parsed)->target, &file->hints.target))
-      {
-        *recordings = &(*parsed)->recordings;
-        return NULL;
-      }
+  const struct target *target = &file->hints.target;
+  const unsigned key[] = { target->machine, target->word_size,
+                           target->big_endian, target->system };
+  struct map_entry *entry = map_insert (&file->parsed, key, sizeof key);
+  if (!entry->value)
+    entry->value = XCNEW (recording_list);
+  *recordings = entry->value;
+  if ((*recordings)->count)
+    return NULL;
 
-  struct parsed_profile fresh = { .target = file->hints.target };
   struct error *err = input_parse (file->bytes.data, file->bytes.size,
-                                   &file->hints, &fresh.recordings);
+                                   &file->hints, *recordings);
   if (err)
     return error_advise (error_wrap (err, "%s", file->path),
                          "If it is the right file, copy it again, or run the "
                          "program again to get a new one",
                          NULL);
-  VECTOR_FOR_EACH (recording, &fresh.recordings)
+  VECTOR_FOR_EACH (recording, *recordings)
     {
       if (!recording->date)
         recording->date = file->date;
       read_build_id (file->path, recording);
     }
-  VECTOR_PUSH (&file->parsed, xmemdup (&fresh, sizeof fresh, sizeof fresh));
-  *recordings = &(*VECTOR_LAST (&file->parsed))->recordings;
   return NULL;
 }

@@ -16,7 +16,7 @@ struct profile_file
   struct stat status;
   struct bytebuf bytes;
   struct input_hints hints;
-  VECTOR (struct parsed_profile *) parsed;
+  struct map parsed; /* From a target to its recordings.  */
 };
 
 /* Fill the zeroed FILE from SOURCE, which is "-" for standard input.  PATH is

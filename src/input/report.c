@@ -5,8 +5,6 @@
 
 enum
 {
-  FIRST_READ_SIZE = REPORT_REACH >> 6,
-
   /* A table takes about as much memory as this many rows.  */
   RECORDS_PER_TABLE = 32
 };
@@ -102,18 +100,12 @@ report_is_in (const unsigned char *start, size_t size)
 bool
 report_is_file (const char *path)
 {
-  for (size_t wanted = FIRST_READ_SIZE; wanted <= REPORT_REACH; wanted <<= 6)
-    {
-      CLEANUP (bytebuf_deinit) struct bytebuf head = { 0 };
-      if (!content_peek (path, wanted, &head)
-          || !report_may_follow (head.data, head.size))
-        return false;
-      if (report_is_in (head.data, head.size))
-        return true;
-      if (head.size < wanted)
-        return false;
-    }
-  return false;
+  CLEANUP (bytebuf_deinit) struct bytebuf head = { 0 };
+  CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
+  return content_peek (path, REPORT_PEEK_SIZE, &head)
+         && report_may_follow (head.data, head.size)
+         && content_peek (path, REPORT_REACH, &text)
+         && report_is_in (text.data, text.size);
 }
 
 /* The tables that have been read, but are not yet in a recording.  */

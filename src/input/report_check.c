@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "base/sort.h"
 #include "input/report_table.h"
 
 /* The most that the true value of a figure in ROW can differ from the printed
@@ -147,8 +148,7 @@ sort_rows (row_pointers *sorted, struct report_table *table)
 {
   VECTOR_FOR_EACH (row, &table->rows)
     VECTOR_PUSH (sorted, row);
-  if (sorted->count)
-    qsort (sorted->items, sorted->count, sizeof (struct row *), compare_rows);
+  VECTOR_QSORT (sorted, compare_rows);
 }
 
 /* Return the sign of ENTRY's time minus ROW's, or 0 if they may be equal.

@@ -31,10 +31,8 @@ struct listed_function
 struct row_time
 {
   uint64_t address;
-  double self;
-  double slack;           /* The error of SELF, if a finer column gave it.  */
-  double possible_excess; /* How much of SELF may be due to rounding.  */
-  double likely_excess;   /* How much of that the percentages point to.  */
+  double self, error;
+  bool is_refined; /* A finer column gave another value than the printed.  */
 };
 
 struct recorder
@@ -156,11 +154,10 @@ struct figure
 static struct figure
 more_precise (struct figure a, struct figure b)
 {
-  return b.error < a.error && fabs (a.value - b.value) <= a.error + b.error
-             ? (struct figure){ fmin (fmax (b.value, a.value - a.error),
-                                      a.value + a.error),
-                                b.error }
-             : a;
+  if (b.error >= a.error || fabs (a.value - b.value) > a.error + b.error)
+    return a;
+  b.value = fmin (fmax (b.value, a.value - a.error), a.value + a.error);
+  return b;
 }
 
 /* A row states its time up to three times: as such, as a percentage and as an
@@ -201,20 +198,13 @@ time_of (const struct recorder *recorder, const struct report_table *table,
   double printed = row->self * table->scale;
   double rounding = row->rounding * table->scale;
   struct figure time = most_precise_time (recorder, table, row);
-  double slack = fmin (time.error + time.value * GPROF_EXCESS, rounding);
+  double error = fmin (time.error + time.value * GPROF_EXCESS, rounding);
   double whole = in_whole_samples (recorder, time.value);
-  if (fabs (whole - time.value) <= slack && fabs (whole - printed) <= rounding)
+  if (fabs (whole - time.value) <= error && fabs (whole - printed) <= rounding)
     time.value = whole;
-  if (fabs (time.value - printed) > rounding / 100)
-    return (struct row_time){ .self = time.value, .slack = slack };
-
-  double possible = fmin (printed, rounding);
-  double finer
-      = row->percent / 100 * recorder->total - row->children * table->scale;
-  return (struct row_time){ .self = printed,
-                            .possible_excess = possible,
-                            .likely_excess
-                            = fmin (fmax (printed - finer, 0), possible) };
+  bool is_refined = fabs (time.value - printed) > rounding / 100;
+  return (struct row_time){ 0, is_refined ? time.value : printed,
+                            fmin (error, time.value), is_refined };
 }
 
 static void
@@ -320,12 +310,6 @@ to_count (double value)
 }
 
 static double
-fraction (double part, double whole)
-{
-  return part > 0 && whole > 0 ? fmin (part / whole, 1) : 0;
-}
-
-static double
 sum_of_times (const struct recorder *recorder)
 {
   double sum = 0;
@@ -334,42 +318,34 @@ sum_of_times (const struct recorder *recorder)
   return sum;
 }
 
-/* The rows can be more precise than the printed total.  If they then miss it
-   by no more than their own errors, they share the difference.  */
-static void
-fit_finer_times (struct recorder *recorder)
+/* Move the rows, or only the refined ones, so that they add up to the total.
+   Return false if one would have to move by more than its error.  */
+static bool
+share_surplus (struct recorder *recorder, double surplus, bool only_refined)
 {
-  double sum = sum_of_times (recorder), slack = 0;
-  double whole = in_whole_samples (recorder, sum);
+  double room = 0;
   VECTOR_FOR_EACH (time, &recorder->times)
-    slack += time->slack;
-  if (slack > 0 && fabs (whole - recorder->total) <= recorder->total_rounding)
-    recorder->total = whole;
-  if (slack > 0 && fabs (recorder->total - sum) <= slack)
-    VECTOR_FOR_EACH (time, &recorder->times)
-      time->self += (recorder->total - sum) * time->slack / slack;
+    room += only_refined && !time->is_refined ? 0 : time->error;
+  if (room == 0 || fabs (surplus) > room * 1.001)
+    return false;
+  VECTOR_FOR_EACH (time, &recorder->times)
+    if (!only_refined || time->is_refined)
+      time->self -= surplus * time->error / room;
+  return true;
 }
 
-/* If rounding makes the rows add up to more than the total, lower them, but
-   never so far that one would be printed differently.  */
+/* The rows can be more precise than the printed total.  One that stands as
+   printed is never raised, since the missing time may be in no row at all.  */
 static void
-remove_rounding_excess (struct recorder *recorder)
+fit_to_total (struct recorder *recorder)
 {
-  double surplus = sum_of_times (recorder) - recorder->total;
-  double likely = 0, possible = 0;
-  VECTOR_FOR_EACH (time, &recorder->times)
-    {
-      likely += time->likely_excess;
-      possible += time->possible_excess;
-    }
-  /* Then the total covers only some rows, as in the top of a flat profile.  */
-  if (surplus > possible * 1.001)
-    return;
-  double of_likely = fraction (surplus, likely);
-  double of_rest = fraction (surplus - likely, possible - likely);
-  VECTOR_FOR_EACH (time, &recorder->times)
-    time->self -= of_likely * time->likely_excess
-                  + of_rest * (time->possible_excess - time->likely_excess);
+  double sum = sum_of_times (recorder);
+  double whole = in_whole_samples (recorder, sum);
+  if (fabs (whole - recorder->total) <= recorder->total_rounding)
+    recorder->total = whole;
+  double surplus = sum - recorder->total;
+  if (!share_surplus (recorder, surplus, true) && surplus > 0)
+    share_surplus (recorder, surplus, false);
 }
 
 /* Make a function of the part of the total that no row shows, if that is at
@@ -462,8 +438,7 @@ report_record (const struct report_table *flat,
           .sample_size = sample_size };
   add_tables (&recorder, flat, graph);
   add_unexplained_calls (&recorder);
-  fit_finer_times (&recorder);
-  remove_rounding_excess (&recorder);
+  fit_to_total (&recorder);
   add_unaccounted (&recorder, counts_per_unit);
   add_names (&recorder);
   double sum = add_bins (&recorder, histogram, counts_per_unit);

@@ -187,7 +187,8 @@ weigh_range (const struct pair *pair, struct evidence *evidence)
   if (rule != RANGE_TO_ETEXT || !pair->is_hosted
       || (is_section && !image->is_elf))
     return;
-  if (!evidence->callees.proven && runtime_lacks_profiling (image))
+  if (!evidence->callees.proven && runtime_lacks_writer (image)
+      && !image_calls_mcount (image))
     text_list_add (&evidence->against,
                    "the program has no profiling code, so it was not built "
                    "with -pg");

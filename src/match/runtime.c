@@ -69,11 +69,11 @@ runtime_is_hosted (const struct image *image)
 }
 
 bool
-runtime_lacks_profiling (const struct image *image)
+runtime_lacks_writer (const struct image *image)
 {
   static const char *const signs[]
-      = { "_mcleanup", "__monstartup", "monstartup", "_monstartup",
-          "mcount",    "_mcount",      "profil",     NULL };
+      = { "_mcleanup",   "__monstartup", "monstartup",
+          "_monstartup", "profil",       NULL };
   return runtime_has_names (image) && !has_any (image, signs);
 }
 

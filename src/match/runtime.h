@@ -57,7 +57,7 @@ bool runtime_is_hosted (const struct image *image);
 
 /* Whether it has none of the code that writes a profile.  This is false if its
    names are not known.  */
-bool runtime_lacks_profiling (const struct image *image);
+bool runtime_lacks_writer (const struct image *image);
 
 /* Whether it calls monstartup itself, with any range that it likes.  */
 bool runtime_sets_own_range (const struct image *image);

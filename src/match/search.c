@@ -86,7 +86,7 @@ judge (const struct program_search *search, const char *path, const char *file,
 static uint64_t
 misfit_of (const struct program_search *search, const struct image *image)
 {
-  if (!image || runtime_lacks_profiling (image))
+  if (!image || runtime_lacks_writer (image))
     return UINT64_MAX;
   struct address_range range = recording_range (search->wanted->recording);
   uint64_t difference

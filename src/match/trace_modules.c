@@ -4,7 +4,7 @@
 
 #include "base/sort.h"
 #include "program/machine/code.h"
-#include "program/symbols.h"
+#include "program/wlink_map.h"
 
 enum
 {
@@ -192,7 +192,7 @@ path_to_search_for (const struct trace_module *module)
   AUTO_FREE char *path = xstrdup (module->path);
   for (char *c = path; (c = strchr (c, '\\'));)
     *c = '/';
-  return trace_module_is_real_mode (module) ? symbols_map_name (path)
+  return trace_module_is_real_mode (module) ? wlink_map_name (path)
                                             : xstrdup (path);
 }
 

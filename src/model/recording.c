@@ -160,10 +160,9 @@ compare_histograms (const void *left, const void *right)
 static void
 normalise_histograms (struct recording *recording)
 {
+  VECTOR_QSORT (&recording->histograms, compare_histograms);
   struct histogram *all = recording->histograms.items;
   size_t kept = 0;
-  if (recording->histograms.count > 1)
-    qsort (all, recording->histograms.count, sizeof *all, compare_histograms);
   VECTOR_FOR_EACH (histogram, &recording->histograms)
     if (kept && compare_histograms (histogram, &all[kept - 1]) == 0)
       {

@@ -34,13 +34,6 @@ struct target
 const char *target_name (const struct target *target);
 
 static inline bool
-target_equals (const struct target *a, const struct target *b)
-{
-  return a->machine == b->machine && a->word_size == b->word_size
-         && a->big_endian == b->big_endian && a->system == b->system;
-}
-
-static inline bool
 target_is_x86 (const struct target *target)
 {
   return target->machine == EM_X86_64 || target->machine == EM_386;

@@ -1,5 +1,5 @@
-/* Symbols listed as text: a map of Open Watcom's linker, or the output of nm
-   or a kernel's kallsyms, where each line is
+/* Symbols listed as text: a linker's map, or the output of nm or
+   a kernel's kallsyms, where each line is
 
      ADDRESS [SIZE] CLASS NAME [<tab> anything]  */
 
@@ -8,9 +8,6 @@
 
 #include "base/bytebuf.h"
 #include "program/labels.h"
-
-/* Whether a file that starts with the SIZE bytes at HEAD is a map of wlink. */
-bool listing_is_wlink_map (const void *head, size_t size);
 
 /* Fill the empty LABELS from TEXT, which came from PATH.  If IMAGE has no
    sections, give it some that cover the listed code.  */

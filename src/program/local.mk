@@ -21,6 +21,8 @@ libgpgmon_a_SOURCES += \
   src/program/symbols.h \
   src/program/tables.c \
   src/program/tables.h \
+  src/program/wlink_map.c \
+  src/program/wlink_map.h \
   src/program/dwarf/debug_info.c \
   src/program/dwarf/debug_info.h \
   src/program/dwarf/die.c \

@@ -8,6 +8,7 @@
 #include "program/debug_file.h"
 #include "program/listing.h"
 #include "program/tables.h"
+#include "program/wlink_map.h"
 
 enum
 {
@@ -80,7 +81,7 @@ kind_of_file (const char *path)
     return FILE_UNREADABLE;
   if (has_prefix (head, ELFMAG) || has_prefix (head, "MZ"))
     return FILE_OBJECT;
-  return listing_is_wlink_map (head, HEAD_SIZE) ? FILE_MAP : FILE_OTHER;
+  return wlink_is_map (head, HEAD_SIZE) ? FILE_MAP : FILE_OTHER;
 }
 
 /* After an I/O error this is true, so that reading the map reports it.  */
@@ -94,7 +95,7 @@ is_wlink_map (const char *path)
 static char *
 find_wlink_map (const char *program)
 {
-  char *map = symbols_map_name (program);
+  char *map = wlink_map_name (program);
   if (!is_wlink_map (map))
     memcpy (strrchr (map, '.'), ".MAP", sizeof ".MAP");
   if (is_wlink_map (map))
@@ -338,14 +339,6 @@ symbols_load_outline (const char *path, struct image *image,
 {
   struct loader loader = begin_loading (path, image);
   return finish_loading (&loader, read_outline (&loader, symbol_kinds));
-}
-
-char *
-symbols_map_name (const char *program)
-{
-  const char *dot = strrchr (lbasename (program), '.');
-  size_t stem = dot ? (size_t)(dot - program) : strlen (program);
-  return xasprintf ("%.*s.map", (int)stem, program);
 }
 
 bool

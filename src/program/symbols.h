@@ -24,7 +24,4 @@ struct error *symbols_load_outline (const char *path, struct image *image,
    a program.  After an I/O error this is true, so that loading reports it.  */
 bool symbols_is_program (const char *path);
 
-/* Return the name that wlink gives PROGRAM's map.  The caller frees it.  */
-char *symbols_map_name (const char *program);
-
 #endif

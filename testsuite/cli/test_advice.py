@@ -64,6 +64,15 @@ class Causes(Case):
         cured = self.build(INLINED, "-O2", "-fno-inline")
         self.assertNotIn("no calls", self.run_with_samples(cured, 5))
 
+    def test_no_profile_was_written(self):
+        self.build(INLINED)
+        said = self.gp_gmon("app", status=1).stderr
+        self.assertRegex(said, "gmon.out: No such file.*_exit.*GMON_OUT_PREFIX")
+        self.assertNotIn("-pg", said)
+        subprocess.run(["gcc", "-o", "app", "a.o"], cwd=self.dir, check=True)
+        for operands in ["app"], ["--info", "gmon.out", "app"]:
+            self.refuse("No such file.*was not linked with -pg", *operands)
+
     def test_a_static_program_has_no_time_in_shared_libraries(self):
         said = self.run_with_samples(self.build(INLINED, "-static"), 0)
         self.assertIn("calls but no samples: the run was too short", said)
