@@ -1,25 +1,16 @@
 #include "base/staging.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <ftw.h>
 #include <inttypes.h>
-#include <pthread.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
 #include "base/path.h"
 
-/* Every temporary name that is in use, for the case that memory runs out.  */
-static struct staging *in_use;
-static pthread_mutex_t in_use_lock = PTHREAD_MUTEX_INITIALIZER;
-
 enum
 {
-  REMOVAL_ATTEMPTS = 100,
-  OPEN_FOLDER_LIMIT = 4,
-  LISTING_SIZE = 4096,
-  FOLDER_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW
+  OPEN_FOLDER_LIMIT = 4
 };
 
 /* Some file systems cannot flush a folder, and a folder may be unreadable.  */
@@ -53,107 +44,20 @@ tree_flush_parent (const char *path)
   return flush (folder, O_RDONLY | O_DIRECTORY);
 }
 
-static bool
-remove_entry (int folder, const char *name)
+static int
+remove_entry (const char *path, const struct stat *status, int type,
+              struct FTW *place)
 {
-  return unlinkat (folder, name, 0) == 0 || errno == ENOENT
-         || (errno == EISDIR && unlinkat (folder, name, AT_REMOVEDIR) == 0);
+  (void)status, (void)type, (void)place;
+  return remove (path) == 0 || errno == ENOENT ? 0 : -1;
 }
 
-/* Empty FOLDER, until an entry is met that is not empty itself.  That is then
-   opened as *INNER.  */
-static bool
-remove_entries (int folder, int *inner)
-{
-  _Alignas(struct dirent64) char listing[LISTING_SIZE];
-  ssize_t size;
-  *inner = -1;
-  while ((size = getdents64 (folder, listing, sizeof listing)) > 0)
-    for (const char *at = listing; at < listing + size;)
-      {
-        const struct dirent64 *entry = (const struct dirent64 *)at;
-        const char *name = at + offsetof (struct dirent64, d_name);
-        at += entry->d_reclen;
-        if (strcmp (name, ".") != 0 && strcmp (name, "..") != 0
-            && !remove_entry (folder, name))
-          return errno == ENOTEMPTY
-                 && (*inner = openat (folder, name, FOLDER_FLAGS)) >= 0;
-      }
-  return size == 0;
-}
-
-/* This follows no links and allocates nothing, so it still works when memory
-   has run out.  */
 static bool
 tree_remove (const char *path)
 {
-  if (remove_entry (AT_FDCWD, path))
-    return true;
-  AUTO_CLOSE int folder = errno == ENOTEMPTY ? open (path, FOLDER_FLAGS) : -1;
-  for (size_t depth = 1; depth;)
-    {
-      int next;
-      if (folder < 0 || !remove_entries (folder, &next))
-        return false;
-      if (next >= 0)
-        depth++;
-      else if (--depth)
-        next = openat (folder, "..", FOLDER_FLAGS);
-      close (folder);
-      folder = next;
-    }
-  return rmdir (path) == 0;
-}
-
-/* The lock is kept, so other threads can start nothing new.  They may still be
-   adding files to what is being removed.  */
-static void
-discard_all (void)
-{
-  static _Thread_local bool has_run;
-  if (has_run)
-    return;
-  has_run = true;
-  pthread_mutex_lock (&in_use_lock);
-  for (const struct staging *each = in_use; each; each = each->next)
-    for (int i = 0; i < REMOVAL_ATTEMPTS && !tree_remove (each->path); i++)
-      continue;
-}
-
-/* Another thread may be inside exit already, waiting for the lock.  Newer C
-   libraries would then keep this one out for ever.  */
-static void
-discard_all_and_end (void)
-{
-  discard_all ();
-  fflush (stdout);
-  _exit (EXIT_FAILURE);
-}
-
-/* exit runs a handler for one thread only, and a second would end the process
-   before that is done.  libiberty's handlers run first, for every thread.  */
-void
-staging_discard_at_exit (void)
-{
-  atexit (discard_all);
-  xatexit (discard_all_and_end);
-}
-
-/* Take over PATH, which has been created under the lock if IS_CREATED.  */
-static bool
-enlist_and_unlock (struct staging *staging, char *path, bool is_created)
-{
-  int cause = errno;
-  if (is_created)
-    {
-      *staging = (struct staging){ path, in_use };
-      in_use = staging;
-    }
-  else
-    free (path);
-  pthread_mutex_unlock (&in_use_lock);
-  errno = cause;
-  return is_created;
+  return nftw (path, remove_entry, OPEN_FOLDER_LIMIT, FTW_DEPTH | FTW_PHYS)
+             == 0
+         || errno == ENOENT;
 }
 
 /* mkdtemp and mkstemp would ignore the umask and the folder's default ACL.  */
@@ -167,44 +71,38 @@ temporary_sibling (const char *target)
                     (int)(lbasename (target) - target), target, unique);
 }
 
+/* Give up the temporary name, and leave what has it.  */
+static bool
+forget (struct staging *staging)
+{
+  int cause = errno;
+  free (staging->path);
+  staging->path = NULL;
+  errno = cause;
+  return true;
+}
+
 struct error *
 staging_directory (struct staging *staging, const char *target, int *fd)
 {
-  char *path = temporary_sibling (target);
-  pthread_mutex_lock (&in_use_lock);
-  bool is_open
-      = enlist_and_unlock (staging, path, mkdir (path, ACCESSPERMS) == 0)
-        && (*fd = open (path, O_PATH | O_DIRECTORY | O_NOFOLLOW)) >= 0;
-  return is_open ? NULL : error_errno ("%s: cannot create", target);
+  staging->path = temporary_sibling (target);
+  if (mkdir (staging->path, ACCESSPERMS) != 0)
+    forget (staging);
+  else if ((*fd = open (staging->path, O_PATH | O_DIRECTORY | O_NOFOLLOW))
+           >= 0)
+    return NULL;
+  return error_errno ("%s: cannot create", target);
 }
 
 struct error *
 staging_file (struct staging *staging, const char *target, int *fd)
 {
-  char *path = temporary_sibling (target);
-  pthread_mutex_lock (&in_use_lock);
-  *fd = open (path, O_WRONLY | O_CREAT | O_EXCL, DEFFILEMODE);
-  return enlist_and_unlock (staging, path, *fd >= 0)
-             ? NULL
-             : error_errno ("%s: cannot create", target);
-}
-
-static bool
-forget (struct staging *staging)
-{
-  int cause = errno;
-  pthread_mutex_lock (&in_use_lock);
-  for (struct staging **link = &in_use; *link; link = &(*link)->next)
-    if (*link == staging)
-      {
-        *link = staging->next;
-        break;
-      }
-  pthread_mutex_unlock (&in_use_lock);
-  free (staging->path);
-  staging->path = NULL;
-  errno = cause;
-  return true;
+  staging->path = temporary_sibling (target);
+  *fd = open (staging->path, O_WRONLY | O_CREAT | O_EXCL, DEFFILEMODE);
+  if (*fd >= 0)
+    return NULL;
+  forget (staging);
+  return error_errno ("%s: cannot create", target);
 }
 
 bool
@@ -242,7 +140,6 @@ static bool
 exchange_by_renames (struct staging *staging, const char *target)
 {
   char *aside = temporary_sibling (target);
-  pthread_mutex_lock (&in_use_lock);
   bool is_done = rename (target, aside) == 0;
   if (is_done && !(is_done = rename (staging->path, target) == 0))
     {
@@ -253,7 +150,6 @@ exchange_by_renames (struct staging *staging, const char *target)
   char *unused = is_done ? staging->path : aside;
   if (is_done)
     staging->path = aside;
-  pthread_mutex_unlock (&in_use_lock);
   free (unused);
   return is_done;
 }
@@ -295,5 +191,5 @@ bool
 staging_discard (struct staging *staging)
 {
   bool removed = !staging->path || tree_remove (staging->path);
-  return (!staging->path || forget (staging)) && removed;
+  return forget (staging) && removed;
 }

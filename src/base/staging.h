@@ -11,11 +11,9 @@
 /* The prefix of gp-gmon's hidden files.  */
 #define OWN_PREFIX ".gp-gmon-"
 
-/* It must stay where it is while it has a path.  */
 struct staging
 {
   char *path; /* NULL until there is something to remove.  */
-  struct staging *next;
 };
 
 /* Create an empty directory, or a file open for writing, beside TARGET.  */
@@ -42,9 +40,5 @@ bool staging_exchange (struct staging *staging, const char *target);
 
 /* Remove whatever has the temporary name, without following links.  */
 bool staging_discard (struct staging *staging);
-
-/* Have all temporary names removed if the program exits early, as libraries
-   make it do when memory runs out.  */
-void staging_discard_at_exit (void);
 
 #endif

@@ -61,7 +61,6 @@ main (int argc, char **argv)
   struct error *err = options_init (&options, argc, argv);
   print_set_name (options.whoami);
   xmalloc_set_program_name (options.whoami);
-  staging_discard_at_exit ();
   int status = print_unless_ok (error_advise (err, "See --help", NULL))
                    ? run (&options)
                    : EXIT_FAILURE;
