@@ -1,5 +1,6 @@
 """The answer on the terminal: its rows, their names, and its last line."""
 
+import gzip
 import json
 import os
 import random
@@ -92,7 +93,7 @@ class Rows(TerminalCase):
         )
         self.assertNotIn("Uncertain", "".join(self.screen()))
 
-    def test_the_hottest_line_is_that_of_the_table(self):
+    def test_instances_have_their_full_names_and_lines(self):
         self.build({"two.cc": INSTANCES}, "spin", compiler="g++")
         table = json.loads(self.gp_gmon("--json").stdout)
         self.assertEqual(
@@ -239,3 +240,53 @@ class FlagsOfGprof(TerminalCase):
         ):
             for flag in flags.split():
                 self.refuse(f"is an option of gprof.*{advice}", flag, "a.out")
+
+
+class OutsideTheRange(TerminalCase):
+    """Only sweep is profiled, so the self time of main is unknown."""
+
+    SOURCE = """\
+#include <sys/gmon.h>
+void first (void) {}
+int sweep (int x) { for (int i = 0; i < 9; i++) x = x * 3 + i; return x; }
+void last (void) {}
+__attribute__ ((aligned (64))) int main (void)
+{
+  monstartup ((unsigned long) first, (unsigned long) last);
+  sweep (1);
+  _mcleanup ();
+}
+"""
+
+    def setUp(self):
+        super().setUp()
+        exe, source = self.dir / "a.out", self.write("part.c", self.SOURCE)
+        subprocess.run(["gcc", "-g", "-o", exe, source], check=True)
+        subprocess.run([exe], cwd=self.dir, check=True)
+        profile = gmon.read(self.dir / "gmon.out")
+        profile.bins.clear()
+        profile.sample(programs.symbols(exe).address["sweep"] + 16, 50)
+        self.write("gmon.out", profile.encode())
+
+    def test_the_terminal(self):
+        sweep, main = self.rows()[1:]
+        self.assertEqual((sweep[0], sweep[-1]), ("0.50 s", "main?"))
+        self.assertEqual(main, ["unknown", ">=0.50 s", "-", "main"])
+
+    def test_the_table(self):
+        printed = self.gp_gmon("--json", "-o", "run.er").stdout
+        main = json.loads(printed)["functions"][1]
+        keys = "name", "self", "calls", "inclusive", "inclusive_max", "outside_range"
+        self.assertEqual([main[k] for k in keys], ["main", None, None, 0.5, None, True])
+        self.assertEqual(self.gp_gmon("--json", "run.er").stdout, printed)
+
+    def test_the_exports(self):
+        for name in "text", "callgrind", "folded", "pprof":
+            self.gp_gmon(f"--{name}", name)
+            data = (self.dir / name).read_bytes()
+            data = gzip.decompress(data) if name == "pprof" else data
+            self.assertIn(b"main [self time unknown]", data, name)
+            self.assertNotIn(b"sweep [self", data, name)
+        self.assertEqual(
+            json.loads(self.gp_gmon("--json", "text").stdout)["total"], 0.5
+        )
