@@ -1,134 +1,164 @@
-"""How often --compare is right about real repeated runs, and how long it takes.
+"""How often the gate is right about real programs, and how long --compare takes.
 
 Prints Markdown tables.  The method is in doc/benchmarks.md.
 """
 
 import argparse
+import collections
 import itertools
 import json
 import os
 import random
 import shutil
-import statistics
 import subprocess
 from pathlib import Path
-from typing import Any, Iterator, Sequence
+from typing import Any, Callable
 
 import timing
-from lib import gmon, programs
 
-SOURCES = Path(__file__).resolve().parent / "workloads/src"
+BENCH = Path(__file__).resolve().parent
 
-# Samples in a run, and how many runs to make of that size.
-SIZES = {40: 40, 300: 20, 3000: 10}
-DOUBLING_RUNS = 10
-RUNS_IN_A_SUM = 5
-PAIRS_OF_SUMS = 100
+ROUNDS = 20
+RUNS = 5
+RUN_SECONDS = 0.13
+THRESHOLD = 5
+SLOWDOWN = 0.1
+DOUBLING_RUNS = 5
 
-Runs = Sequence[Path]
+# Each Debian source package, and the sources of its program.
+SOURCES = {"ed": "src/*.c", "zopfli": "src/src/zopfli/*.c"}
 
-
-class Experiment:
-    def __init__(self, gp_gmon: Path) -> None:
-        self.gp_gmon = gp_gmon
-        self.numbers = itertools.count()
-        self.tables: dict[tuple[Path, ...], Path] = {}
-        sources = SOURCES / "images.c", SOURCES / "extra_work.c"
-        self.exe = programs.compile_to(Path("exe").resolve(), *sources, "-O2", "-lm")
-
-    def run(self, images: int, extra: int = 0) -> Path:
-        environment = {**os.environ, "EXTRA_WORK": str(extra)}
-        profile = programs.run(self.exe, str(images), env=environment)
-        return profile.rename(f"gmon.{next(self.numbers)}")
-
-    def samples(self, images: int, extra: int = 0) -> int:
-        return samples_in(self.run(images, extra))
-
-    def table(self, runs: Runs) -> Path:
-        key = tuple(sorted(runs))
-        if key not in self.tables:
-            self.tables[key] = Path(f"{len(self.tables)}.json")
-            self.tables[key].write_bytes(self.output("--json", self.exe, *key))
-        return self.tables[key]
-
-    def output(self, *arguments: Any) -> bytes:
-        command = [self.gp_gmon, *arguments]
-        return subprocess.run(command, check=True, capture_output=True).stdout
-
-    def compare(self, before: Runs, after: Runs) -> Any:
-        sides = self.table(before), self.table(after)
-        return json.loads(self.output("--compare", "--json", *sides))
+Table = dict[str, Any]
 
 
-def samples_in(run: Path) -> int:
-    return int(sum(gmon.read(run).bins.values()))
+def output(*command: Any, **options: Any) -> bytes:
+    return subprocess.run(command, check=True, capture_output=True, **options).stdout
 
 
-def share(outcomes: Sequence[bool]) -> str:
-    return (
-        f"{sum(outcomes)} of {len(outcomes)} ({100 * statistics.mean(outcomes):.1f}%)"
+class Program:
+    """A real program with extra_work.c, and an input that takes RUN_SECONDS."""
+
+    def __init__(self, gp_gmon: Path, name: str) -> None:
+        self.gp_gmon, self.name = gp_gmon, name
+        folder = Path(name)
+        folder.mkdir()
+        output(BENCH / "fetch-source", Path("apt").resolve(), name, cwd=folder)
+        sources = [*folder.glob(SOURCES[name]), BENCH / "workloads/src/extra_work.c"]
+        self.exe = folder / "exe"
+        flags = "-O2", "-g", "-pg", '-DPROGVERSION=""', "-o", self.exe
+        output("gcc", *flags, *sources, "-lm")
+        self.write_input(self.amount_for(RUN_SECONDS, self.time_with_input))
+
+    def write_input(self, lines: int) -> None:
+        chooser = random.Random(1)
+        words = ["".join(chooser.choices("abcdefgh", k=6)) for _ in range(500)]
+        text = (" ".join(chooser.choices(words, k=8)) for _ in range(lines))
+        Path("input").write_text("\n".join(text) + "\n")
+        Path("script").write_text(",s/a\\([b-d]*\\)e/<\\1>/g\ng/hh/m0\n,n\nQ\n")
+
+    def measure(self, runs: int, extra: int = 0, place: str = "") -> Table:
+        environment = {**os.environ, "EXTRA_WORK": str(extra), "EXTRA_PLACE": place}
+        command = self.exe, "-s" if self.name == "ed" else "-c", "input"
+        options = "--json", f"--repeat={runs}", "--run"
+        with open("script") as script:
+            text = output(
+                self.gp_gmon, *options, *command, env=environment, stdin=script
+            )
+        table: Table = json.loads(text)
+        return table
+
+    def seconds(self, extra: int = 0, place: str = "") -> float:
+        return float(self.measure(3, extra, place)["cpu_seconds"]) / 3
+
+    def time_with_input(self, lines: int) -> float:
+        self.write_input(lines)
+        return self.seconds()
+
+    @staticmethod
+    def amount_for(seconds: float, time_of: Callable[[int], float]) -> int:
+        amount = 1000
+        for _ in range(3):
+            amount = max(1, round(amount * seconds / time_of(amount)))
+        return amount
+
+    def extra_for(self, seconds: float, place: str) -> int:
+        """The trial is long, so that the program's own noise hardly counts."""
+        trial = 30000
+        return round(trial * seconds / (self.seconds(trial, place) - self.seconds()))
+
+    def compare(self, before: Table, after: Table) -> Any:
+        Path("before.json").write_text(json.dumps(before))
+        Path("after.json").write_text(json.dumps(after))
+        options = "--compare", "--json", f"--threshold={THRESHOLD}"
+        command = self.gp_gmon, *options, "before.json", "after.json"
+        return json.loads(subprocess.run(command, capture_output=True).stdout)
+
+
+def print_row(program: Program, title: str, pairs: list[tuple[Table, Table]]) -> None:
+    """The last cell is of the same runs, as if they had not come from --run."""
+    results = [program.compare(*pair) for pair in pairs]
+    from_samples = [
+        program.compare(*({**side, "cpu_seconds": None} for side in pair))
+        for pair in pairs
+    ]
+    statuses = []
+    for each in results, from_samples:
+        counts = collections.Counter(result["gate"]["status"] for result in each)
+        statuses.append(f"{counts[0]} / {counts[2]} / {counts[3]}")
+    growth, margin = (
+        sum(result["total"][key] / result["total"]["before"] for result in results)
+        / len(results)
+        for key in ("difference", "margin")
     )
-
-
-def pairs_of_sums(runs: Runs) -> Iterator[tuple[Runs, Runs]]:
-    chooser = random.Random(1)
-    for _ in range(PAIRS_OF_SUMS):
-        chosen = chooser.sample(runs, 2 * RUNS_IN_A_SUM)
-        yield chosen[:RUNS_IN_A_SUM], chosen[RUNS_IN_A_SUM:]
-
-
-def unchanged(experiment: Experiment, sizes: Sequence[int]) -> None:
     print(
-        "| Samples | Runs | Their deviation | Changed, 1 run a side | 5 runs a side |"
+        f"| `{program.name}` | {title} | {growth:+.1%} | {margin:.1%}"
+        f" | {sum(result['changed'] for result in results)} | {' | '.join(statuses)} |",
+        flush=True,
     )
-    print("|--:|--:|--:|--:|--:|")
-    samples_per_image = experiment.samples(20) / 20
-    for size in sizes:
-        images = max(1, round(size / samples_per_image))
-        runs = [experiment.run(images) for _ in range(SIZES[size])]
-        totals = [samples_in(run) for run in runs]
-        mean = statistics.mean(totals)
-        singles = itertools.combinations([[run] for run in runs], 2)
-        cells = [
-            share([experiment.compare(*pair)["changed"] for pair in pairs])
-            for pairs in (singles, pairs_of_sums(runs))
-        ]
-        print(
-            f"| {mean:.0f} | {len(runs)} | {statistics.stdev(totals) / mean:.1%}"
-            f" | {' | '.join(cells)} |",
-            flush=True,
-        )
 
 
-def doubled(experiment: Experiment) -> None:
+def gate(program: Program, rounds: int) -> None:
+    """The sides of a round follow one another, and no round shares a run."""
+    slowdown = SLOWDOWN * program.seconds()
+    extras = {place: program.extra_for(slowdown, place) for place in ("own", "libc")}
+    pairs = collections.defaultdict(list)
+    for _ in range(rounds):
+        first, second = program.measure(RUNS), program.measure(RUNS)
+        pairs["none"].append((first, second))
+        pairs["none, one run a side"].append((program.measure(1), program.measure(1)))
+        for place, title in ("own", "in the program"), ("libc", "in libc"):
+            slower = program.measure(RUNS, extras[place], place)
+            pairs[f"{SLOWDOWN:.0%} {title}"].append((second, slower))
+    for title, each in pairs.items():
+        print_row(program, title, each)
+
+
+def doubled(program: Program, runs: int) -> None:
     """The runs alternate, so that a drift of the machine affects both sides."""
-    trial = 1000
-    extra = round(100 * trial / (experiment.samples(1, trial) - experiment.samples(1)))
+    extra = program.extra_for(1, "own")
     before, after = zip(
         *(
-            (experiment.run(10, extra), experiment.run(10, 2 * extra))
-            for _ in range(DOUBLING_RUNS)
+            (program.measure(1, extra), program.measure(1, 2 * extra))
+            for _ in range(runs)
         )
     )
-    found = [
-        any(
-            function["name"] == "extra_work" and function["changed"]
-            for function in experiment.compare([one], [other])["functions"]
-        )
-        for one, other in itertools.product(before, after)
-    ]
-    print(f"\nA function of about 100 samples that doubles is found in {share(found)}.")
+    found = sum(
+        function["name"] == "extra_work" and function["changed"]
+        for pair in itertools.product(before, after)
+        for function in program.compare(*pair)["functions"]
+    )
+    print(f"\nA function of 100 samples that doubles: found in {found} of {runs**2}.")
 
 
-def speed(experiment: Experiment, workloads: Path) -> None:
+def speed(gp_gmon: Path, workloads: Path) -> None:
     print("\n| Workload | `--compare` | `--html` |\n|---|--:|--:|")
     for folder in workloads / "cxx", workloads / "large", workloads / "dwarf":
         if (folder / "gmon.out").exists():
             inputs = folder / "exe", folder / "gmon.out"
-            Path("side.json").write_bytes(experiment.output("--json", *inputs))
+            Path("side.json").write_bytes(output(gp_gmon, "--json", *inputs))
             compare, html = timing.medians(
-                [experiment.gp_gmon, "--compare", "side.json", "side.json"],
-                [experiment.gp_gmon, "--html", f"{timing.OUTPUT}/page.html", *inputs],
+                [gp_gmon, "--compare", "side.json", "side.json"],
+                [gp_gmon, "--html", f"{timing.OUTPUT}/page.html", *inputs],
             )
             print(f"| {folder.name} | {1000 * compare:.0f} ms | {1000 * html:.0f} ms |")
 
@@ -138,16 +168,19 @@ def main() -> None:
     parser.add_argument("--gp-gmon", type=Path, required=True)
     parser.add_argument("--scratch", type=Path, required=True)
     parser.add_argument("--workloads", type=Path, required=True)
-    parser.add_argument("--sizes", type=int, nargs="*", choices=SIZES, default=SIZES)
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
     options = parser.parse_args()
     gp_gmon, workloads = options.gp_gmon.resolve(), options.workloads.resolve()
     shutil.rmtree(options.scratch, ignore_errors=True)
     options.scratch.mkdir(parents=True)
     os.chdir(options.scratch)
-    experiment = Experiment(gp_gmon)
-    unchanged(experiment, options.sizes)
-    doubled(experiment)
-    speed(experiment, workloads)
+    print("| Program | Slowdown | Growth | Margin | Called changed", end="")
+    print(" | Status 0 / 2 / 3 | From samples alone |\n|---|---|--:|--:|--:|--:|--:|")
+    for name in SOURCES:
+        program = Program(gp_gmon, name)
+        gate(program, options.rounds)
+    doubled(program, min(DOUBLING_RUNS, options.rounds))
+    speed(gp_gmon, workloads)
 
 
 if __name__ == "__main__":

@@ -19,10 +19,10 @@ matching: gp-gmon
 	  --gp-gmon $(abs_builddir)/gp-gmon --scratch '$(SCRATCH)/matching' \
 	  '$(WORKLOADS)' '$(ACCURACY_DIR)'
 
-## This times the workloads that "make bench" has built.
+## This measures the gate, and times the workloads that "make bench" has built.
 .PHONY: comparison
 comparison: gp-gmon
-	$(srcdir)/scripts/packages python3 libstb-dev
+	$(srcdir)/scripts/packages python3
 	PYTHONPATH=$(abs_srcdir)/testsuite python3 -B $(srcdir)/bench/comparison.py \
 	  --gp-gmon gp-gmon --scratch '$(SCRATCH)/comparison' \
 	  --workloads '$(WORKLOADS)'

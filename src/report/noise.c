@@ -26,7 +26,7 @@ static const double FALSE_ALARM_RATE = 0.01;
 static const double MACHINE_MARGIN = 0.35;
 
 /* Runs that follow one another do not show how a machine drifts over time.  */
-static const double LEAST_MARGIN = 0.01;
+static const double LEAST_MARGIN = 0.02;
 
 /* What one sample adds to the mean.  */
 static double
