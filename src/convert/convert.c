@@ -64,9 +64,11 @@ add_mismatch (struct conversion *conversion, const struct match *match,
   AUTO_FREE char *verdict
       = xasprintf ("%s does not belong to %s: %s", match->name,
                    match->image->path, match->fit.objection);
+  bool is_older = match->image->status.st_mtime < match->recording->date;
   if (is_last_chance && !force)
     return error_advise (
-        error_new ("%s. Was the program rebuilt?", verdict),
+        error_new ("%s%s", verdict,
+                   is_older ? "" : ". Was the program rebuilt?"),
         "Give the executable that wrote the profile, or use --force", NULL);
   text_list_add (&conversion->builder.notes.warnings, "%s. %s", verdict,
                  force ? "Converted by --force: names and lines may be wrong."

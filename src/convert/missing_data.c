@@ -41,6 +41,13 @@ why_no_samples (const struct image *program, enum range_rule rule,
   if (program && program->has_code && !program->has_libraries)
     return (struct explanation){ "the run was too short, or it only waited",
                                  "Run it for longer" };
+  /* The cures are those of GNU/Linux.  */
+  if (program && program->has_code
+      && !image_imports (program, "__libc_start_main"))
+    return (struct explanation){
+      "its time was in shared libraries, or the run was too short",
+      "Run it for longer, or link its libraries statically"
+    };
   return (struct explanation){
     calls >= LONG_RUN_CALLS
         ? "its time was in shared libraries, where mcount is too"

@@ -128,7 +128,8 @@ profile_lines_add (enum line_detail detail, struct profile *profile,
     text_list_add (
         warnings,
         "There is no debug information, so --inline finds no inlined "
-        "functions. It needs a program that was compiled with -g.");
+        "functions. It needs the information that -g adds to a program, or "
+        "its debug file.");
   add_inlined_frames (inlined, profile);
   return NULL;
 }

@@ -233,5 +233,6 @@ sources_choose (struct profile *profile, text_list *warnings)
   if (!choice.stored.count && !choice.changed.count && !choice.missing.count)
     text_list_add (
         warnings, "No sources are stored, because the functions that ran have "
-                  "no lines. They need a program that was compiled with -g.");
+                  "no lines. They need the information that -g adds to a "
+                  "program, or its debug file.");
 }

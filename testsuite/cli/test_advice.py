@@ -3,10 +3,11 @@
 import os
 import re
 import shutil
+import struct
 import subprocess
 from pathlib import Path
 
-from lib import gmon, layouts, programs, tools
+from lib import gmon, layouts, programs, targets, tools
 from lib.case import GP_GMON, Case
 
 CURES = "gprofng collect app.*-DBUILD_SHARED_LIBS=OFF.*--disable-shared.*SONAME"
@@ -72,6 +73,24 @@ class Causes(Case):
         subprocess.run(["gcc", "-o", "app", "a.o"], cwd=self.dir, check=True)
         for operands in ["app"], ["--info", "gmon.out", "app"]:
             self.refuse("No such file.*was not linked with -pg", *operands)
+
+    def test_only_a_newer_program_can_have_been_rebuilt(self):
+        profile = programs.run(self.build(INLINED))
+        other = self.build(INLINED, "-static")
+        for seconds, may_be_rebuilt in (-60, False), (60, True):
+            os.utime(other, (0, profile.stat().st_mtime + seconds))
+            said = self.gp_gmon(other, profile, status=1).stderr
+            self.assertIn("does not belong", said)
+            self.assertEqual("rebuilt" in said, may_be_rebuilt)
+
+    def test_windows_is_offered_no_cure_of_linux(self):
+        target = targets.unpack("win64", self.dir / "win64")
+        data = bytearray(Path(target.gmon).read_bytes())
+        (end,) = struct.unpack_from("<I", data, 16)
+        data[40:end] = bytes(end - 40)
+        said = self.gp_gmon(target.exe, self.write("p", data)).stderr
+        self.assertRegex(said, "calls but no samples.*statically")
+        self.assertNotIn("LD_PROFILE", said)
 
     def test_a_static_program_has_no_time_in_shared_libraries(self):
         said = self.run_with_samples(self.build(INLINED, "-static"), 0)

@@ -604,6 +604,17 @@ class Lines(ReportCase):
         by_line = BY_LINE.replace("relax", "knead")
         self.assert_lines(wanted, by_line, defined)
 
+    def test_a_function_with_more_lines_than_room_keeps_its_time(self):
+        rows = (
+            f"0.02 {n / 100:.2f} 0.01   f (a.c:{n} @ {n:x})\n" for n in range(1, 5001)
+        )
+        experiment = self.convert(self.write("report", FLAT_HEADING + "".join(rows)))
+        for viewer in self.viewers():
+            lines = viewer.lines(experiment)
+            self.assertEqual(lines["f", 4000].self, 0.01)
+            self.assertNotIn(("f", 5000), lines)
+            self.assertEqual(viewer.functions(experiment)["f"].self, 50)
+
     def test_what_gprof_prints(self):
         exe, profile = programs.example()
         text = reports.make(exe, profile, "-b", "-l").decode()
