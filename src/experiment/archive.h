@@ -4,7 +4,7 @@
 #ifndef GP_GMON_EXPERIMENT_ARCHIVE_H
 #define GP_GMON_EXPERIMENT_ARCHIVE_H
 
-#include "experiment/objects.h"
+#include "experiment/address_space.h"
 
 #define ARCHIVE_FOLDER "archives"
 

@@ -93,9 +93,13 @@ write_packet (struct bytebuf *out, enum packet_kind kind,
   size_t start = out->size;
   bytebuf_uint (out, 0, 2);
   bytebuf_uint (out, kind, 2);
+  /* With a constant size, each is one store.  */
   for (const struct packet_field *field = packet_fields (kind); field->size;
        field++)
-    bytebuf_uint (out, values[field->value], field->size);
+    if (field->size == 4)
+      bytebuf_uint (out, values[field->value], 4);
+    else
+      bytebuf_uint (out, values[field->value], 8);
   bytebuf_patch (out, start, out->size - start, 2);
 }
 

@@ -5,7 +5,7 @@
 #ifndef GP_GMON_EXPERIMENT_DATA_FILES_H
 #define GP_GMON_EXPERIMENT_DATA_FILES_H
 
-#include "experiment/objects.h"
+#include "experiment/address_space.h"
 
 /* Each kind has a file of its own.  */
 enum packet_kind

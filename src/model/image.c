@@ -10,6 +10,11 @@
 #include "model/short_name.h"
 #include "model/uid_table.h"
 
+enum
+{
+  KEPT_CODE_LIMIT = 1 << 20
+};
+
 void
 image_deinit (struct image *image)
 {
@@ -158,6 +163,26 @@ image_read_code (const struct image *image, uint64_t address, void *buffer,
          && image_read (image,
                         section->file_offset + (address - section->start),
                         buffer, size);
+}
+
+size_t
+image_keep_code (struct image *image, size_t padding)
+{
+  const struct section *all = image->sections.items;
+  size_t count = image->sections.count;
+  uint64_t total = count ? all[count - 1].end - all->start : 0;
+  if (!image->has_code || total > KEPT_CODE_LIMIT)
+    return 0;
+  image->code = ARENA_NEW (&image->arena, unsigned char *, count);
+  for (size_t i = 0; i < count; i++)
+    {
+      size_t size = all[i].end - all[i].start;
+      unsigned char *bytes
+          = ARENA_NEW (&image->arena, unsigned char, size + padding);
+      if (image_read_code (image, all[i].start, bytes, size))
+        image->code[i] = bytes;
+    }
+  return total;
 }
 
 uint64_t

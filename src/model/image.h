@@ -130,6 +130,7 @@ struct image
   struct landmarks landmarks;
   struct linkage linkage;
   VECTOR (struct section) sections;
+  unsigned char **code; /* NULL, or the bytes of each; see image_keep_code.  */
   VECTOR (struct data_section) data_sections;
   VECTOR (struct function) functions;
   VECTOR (const char *) imports;    /* An ELF file's undefined symbols.  */
@@ -214,6 +215,10 @@ bool image_read (const struct image *image, uint64_t offset, void *buffer,
    section of the file.  */
 bool image_read_code (const struct image *image, uint64_t address,
                       void *buffer, size_t size);
+
+/* Read all the code now if there is little of it, so that no profile needs to.
+   Each section's bytes are followed by PADDING zeros.  Return their size.  */
+size_t image_keep_code (struct image *image, size_t padding);
 
 /* Return a hash of the bytes of code, or 0 if there are none to read.  */
 uint64_t image_hash_code (const struct image *image);

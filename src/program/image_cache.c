@@ -21,6 +21,7 @@ struct cached_program
   struct image_cache *cache;
   char *file;
   bool is_read;
+  size_t code_size;    /* Of the code that is in memory.  */
   struct error *error; /* Why it could not be read.  */
   size_t holders;      /* Under the cache's lock.  */
 };
@@ -75,7 +76,8 @@ free_unused (struct image_cache *cache)
         continue;
       bool is_converted = each->program.is_converted;
       bytes[is_converted]
-          += estimate_memory (&each->program.image, is_converted);
+          += each->code_size
+             + estimate_memory (&each->program.image, is_converted);
       if ((++count[is_converted] > FEW_PROGRAMS
            && bytes[is_converted] > MEMORY_LIMIT)
           || count[0] + count[1] > limit
@@ -133,6 +135,8 @@ load (struct cached_program *cached, const char *path,
   struct image *image = &cached->program.image;
   cached->is_read = true;
   cached->error = symbols_load (path, symbols_path, image);
+  if (!cached->error)
+    cached->code_size = image_keep_code (image, 2 * DECODER_LOOKAHEAD);
   if (name)
     image->path = reconcat (image->path, name, NULL);
   if (cached->cache->short_names)

@@ -1,7 +1,7 @@
 /* What the linker adds to an ELF program for its calls: the global offset
    table, the dynamic symbols, the IFUNCs and the stubs of the PLT.  */
 
-#include "program/tables.h"
+#include "program/symbol_tables.h"
 
 #include "base/file.h"
 #include "base/sort.h"

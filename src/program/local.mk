@@ -17,10 +17,10 @@ libgpgmon_a_SOURCES += \
   src/program/standin.c \
   src/program/standin.h \
   src/program/standin_dwarf.c \
+  src/program/symbol_tables.c \
+  src/program/symbol_tables.h \
   src/program/symbols.c \
   src/program/symbols.h \
-  src/program/tables.c \
-  src/program/tables.h \
   src/program/wlink_map.c \
   src/program/wlink_map.h \
   src/program/dwarf/debug_info.c \

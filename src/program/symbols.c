@@ -7,7 +7,7 @@
 #include "base/hash.h"
 #include "program/debug_file.h"
 #include "program/listing.h"
-#include "program/tables.h"
+#include "program/symbol_tables.h"
 #include "program/wlink_map.h"
 
 enum

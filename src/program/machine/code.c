@@ -55,7 +55,8 @@ enum
 void
 code_reader_init (struct code_reader *code, const struct image *image)
 {
-  memset (code, 0, offsetof (struct code_reader, window));
+  memset (code, 0, offsetof (struct code_reader, buffer));
+  code->window = code->buffer;
   code->image = image;
   code->set = image->has_code ? set_of (image) : NULL;
 }
@@ -82,6 +83,14 @@ move_window (struct code_reader *code)
   const struct section *section = image_section_at (code->image, code->next);
   if (!section)
     return false;
+  const struct image *image = code->image;
+  if (image->code && image->code[section - image->sections.items])
+    {
+      code->window = image->code[section - image->sections.items];
+      code->window_start = section->start;
+      code->window_end = section->end;
+      return true;
+    }
   /* A little of what comes before, as selections overlap.  */
   uint64_t start
       = code->next
@@ -93,9 +102,10 @@ move_window (struct code_reader *code)
             : SHORT_READ_SIZE;
   size_t size = min_u64 (section->end - start, wanted + DECODER_LOOKAHEAD);
   code->window_end = 0;
-  if (!image_read_code (code->image, start, code->window, size))
+  code->window = code->buffer;
+  if (!image_read_code (image, start, code->buffer, size))
     return false;
-  memset (code->window + size, 0, DECODER_LOOKAHEAD);
+  memset (code->buffer + size, 0, DECODER_LOOKAHEAD);
   code->window_start = start;
   code->window_end = start + min_u64 (size, wanted);
   return true;

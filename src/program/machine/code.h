@@ -30,7 +30,8 @@ struct code_reader
   uint64_t first_return;
   uint64_t boundary; /* The latest instruction known to start by START.  */
   uint64_t window_start, window_end;
-  unsigned char window[CODE_WINDOW_SIZE + 2 * DECODER_LOOKAHEAD];
+  const unsigned char *window; /* BUFFER, or a section that the image keeps. */
+  unsigned char buffer[CODE_WINDOW_SIZE + 2 * DECODER_LOOKAHEAD];
 };
 
 void code_reader_init (struct code_reader *code, const struct image *image);

@@ -1,4 +1,4 @@
-#include "experiment/objects.h"
+#include "experiment/address_space.h"
 
 #include <limits.h>
 

@@ -1,8 +1,8 @@
 /* The tables of an object file that say where its functions are.  Each reader
    appends to LABELS, and keeps the names in IMAGE.  */
 
-#ifndef GP_GMON_PROGRAM_TABLES_H
-#define GP_GMON_PROGRAM_TABLES_H
+#ifndef GP_GMON_PROGRAM_SYMBOL_TABLES_H
+#define GP_GMON_PROGRAM_SYMBOL_TABLES_H
 
 #include "program/labels.h"
 #include "program/object.h"

@@ -1,4 +1,4 @@
-#include "program/tables.h"
+#include "program/symbol_tables.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -5,8 +5,8 @@
    Each module's object is a stand-in (standin.h).  That of a large program has
    only the functions in the profile's stacks.  */
 
-#ifndef GP_GMON_EXPERIMENT_OBJECTS_H
-#define GP_GMON_EXPERIMENT_OBJECTS_H
+#ifndef GP_GMON_EXPERIMENT_ADDRESS_SPACE_H
+#define GP_GMON_EXPERIMENT_ADDRESS_SPACE_H
 
 #include "model/profile.h"
 #include "program/standin.h"
