@@ -21,7 +21,7 @@ GROUPS = {
         " nasm pcc perl tcc tcl xmllint"
     ).split(),
     "Held out": "bc ctags mawk mcpp sparse sqlite yash".split(),
-    "No cycle": ["stb", "stb-static"],
+    "No cycle": ["bzip2", "gzip", "stb", "stb-static", "xz"],
     "Static libraries": (
         "cxx-static duk-library library_time llvm sqlite-library"
     ).split(),
