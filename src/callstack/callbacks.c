@@ -196,14 +196,15 @@ static struct callback
 trace_address (struct callbacks *callbacks, const reference_list *references,
                const struct reference *taken)
 {
-  struct callback callback = { taken->site, taken->target, 0, false, false };
+  struct callback callback = { taken->site, taken->target, .calls = 0 };
   const struct reference *end
       = references->items
         + min_u64 (references->count,
                    (size_t)(taken - references->items) + REFERENCE_REACH);
   const struct reference *call = taken;
   while (call < end
-         && (!reference_is_branch (call) || libraries_take_no_callback (call)))
+         && (!reference_is_branch (call)
+             || libraries_take_no_callback (&callbacks->libraries, call)))
     call++;
   const struct receiver *receiver = taken->kind == REFERENCE_THREAD ? &THREAD
                                     : call < end
@@ -212,6 +213,7 @@ trace_address (struct callbacks *callbacks, const reference_list *references,
   if (!receiver)
     return callback;
   callback.calls = receiver->calls;
+  callback.receiver = receiver == &THREAD ? NULL : call;
   callback.is_parallel = receiver->is_parallel;
   callback.is_local
       = receiver == &THREAD
@@ -259,7 +261,7 @@ search_function (struct finder *finder, const struct function *function)
              && call_to_mcount (callbacks, reference->target))
       add_callback (finder,
                     (struct callback){ reference->site, reference->target,
-                                       CALLBACK_CALLS, true, false });
+                                       CALLBACK_CALLS, .is_local = true });
 }
 
 /* A tail call keeps the library's return address, so it is not recorded.  */
@@ -278,7 +280,8 @@ add_tail_calls (struct finder *finder, struct callback from)
       {
         VECTOR_PUSH (&finder->callbacks->list,
                      (struct callback){ jump->site, jump->target, from.calls,
-                                        true, from.is_parallel });
+                                        true,
+                                        .is_parallel = from.is_parallel });
         enqueue (finder, jump->target);
       }
 }
@@ -341,7 +344,7 @@ callbacks_init (struct callbacks *callbacks, const struct graph *graph,
   callbacks->main = find_main (graph, image);
   callbacks->uses = XCNEWVEC (unsigned char, image->functions.count);
   code_reader_init (&callbacks->code, image);
-  callbacks->libraries = libraries_of (&callbacks->code);
+  libraries_init (&callbacks->libraries, &callbacks->code);
   profiled_range_init (&callbacks->range, recording, image);
   VECTOR_FOR_EACH (node, &graph->nodes)
     if (node->function)
@@ -373,9 +376,25 @@ callbacks_init (struct callbacks *callbacks, const struct graph *graph,
 void
 callbacks_deinit (struct callbacks *callbacks)
 {
+  libraries_deinit (&callbacks->libraries);
   free (callbacks->range.items);
   free (callbacks->uses);
   free (callbacks->list.items);
+}
+
+/* If two addresses are loaded for one call, one of them is for something else.
+ */
+bool
+callbacks_is_confined (const struct callbacks *callbacks, uint64_t site)
+{
+  const struct callback *all = callbacks->list.items;
+  size_t rank = VECTOR_RANK (&callbacks->list, site, site);
+  if (!rank || all[rank - 1].site != site || !all[rank - 1].is_local)
+    return false;
+  const struct reference *call = all[rank - 1].receiver;
+  return !call
+         || ((rank < 2 || all[rank - 2].receiver != call)
+             && (rank == callbacks->list.count || all[rank].receiver != call));
 }
 
 void

@@ -20,6 +20,8 @@ struct callback
   uint64_t calls;   /* Estimated; 0 if nothing suggests that there were any. */
   bool is_local;    /* Any such call is made on behalf of SITE.  */
   bool is_parallel; /* The code at SITE starts threads.  */
+  const struct reference
+      *receiver; /* The call that gets the address, or NULL.  */
 };
 
 struct callbacks
@@ -59,6 +61,10 @@ bool callbacks_is_counted (struct callbacks *callbacks,
    handed it, as a constructor has.  */
 bool callbacks_may_miss_calls (struct callbacks *callbacks,
                                const struct function *function);
+
+/* Whether the address that is taken at SITE goes to a library function that
+   keeps no pointer to it, and nowhere else.  */
+bool callbacks_is_confined (const struct callbacks *callbacks, uint64_t site);
 
 /* Append a link for each likely callback that also has recorded calls.  */
 void callbacks_link (const struct callbacks *callbacks, link_list *links);

@@ -103,54 +103,70 @@ is_replacement (const struct dynamic_symbol *symbol)
                     "free_hook", "Znw*", "Zdl*");
 }
 
-struct libraries
-libraries_of (const struct code_reader *code)
+static void
+add_import (struct libraries *libraries, const struct dynamic_symbol *import)
+{
+  enum callback_time time = glibc_callback_time (import->name);
+  libraries->all_call_back |= time == CALLS_ANY_TIME;
+  if (!is_known (import))
+    {
+      libraries->has_unknown = true;
+      time = CALLS_AT_ONCE;
+    }
+  libraries->times[import - libraries->symbols] = time;
+  libraries->some_call_back |= time == CALLS_AT_ONCE || time == CALLS_ON_EVENT;
+  libraries->pointers_call_back |= import->is_address_taken
+                                   && time != CALLS_NEVER
+                                   && time != CALLS_THE_STORED;
+}
+
+void
+libraries_init (struct libraries *libraries, const struct code_reader *code)
 {
   const struct image *image = code->image;
-  /* Without these, nothing shows which library function a call leads to.  */
-  struct libraries found
-      = { .has_unknown = image->has_libraries
-                         && (!image->linkage.symbols.count || !code->set
-                             || !code->set->finds_indirect_jumps) };
+  libraries->symbols = image->linkage.symbols.items;
+  libraries->times
+      = XCNEWVEC (enum callback_time, image->linkage.symbols.count);
+  if (!image->has_libraries)
+    return;
   VECTOR_FOR_EACH (symbol, &image->linkage.symbols)
     if (symbol->is_import)
-      {
-        enum callback_time time = glibc_callback_time (symbol->name);
-        found.has_unknown |= !is_known (symbol);
-        found.all_call_back |= time == CALLS_ANY_TIME;
-        found.some_call_back
-            |= time == CALLS_AT_ONCE || time == CALLS_ON_EVENT;
-        found.pointers_call_back |= symbol->is_address_taken
-                                    && time != CALLS_NEVER
-                                    && time != CALLS_THE_STORED;
-      }
+      add_import (libraries, symbol);
     else if (symbol->is_export)
       {
-        found.all_call_back |= image->has_libraries && is_replacement (symbol);
-        found.exports_all |= strcmp (symbol->name, "main") == 0;
+        libraries->all_call_back |= is_replacement (symbol);
+        libraries->exports_all |= strcmp (symbol->name, "main") == 0;
       }
-  found.has_unknown |= found.all_call_back;
-  found.pointers_call_back |= found.has_unknown;
-  return found;
+  /* Nothing may show which library function a call leads to.  */
+  bool is_blind = !image->linkage.symbols.count || !code->set
+                  || !code->set->finds_indirect_jumps;
+  libraries->has_unknown |= is_blind || libraries->all_call_back;
+  libraries->pointers_call_back |= libraries->has_unknown;
+}
+
+void
+libraries_deinit (struct libraries *libraries)
+{
+  free (libraries->times);
 }
 
 enum callback_time
 libraries_callback_time (const struct libraries *libraries,
                          const struct reference *reference)
 {
-  const struct dynamic_symbol *import = reference->import;
-  return !import || !is_known (import) || libraries->all_call_back
-             ? CALLS_AT_ONCE
-             : glibc_callback_time (import->name);
+  return reference->import && !libraries->all_call_back
+             ? libraries->times[reference->import - libraries->symbols]
+             : CALLS_AT_ONCE;
 }
 
-/* A static program has these without an import.  */
+/* A static program has the common ones without an import.  */
 bool
-libraries_take_no_callback (const struct reference *reference)
+libraries_take_no_callback (const struct libraries *libraries,
+                            const struct reference *reference)
 {
   if (reference->import)
-    return is_known (reference->import)
-           && glibc_callback_time (reference->import->name) == CALLS_NEVER;
+    return libraries->times[reference->import - libraries->symbols]
+           == CALLS_NEVER;
   return reference->target
          && IS_LISTED (reference->target->name, "malloc", "calloc", "memcpy*",
                        "memset*", "strlen*", "Znw*");
@@ -159,17 +175,18 @@ libraries_take_no_callback (const struct reference *reference)
 /* Return the stub that ARC's site calls, if that is the site's only call that
    may lead to code with -pg outside the program.  */
 static const struct function *
-stub_called (struct code_cache *cache, struct code_reader *code,
-             const struct arc *arc)
+stub_called (struct code_cache *cache, const struct arc *arc)
 {
   const struct function *stub = NULL;
   size_t count = 0;
-  const reference_list *references = code_cache_references (
-      cache, code,
-      image_function_at (cache->image, arc->from + arc->bucket - 1));
-  code_select_calls (code, arc->from, arc->from + arc->bucket);
-  for (struct instruction call; code_next_call (code, &call);)
+  struct code_reader code, caller;
+  code_reader_init (&code, cache->image);
+  code_reader_init (&caller, cache->image);
+  code_select_calls (&code, arc->from, arc->from + arc->bucket);
+  for (struct instruction call; code_next_call (&code, &call);)
     {
+      const reference_list *references = code_cache_references (
+          cache, &caller, image_function_at (cache->image, call.address));
       size_t rank = VECTOR_RANK (references, site, call.address);
       const struct reference *each
           = rank ? &references->items[rank - 1] : NULL;
@@ -203,8 +220,6 @@ libraries_redirect_arcs (struct recording *recording, struct code_cache *cache)
           = image_function_at (image, cache->slots.stubs.items[i].site);
       unnamed = strcmp (stub->name, UNNAMED_STUB) == 0 ? stub : NULL;
     }
-  struct code_reader code;
-  code_reader_init (&code, image);
   const struct arc *previous = NULL;
   VECTOR_FOR_EACH (arc, &recording->arcs)
     if (unnamed && leads_to_library (image, arc))
@@ -214,7 +229,7 @@ libraries_redirect_arcs (struct recording *recording, struct code_cache *cache)
                         && (arc == VECTOR_LAST (&recording->arcs)
                             || arc[1].from != arc->from);
         const struct function *stub
-            = is_alone ? stub_called (cache, &code, arc) : NULL;
+            = is_alone ? stub_called (cache, arc) : NULL;
         arc->self = (stub ? stub : unnamed)->start;
         previous = arc;
       }

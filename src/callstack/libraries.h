@@ -36,6 +36,8 @@ const struct receiver *receiver_named (const struct reference *reference);
 /* What a program's dynamic symbols show.  */
 struct libraries
 {
+  const struct dynamic_symbol *symbols;
+  enum callback_time *times; /* For each of those that is an import.  */
   bool has_unknown;    /* Some code outside it may call anything exported.  */
   bool some_call_back; /* It imports a function of glibc that does.  */
   bool all_call_back;  /* Even the C library's other functions may.  */
@@ -43,14 +45,18 @@ struct libraries
   bool exports_all;        /* As with -rdynamic, so an export means little.  */
 };
 
-struct libraries libraries_of (const struct code_reader *code);
+/* Fill the zeroed LIBRARIES for CODE's image.  */
+void libraries_init (struct libraries *libraries,
+                     const struct code_reader *code);
+void libraries_deinit (struct libraries *libraries);
 
 /* Say when the library function behind REFERENCE calls back.  */
 enum callback_time libraries_callback_time (const struct libraries *libraries,
                                             const struct reference *reference);
 
 /* Whether REFERENCE leads to a library function that is never handed one.  */
-bool libraries_take_no_callback (const struct reference *reference);
+bool libraries_take_no_callback (const struct libraries *libraries,
+                                 const struct reference *reference);
 
 /* A library that was built with -pg adds arcs whose callee is not in CACHE's
    image.  Let each lead to the stub that was called instead.  */

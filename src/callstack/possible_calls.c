@@ -173,9 +173,7 @@ static void
 follow_address (struct explorer *explorer, const struct reference *reference)
 {
   struct callbacks *callbacks = explorer->callbacks;
-  size_t rank = VECTOR_RANK (&callbacks->list, site, reference->site);
-  if (rank && callbacks->list.items[rank - 1].site == reference->site
-      && callbacks->list.items[rank - 1].is_local)
+  if (callbacks_is_confined (callbacks, reference->site))
     return;
   expose (explorer, reference->target);
   if (!stays_unread (explorer, reference->target)

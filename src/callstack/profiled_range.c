@@ -101,8 +101,10 @@ profiled_range_describe (const span_list *range, struct profile *profile,
             = profile_facts_at (profile, function->start);
         if (strcmp (function->name, "main") == 0 || (facts && facts->has_arc))
           list_function (&ran, function);
-        /* Start-up code has no size, or is at the entry point.  */
+        /* Cold parts hardly run, and start-up code has no size or is the entry
+         * point.  */
         else if (function->kind == FUNCTION_DECLARED
+                 && !strstr (function->name, ".cold")
                  && function->start != image->landmarks.entry)
           list_function (&others, function);
       }

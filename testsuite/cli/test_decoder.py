@@ -1,9 +1,10 @@
 """The x86 decoder against objdump, on all of a statically linked C library."""
 
+import os
 import re
 import subprocess
 
-from lib import programs
+from lib import programs, tools
 from lib.case import GP_GMON, Case
 
 
@@ -17,11 +18,11 @@ def listing(exe, *options):
     }
 
 
-def objdump(exe):
+def objdump(exe, program):
     """{address: text} for the instructions in functions that have sizes."""
     symbols = programs.symbols(exe)
     text = subprocess.check_output(
-        ["objdump", "-dz", "--no-show-raw-insn", exe], text=True
+        [program, "-dz", "--no-show-raw-insn", exe], text=True
     )
     found = (
         (int(a, 16), rest) for a, rest in re.findall(r"^ *(\w+):\t(.*)", text, re.M)
@@ -32,8 +33,8 @@ def objdump(exe):
 
 
 class Decoder(Case):
-    def check(self, exe):
-        expected, symbols = objdump(exe)
+    def check(self, exe, program="objdump"):
+        expected, symbols = objdump(exe, program)
         found = {a: each for a, each in listing(exe).items() if symbols.name_at(a)}
         # objdump joins FWAIT to the instruction after it.
         extra = {
@@ -58,6 +59,37 @@ class Decoder(Case):
             address for address in listing(exe, "bins") if symbols.name_at(address)
         }
         self.assertEqual(by_bins ^ set(whole), set())
+
+    def test_apx(self):
+        """GP_GMON_NEW_BINUTILS is a folder with as and objdump 2.42 or later."""
+        folder = os.environ.get("GP_GMON_NEW_BINUTILS", "")
+        assemble = [os.path.join(folder, "as"), "-o", "f.o"]
+        options = {"text": True, "cwd": self.dir, "capture_output": True}
+        if subprocess.run(assemble, input="inc %r16\n", **options).returncode:
+            self.skipTest("an assembler for APX" + tools.MISSING)
+        sizes = [("b", "b"), ("w", "w"), ("l", "d"), ("q", "")]
+        forms = """mov{s} $99,{r}; add{s} {r},8(%r17,%r18); add{s} $99,{r}; test{s} $99,{r}
+            add{s} $99,{r},{r}; {{nf}} xor{s} $99,999(%r20); not{s} {r},{r}; shl{s} $3,{r},{r}
+            sar{s} %cl,{r},{r}; ccmpe{s} {{dfv=of}} $99,{r}; ctestne{s} {{dfv=}} $99,(%rax)
+            {{nf}} neg{s} {r}; inc{s} {r},{r}; adc{s} {r},{r},{r}; mov{s} f(%rip),{r}"""
+        wide = """add{s} $999,{r},{r}; ccmpl{s} {{dfv=}} $999,(%r16); imul{s} $999,{r},{r}
+            {{nf}} imul{s} $999,{r},{r}; {{nf}} imul{s} $9,{r},{r}; cmovl {r},{r},{r}
+            shld $3,{r},{r},{r}; shrd $3,{r},{r},{r}; bt{s} $3,{r}; movzbl (%r19),%r20d
+            cfcmovne (%r16),{r}; popcnt {r},{r}; and{s} $999,{r}"""
+        lines = [forms.format(s=s, r=f"%r21{r}") for s, r in sizes]
+        lines += [wide.format(s=s, r=f"%r21{r}") for s, r in sizes[1:]]
+        lines += [
+            "movabs $0x1122334455667788,%r16; pushp %rbx; push2 %r16,%rax",
+            "pop2p %r16,%rax; call *%r16; call *8(%r31); call f; setzue %al",
+            "rorx $3,%r16,%r17; pshufd $1,(%r16),%xmm0; vpextrd $1,%xmm0,%r16d",
+            "jmpabs $0x1122334455667788; urdmsr $9,%r16; ret",
+        ]
+        text = ".globl f\n.type f,@function\nf:" + "\n".join(lines) + "\n.size f,.-f\n"
+        done = subprocess.run(assemble, input=text, **options)
+        self.assertEqual(done.stderr, "")
+        subprocess.run(["ld", "-ef", "-o", "f", "f.o"], cwd=self.dir, check=True)
+        found, _ = self.check(self.dir / "f", os.path.join(folder, "objdump"))
+        self.assertEqual(len(found), 4 * 15 + 3 * 13 + 14)
 
     def test_i386(self):
         text = """.globl f\n.type f,@function\nf: mov 0x11223344,%eax

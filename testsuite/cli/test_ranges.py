@@ -7,7 +7,7 @@ import random
 import re
 import subprocess
 
-from lib import gmon, layouts, programs
+from lib import gmon, layouts, programs, tools
 from lib.case import Case, slow
 
 CALLERS = programs.SOURCES / "callers.c"
@@ -21,9 +21,14 @@ class TableCase(Case):
         self.json = json.loads(done.stdout)
         self.notes = " ".join(self.json["notes"])
         for function in self.json["functions"]:
+            # Code outside the profiled range has only lower bounds.
+            total = self.json["total"]
+            unknown = {"inclusive_min": 0, "inclusive": 0, "inclusive_max": total}
             low, estimate, high = (
-                round(100 * function[key] / self.json["total"], 6)
-                for key in ("inclusive_min", "inclusive", "inclusive_max")
+                round(
+                    100 * (value if function[key] is None else function[key]) / total, 6
+                )
+                for key, value in unknown.items()
             )
             self.assertTrue(low <= estimate <= high, function)
             function.update(share=estimate, range=(low, high))
@@ -181,6 +186,195 @@ class LibraryCallers(TableCase):
         self.assertNotIn("unmeasured_calls", rows["check_ends"])
 
 
+class Libraries(TableCase):
+    """`run` makes a library call `work`, which `check` also calls, but only once."""
+
+    LIBRARY = """void work (void) __attribute__ ((weak));
+        void by_name (void) { work (); }
+        double relax (double x) { return x / 2; }
+        double settle (double x) { return x / 3; }"""
+
+    def rows(self, text, *flags, name="a.c", hot="work", **options):
+        compiler = "g++" if name.endswith(".cc") else "gcc"
+        source = self.write(name, "volatile int sink;\n" + text)
+        exe = programs.compile_to(self.dir / "exe", source, *flags, compiler=compiler)
+        return self.table(*self.resampled((exe, programs.run(exe)), hot), **options)
+
+    def library(self, *flags):
+        path, source = self.dir / "libwork.so", self.write("work.c", self.LIBRARY)
+        subprocess.run(
+            ["gcc", "-shared", "-fPIC", *flags, "-o", path, source], check=True
+        )
+        return path
+
+    def assert_undecided(self, rows, *names):
+        for name in names:
+            self.assertEqual(rows[name]["range"], (0, 100), name)
+
+    def test_an_exported_function(self):
+        text = """#include <stdio.h>
+            void by_name (void);
+            void work (void) { sink++; }
+            void check (void) { work (); sink++; }
+            void run (void) { by_name (); sink++; }
+            void print (void) { printf ("%d", sink); }
+            int main (void) { check (); run (); print (); return 0; }"""
+        for flags in [], ["-fno-plt"], ["-no-pie", "-fno-pic"], ["-rdynamic"]:
+            with self.subTest(flags):
+                rows = self.rows(text, self.library(), *flags)
+                self.assert_undecided(rows, "run", "check")
+                self.assertEqual(rows["print"]["range"], (0, 0))
+                is_marked = rows["work"].get("uncounted_calls", False)
+                self.assertEqual(is_marked, flags != ["-rdynamic"])
+
+    def test_a_replaced_operator_new(self):
+        text = """#include <cstdlib>
+            #include <string>
+            void *operator new (size_t n) { sink++; return malloc (n); }
+            int *volatile kept;
+            void check () { kept = new int; }
+            void run () { std::string s; s.reserve (100); }
+            int main () { check (); run (); }"""
+        rows = self.rows(
+            text,
+            "-finline",
+            "-fno-inline-functions-called-once",
+            name="a.cc",
+            hot="_Znwm",
+        )
+        self.assert_undecided(rows, "run()", "check()")
+
+    def test_a_replaced_malloc(self):
+        text = """#include <string.h>
+            void *__libc_malloc (size_t), *volatile kept;
+            void *malloc (size_t n) { void *p = __libc_malloc (n); sink++; return p; }
+            void check (void) { kept = malloc (1); }
+            void run (void) { kept = strdup (kept = "text"); }
+            int main (void) { check (); run (); return 0; }"""
+        rows = self.rows(text, "-fno-builtin", hot="malloc")
+        self.assert_undecided(rows, "run", "check")
+
+    def test_a_virtual_function_that_the_program_also_calls(self):
+        text = """#include <ostream>
+            struct Sink : std::streambuf
+            { int overflow (int c) override { sink++; return c; } } buffer;
+            std::ostream *out;
+            void run () { *out << "text"; }
+            void check () { out->rdbuf ()->sputc ('x'); }
+            int main () { out = new std::ostream (&buffer); run (); check (); }"""
+        rows = self.rows(text, "-O0", name="a.cc", hot="_ZN4Sink8overflowEi")
+        self.assert_undecided(rows, "run()", "check()")
+
+    POINTERS = """#include <math.h>
+        #include <signal.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        int work (const void *a, const void *b) { return sink++; }
+        __typeof__ (work) *volatile pointer = work;
+        __typeof__ (qsort) *volatile sort;
+        char pair[2];
+        void check (void) { pointer (0, 0); sink++; }
+        void run (void) { %s; sink++; }
+        int main (void) { run (); check (); return 0; }"""
+
+    def test_the_c_library_calls_back_only_where_it_is_known_to(self):
+        ranges = {
+            'printf ("%f", exp (sink))': ((0, 0), (100, 100)),
+            "if (sink) exit (1)": ((0, 0), (100, 100)),
+            "qsort (pair, 2, 1, pointer)": ((0, 100), (0, 100)),
+            "sort = qsort; sort (pair, 2, 1, pointer)": ((0, 100), (0, 100)),
+            "signal (SIGINT, (void *) pointer)": ((0, 0), (0, 100)),
+            "atexit ((void *) pointer)": ((0, 0), (0, 100)),
+            "atexit ((void *) pointer); if (sink) exit (1)": ((0, 100), (0, 100)),
+        }
+        variants = [[], ["-fno-plt"], ["-no-pie", "-fno-pic"]]
+        for (call, due), flags in itertools.product(ranges.items(), variants):
+            with self.subTest(call, flags=flags):
+                rows = self.rows(self.POINTERS % call, "-lm", *flags)
+                self.assertEqual((rows["run"]["range"], rows["check"]["range"]), due)
+
+    def test_no_plt_changes_nothing(self):
+        text = self.POINTERS % "qsort (pair, 2, 1, work)"
+        for flags in [], ["-fno-plt"], ["-fno-plt", "-fuse-ld=lld"]:
+            rows = self.rows(text, *flags)
+            self.assertGreater(rows["run"]["share"], 99)
+            self.assertEqual(rows["run"]["unmeasured_calls"], ["qsort"])
+            self.assertTrue(rows["work"]["uncounted_calls"])
+
+    def test_calls_into_a_library_that_counts_them(self):
+        text = """double relax (double), settle (double);
+            void work (void) { sink = relax (sink); }
+            void rest (void) { sink = settle (sink); }
+            int main (void) { work (); work (); rest (); return 0; }"""
+        named = {"relax@plt": 2, "settle@plt": 1}
+        for flags, due in (
+            ([], named),
+            (["-no-pie"], named),
+            (["-fno-plt"], {"<plt>": 3}),
+        ):
+            rows = self.rows(
+                text, self.library("-pg"), *flags, stderr="shared libraries"
+            )
+            self.assertNotIn("<Unknown>", rows)
+            self.assertEqual({name: rows[name]["calls"] for name in due}, due)
+            self.assertEqual({rows[name]["self"] for name in due}, {None})
+        experiment = self.convert(self.dir / "exe", "sampled")
+        for viewer in self.viewers():
+            self.assertEqual(viewer.functions(experiment)["<plt>"].calls, 3)
+
+
+class CallInstructions(TableCase):
+    def callers_of(self, callee):
+        names = [function["name"] for function in self.json["functions"]]
+        return {
+            names[edge["caller"]]: edge["kind"]
+            for edge in self.json["edges"]
+            if names[edge["callee"]] == callee
+        }
+
+    def test_an_argument_is_taken_for_the_return_address(self):
+        """clang up to 19 passes mcount the callee's first argument on AArch64."""
+        tools.need("aarch64-linux-gnu-gcc")
+        source = self.write(
+            "a.c",
+            """volatile int sink;
+            void before (void) { sink++; }
+            void neighbour (void) { before (); }
+            void other (void) { sink++; }
+            void apply (void (*f) (void)) { f (); sink++; }
+            void step (void) { apply (other); apply (neighbour); sink++; }
+            int main (void) { step (); return 0; }""",
+        )
+        exe = self.dir / "exe"
+        programs.compile_to(exe, source, "--target=aarch64-linux-gnu", compiler="clang")
+        command = ["qemu-aarch64", "-L", "/usr/aarch64-linux-gnu", exe]
+        subprocess.run(command, cwd=self.dir, check=True)
+        if len(gmon.read(self.dir / "gmon.out").arcs) > 4:
+            self.skipTest("this clang passes the return address")
+        sampled = self.resampled((exe, self.dir / "gmon.out"), "apply")
+        rows = self.table(*sampled, stderr="clang")
+        self.assertEqual(self.callers_of("apply"), {"step": "inferred"})
+        self.assertEqual(rows["step"]["range"][1], 100)
+        self.assertEqual(rows["apply"]["self"], self.json["total"])
+        self.assertEqual(rows["apply"]["calls"], 2)
+        self.assertTrue(rows["apply"]["uncounted_calls"])
+
+    def test_a_static_programs_signal_handler(self):
+        """Its return address is that of the code that ends the signal."""
+        source = self.write(
+            "a.c",
+            """#include <signal.h>
+            volatile int sink;
+            void handler (int number) { sink++; }
+            int main (void) { signal (SIGINT, handler); return raise (SIGINT); }""",
+        )
+        exe = programs.compile_to(self.dir / "exe", source, "-static")
+        rows = self.table(*self.resampled((exe, programs.run(exe)), "handler"))
+        self.assertEqual(self.callers_of("handler"), {})
+        self.assertEqual((rows["handler"]["calls"], rows["handler"]["share"]), (1, 100))
+        self.assertRegex(self.notes, "no call instruction .* 1 call, .* signal handler")
+
+
 class StaticProgram(TableCase):
     def test_any_caller_of_memcpy_may_have_all_its_time(self):
         source = self.write(
@@ -244,6 +438,17 @@ class Graphs(TableCase):
             rows = self.table(*options, exe, path, path)
             self.assertEqual(rows["lookup"]["range"], (70, 100))
 
+    def test_each_file_that_is_kept_apart_proves_its_own_ranges(self):
+        exe, both = self.from_graph(self.SHARED, {"probe": 10})
+        profile, symbols = gmon.read(both), programs.symbols(exe)
+        profile.arcs = [
+            arc for arc in profile.arcs if "insert" not in map(symbols.name_at, arc[:2])
+        ]
+        profile.sample(symbols.address["probe"] + 2, 80)
+        rows = self.table("--per-file", exe, both, self.write("one", profile.encode()))
+        self.assertEqual(rows["insert"]["range"], (0, 10))
+        self.assertEqual(rows["lookup"]["range"], (90, 100))
+
     @slow
     def test_a_huge_graph_gets_the_trivial_range(self):
         names = [f"f{i}" for i in range(450)]
@@ -306,6 +511,7 @@ class GeneratedPrograms(TableCase):
         #include <stdio.h>
         #include <stdlib.h>
         #define PLAIN __attribute__ ((no_instrument_function))
+        #define HOT __attribute__ ((section (".text.hot")))
         #define ENTER(f) unsigned outer = stack; stack |= 1 << f; depth++; \\
           printf ("%d %u\\n", f, stack);
         #define LEAVE stack = outer; depth--; return 0;
@@ -316,9 +522,25 @@ class GeneratedPrograms(TableCase):
         unsigned stack, depth;
         char pair[2];
         pthread_t threads[9];
+        void keep (long (*) (void)), call_kept (void), call_f9 (void);
     """
+    LIBRARY = """
+        static long (*kept) (void);
+        long f9 (void);
+        void keep (long (*f) (void)) { kept = f; }
+        void call_kept (void) { if (kept) kept (); }
+        void call_f9 (void) { f9 (); }
+    """
+    LIBRARY_CALLS = [
+        "keep (f{0});",
+        "keep (table[{1}]);",
+        "call_kept ();",
+        "call_f9 ();",
+    ]
     CALLS = [
         *["f{0} ();"] * 6,
+        "qsort (pair, 2, 1, AS (compare *, table[{1}]));",
+        'printf ("%.0s", pair);',
         "((long (*volatile *) (void)) table)[{1}] ();",
         "qsort (pair, 2, 1, AS (compare *, f{0}));",
         "{{ pthread_t t; pthread_create (&t, 0, AS (start *, f{0}), 0);"
@@ -326,9 +548,9 @@ class GeneratedPrograms(TableCase):
         "{{ size_t n = 1; lfind (pair, pair, &n, 1, AS (compare *, f{0})); }}",
     ]
 
-    def source(self, rng):
+    def source(self, rng, calls):
         count = self.FUNCTIONS
-        kinds = [rng.choice(["", "", "", "PLAIN"]) for _ in range(count)]
+        kinds = [rng.choice(["", "", "", "PLAIN", "HOT"]) for _ in range(count)]
         text = [f"{kind} long f{i} (void);" for i, kind in enumerate(kinds)]
         listed = rng.sample(range(1, count), 2)
         text += [f"long (*table[]) (void) = {{ f{listed[0]}, f{listed[1]} }};"]
@@ -337,32 +559,53 @@ class GeneratedPrograms(TableCase):
             for _ in range(rng.randrange(3) + 2 * (i < 2)):
                 is_recursive = i == count - 1 or rng.random() < 0.1
                 callee = rng.randrange(1 if is_recursive else i + 1, count)
-                call = rng.choice(self.CALLS).format(callee, rng.randrange(2))
+                call = rng.choice(calls).format(callee, rng.randrange(2))
                 body += f"{'MAYBE' if i else ''} {call} "
             text += [f"long f{i} (void) {{ ENTER ({i}) {body} LEAVE }}"]
         text += ["int main (void) { for (int i = 0; i < 3; i++) f0 (); return 0; }"]
         return "#include <search.h>" + self.PRELUDE + "\n".join(text)
 
+    def build(self, rng):
+        calls = self.CALLS + rng.choice([[], self.LIBRARY_CALLS])
+        source = self.write("a.c", self.source(rng, calls))
+        flags = rng.choice(
+            [
+                ["-O0"],
+                ["-O1"],
+                ["-O1", "-fno-plt"],
+                ["-O2", "-no-pie", "-fno-pic"],
+                ["-O1", "-static"],
+            ]
+        )
+        library = self.dir / "library"
+        kind = ["-c"] if "-static" in flags else ["-shared", "-fPIC"]
+        command = ["gcc", *kind, "-o", library, self.write("library.c", self.LIBRARY)]
+        subprocess.run(command, check=True)
+        build = rng.choice([programs.compile_to, programs.compile_for_old_glibc])
+        return build(
+            self.dir / "exe", source, "-w", "-g0", *flags, "-Wl,--as-needed", library
+        )
+
     def check(self, seed):
         rng = random.Random(seed)
-        source = self.write("a.c", self.source(rng))
-        flags = rng.choice(
-            [["-O0"], ["-O1"], ["-O2", "-no-pie", "-fno-pic"], ["-O1", "-static"]]
-        )
-        exe = programs.compile_to(self.dir / "exe", source, "-w", "-g0", *flags)
+        exe = self.build(rng)
         calls = subprocess.check_output([exe], cwd=self.dir, text=True).splitlines()
         profile, symbols = gmon.read(self.dir / "gmon.out"), programs.symbols(exe)
         profile.bins.clear()
         truth, total = collections.Counter(), 0
         for line in sorted(set(calls)):
             leaf, stack = map(int, line.split())
-            cost = rng.choice([0, 0, 1, 10, 300]) if total else 1
             name = f"f{leaf}"
+            if symbols.address[name] < profile.low:
+                continue
+            cost = rng.choice([0, 0, 1, 10, 300]) if total else 1
             profile.sample(symbols.address[name] + symbols.size[name] // 2, cost)
             total += cost
             truth.update(
                 {f"f{i}": cost for i in range(self.FUNCTIONS) if stack >> i & 1}
             )
+        if not total:
+            return 0
         exact = 0
         # A run may have no arcs, or a sample in the middle of an instruction.
         rows = self.table(exe, self.write("sampled", profile.encode()), stderr=".*")
@@ -376,11 +619,11 @@ class GeneratedPrograms(TableCase):
         return exact
 
     def test_the_truth_and_the_estimate_are_in_the_range(self):
-        self.check_seeds(range(8))
+        self.check_seeds(range(12))
 
     @slow
     def test_many_more_programs(self):
-        self.check_seeds(range(8, 40))
+        self.check_seeds(range(12, 60))
 
     def check_seeds(self, seeds):
         exact = 0

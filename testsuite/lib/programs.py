@@ -25,6 +25,15 @@ def compile_to(exe, source, *flags, compiler="gcc"):
     return Path(exe)
 
 
+def compile_for_old_glibc(exe, source, *flags):
+    """Profile from the entry point on, as glibc did before 2.35."""
+    code = Path(exe).with_suffix(".o")
+    compile_to(code, source, "-c", *(flag for flag in flags if isinstance(flag, str)))
+    start = SOURCES / "old_start.c"
+    subprocess.run(["gcc", "-o", exe, code, start, *flags], check=True)
+    return Path(exe)
+
+
 def run(exe, *args, **options):
     """Run a program in its own folder, and return its gmon.out."""
     subprocess.run(
