@@ -10,7 +10,7 @@
 #include "base/staging.h"
 #include "base/threads.h"
 #include "batch/container.h"
-#include "batch/index_search.h"
+#include "batch/program_index.h"
 #include "batch/stored.h"
 
 /* One profile, from its file to its experiments.  */
@@ -18,7 +18,7 @@ struct task
 {
   struct program_finder finder; /* First, so that it leads here.  */
   struct batch *batch;
-  const struct origin *recorded; /* See index_search.  */
+  const struct origin *recorded; /* See program_index_search.  */
   const struct found_file *profile;
   const char *container; /* The path of the one that holds it, or NULL.  */
   run_list runs;         /* For a member: its processes.  */
@@ -185,11 +185,11 @@ try_programs (const struct program_finder *finder,
               struct program_search *search)
 {
   const struct task *task = (const struct task *)finder;
-  index_search (search, &task->batch->index, task->recorded);
+  program_index_search (&task->batch->index, search, task->recorded);
   VECTOR_FOR_EACH (trial, &search->fitting)
     if (ends_search (task, search, trial))
       return;
-  index_search (search, read_the_rest (task->batch), task->recorded);
+  program_index_search (read_the_rest (task->batch), search, task->recorded);
 }
 
 /* Add what the batch knows to ERR, which says that RUN has no program.  */

@@ -5,8 +5,6 @@ libgpgmon_a_SOURCES += \
   src/batch/container.h \
   src/batch/experiment_page.c \
   src/batch/experiment_page.h \
-  src/batch/index_search.c \
-  src/batch/index_search.h \
   src/batch/mirror.c \
   src/batch/mirror.h \
   src/batch/origin.c \

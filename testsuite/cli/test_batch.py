@@ -314,6 +314,54 @@ class Finding(Archive):
         self.assertIn("2/3 profiles", self.on_terminal("--batch", "out", "-j1", "in"))
 
 
+class ManyBuilds(Archive):
+    """Builds whose code has one length, and which all fit the profile."""
+
+    def build(self, name, mark, date=0):
+        path = programs.change_code(self.put(name, programs.example()[0]), mark)
+        os.utime(path, (0, date))
+        return path
+
+    def chosen(self, *options):
+        return {
+            name: os.path.relpath(line["executable"], self.dir)
+            for name, line in self.batch("in", *options).items()
+        }
+
+    def test_folder_names_and_dates_find_the_right_one(self):
+        expected = {}
+        for day in range(40):
+            self.build(f"in/builds/day{day}/prog", day, 86400 * day)
+            for name, date in [
+                (f"in/runs/day{day}/gmon.out", 86400 * 99),
+                (f"in/runs/{day}.gmon", 86400 * day + 3600),
+            ]:
+                os.utime(self.put(name, programs.example()[1]), (0, date))
+                expected[name] = f"in/builds/day{day}/prog"
+        self.assertEqual(self.chosen(), expected)
+
+    def test_each_stripped_one_finds_its_distant_original(self):
+        expected = {}
+        for day in range(40):
+            original = self.build(f"symbols/{day * 7 % 40}/prog", day)
+            profile = self.put(f"in/day{day}/gmon.out", programs.example()[1])
+            command = ["strip", "-o", profile.with_name("prog"), original]
+            subprocess.run(command, check=True)
+            expected[f"in/day{day}/gmon.out"] = f"symbols/{day * 7 % 40}/prog"
+        self.assertEqual(self.chosen("--exe-path", "symbols"), expected)
+
+    def test_past_the_limit_only_near_ones_are_tried(self):
+        raw = gmon.read(programs.example()[1])
+        raw.arcs = [(site, callee + 9, count) for site, callee, count in raw.arcs]
+        self.write("in/gmon.out", raw.encode())
+        for number in range(257):
+            self.build(f"in/{number}/prog", number)
+            if number in (40, 256):
+                error = self.batch("in", status=1)["in/gmon.out"]["error"]
+                self.assertRegex(error, "no executable (near it )?fits")
+                self.assertEqual("were not tried" in error, number == 256)
+
+
 class Resuming(Archive):
     def test_only_changes_are_converted(self):
         first, second, third = self.runs(3)
