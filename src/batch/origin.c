@@ -28,65 +28,31 @@ origin_deinit (struct origin *origin)
   text_list_deinit (&origin->files);
 }
 
-/* If LINE has this KEY, point *VALUE at the rest of it.  */
-static bool
-has_key (char *line, const char *key, char **value)
-{
-  if (!has_prefix (line, key) || line[strlen (key)] != ' ')
-    return false;
-  *value = line + strlen (key) + 1;
-  return true;
-}
-
-/* The first such line is the program's: its code, the number of its functions,
-   and its build id.  */
+/* A line that has another key changes nothing.  */
 static void
-parse_build (struct origin *origin, char *value)
+parse_line (struct origin *origin, const char *line)
 {
-  if (origin->code)
-    return;
-  origin->code = strtoull (value, &value, 16);
-  strtoull (value, &value, 16);
-  uint64_t id = strtoull (value, NULL, 16);
-  origin->build_id = id > NO_BUILD_ID ? id : 0;
-}
-
-static void
-parse_line (struct origin *origin, char *line)
-{
-  char *value;
-  if (has_key (line, "source", &value))
-    origin->source = reconcat (origin->source, value, NULL);
-  else if (has_key (line, "size", &value))
-    origin->size = strtoull (value, NULL, 10);
-  else if (has_key (line, "modified", &value))
-    {
-      origin->date.tv_sec = strtoll (value, &value, 10);
-      origin->date.tv_nsec = strtol (value + (*value == '.'), NULL, 10);
-    }
-  else if (has_key (line, "content", &value))
-    origin->content = strtoull (value, NULL, 16);
-  else if (has_key (line, "writer", &value))
-    origin->is_whole = has_prefix (value, "gp-gmon 1.");
-  else if (has_key (line, "totals", &value))
-    {
-      origin->knows_build = true;
-      origin->totals.samples = strtoull (value, &value, 10);
-      origin->totals.calls = strtoull (value, &value, 10);
-      origin->totals.seconds = strtod (value, NULL);
-    }
-  else if (has_key (line, "program", &value))
-    origin->program = strtoull (value, NULL, 16);
-  else if (has_key (line, "build", &value))
-    parse_build (origin, value);
-  else if (has_key (line, "bytes", &value))
-    text_list_add (&origin->files, "%s", value);
-  else if (strcmp (line, "end") == 0)
-    origin->is_whole = true;
-  else if (!has_key (line, "file", &value))
-    origin->options
-        = reconcat (origin->options, origin->options ? origin->options : "",
-                    line, "\n", NULL);
+  struct totals *totals = &origin->totals;
+  intmax_t seconds;
+  if (has_prefix (line, "source "))
+    origin->source = reconcat (origin->source, strchr (line, ' ') + 1, NULL);
+  if (has_prefix (line, "bytes "))
+    text_list_add (&origin->files, "%s", strchr (line, ' ') + 1);
+  if (sscanf (line, "modified %jd.%ld", &seconds, &origin->date.tv_nsec) > 0)
+    origin->date.tv_sec = seconds;
+  sscanf (line, "size %" SCNu64, &origin->size);
+  sscanf (line, "content %" SCNx64, &origin->content);
+  sscanf (line, "program %" SCNx64, &origin->program);
+  /* The first of these is the program's, and the others are libraries'.  */
+  if (!origin->code)
+    sscanf (line, "build %" SCNx64 " %*x %" SCNx64, &origin->code,
+            &origin->build_id);
+  origin->knows_build
+      |= sscanf (line, "totals %" SCNu64 " %" SCNu64 " %lf", &totals->samples,
+                 &totals->calls, &totals->seconds)
+         > 0;
+  origin->is_whole
+      |= strcmp (line, "end") == 0 || has_prefix (line, "writer gp-gmon 1.");
 }
 
 /* If NAME ends in a number between BEFORE and AFTER, cut that off and return
@@ -126,6 +92,11 @@ origin_read (struct origin *origin, int dir, const char *path)
   AUTO_FREE char *text = xcalloc (size + 1, 1);
   if (!file_read_at (fd, 0, text, size))
     return false;
+  const char *writer = strstr (text, "\nwriter ");
+  const char *totals = writer ? strstr (writer, "\ntotals ") : NULL;
+  const char *options = totals ? strchr (writer + 1, '\n') : NULL;
+  if (options)
+    origin->options = xstrndup (options + 1, (size_t)(totals - options));
   for (char *line = text, *end; (end = strchr (line, '\n')); line = end + 1)
     {
       *end = '\0';
@@ -166,7 +137,7 @@ origin_has_program (const struct origin *origin, const struct image *image)
     return !origin->code && origin->program == origin_hash_program (image);
   const char *id = image->build_id;
   return origin->code == program_hash_code (image)
-         && (!origin->build_id || !id
+         && (origin->build_id <= NO_BUILD_ID || !id
              || origin->build_id == hash_bytes (0, id, strlen (id)));
 }
 

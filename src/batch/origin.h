@@ -24,9 +24,9 @@ struct origin
   char *source; /* It is printable.  */
   uint64_t size, content;
   struct timespec date;
-  char *options;           /* Whole lines.  */
   bool knows_build;        /* False for versions 1.0 and 2.0.  */
-  struct totals totals;    /* Only if it knows its build.  */
+  char *options;           /* Whole lines.  Only if it knows its build.  */
+  struct totals totals;    /* Likewise.  */
   uint64_t program;        /* 0 for a report, or for an empty profile.  */
   uint64_t code, build_id; /* Version 3.0's hashes, in place of PROGRAM.  */
   text_list files;         /* The values of the "bytes" lines.  */
