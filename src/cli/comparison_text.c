@@ -26,44 +26,42 @@ format_figure (double value, int decimals, bool has_sign)
                        : xasprintf ("%.*f", decimals, value);
 }
 
-/* VALUES has the figure before, the one after, and for a time the margin.  */
+/* A row of calls has no MARGIN.  */
 static void
-print_row (const double *values, bool has_margin, int decimals,
+print_row (double before, double after, const double *margin, int decimals,
            const char *name)
 {
-  double difference = values[AFTER] - values[BEFORE];
-  double percent = 100 * difference / values[BEFORE];
-  AUTO_FREE char *before = format_figure (values[BEFORE], decimals, false);
-  AUTO_FREE char *after = format_figure (values[AFTER], decimals, false);
-  AUTO_FREE char *change = format_figure (difference, decimals, true);
-  AUTO_FREE char *margin
-      = has_margin ? format_figure (values[SIDES], decimals, false) : NULL;
+  double percent = 100 * (after - before) / before;
+  AUTO_FREE char *first = format_figure (before, decimals, false);
+  AUTO_FREE char *second = format_figure (after, decimals, false);
+  AUTO_FREE char *change = format_figure (after - before, decimals, true);
+  AUTO_FREE char *noise
+      = margin ? format_figure (*margin, decimals, false) : NULL;
   AUTO_FREE char *share
       = isfinite (percent)
             ? xasprintf ("%+.*f%%", fabs (percent) < 1000, percent)
             : xstrdup ("-");
-  if (has_margin)
-    print_line (stdout, VALUE_COLUMNS, before, after, change, share, margin,
+  if (margin)
+    print_line (stdout, VALUE_COLUMNS, first, second, change, share, noise,
                 name);
   else
-    print_line (stdout, CALL_COLUMNS, before, after, change, share, name);
+    print_line (stdout, CALL_COLUMNS, first, second, change, share, name);
 }
 
 /* There are enough digits to show STEP, up to microseconds.  */
 static void
 print_change (const struct change *change, double step, const char *name)
 {
-  print_row (
-      (double[]){ change->before.mean, change->after.mean, change->margin },
-      true, (int)fmin (fmax (ceil (-log10 (step) - 1e-6), 0), 6), name);
+  print_row (change->before.mean, change->after.mean, &change->margin,
+             (int)fmin (fmax (ceil (-log10 (step) - 1e-6), 0), 6), name);
 }
 
 /* A mean of calls need not be whole.  */
 static void
-print_calls (const double *calls, const char *name)
+print_calls (double before, double after, const char *name)
 {
-  bool is_whole = !(fmod (calls[BEFORE], 1) + fmod (calls[AFTER], 1) > 0);
-  print_row (calls, false, !is_whole && calls[BEFORE] < 1000, name);
+  print_row (before, after, NULL,
+             before < 1000 && fmod (before, 1) + fmod (after, 1) > 0, name);
 }
 
 /* Print the values of ROWS in units of STEP; or their calls, if that is 0.  */
@@ -92,7 +90,7 @@ print_functions (const row_list *rows, double step)
       if (step > 0)
         print_change (&row->self, step, name);
       else
-        print_calls (row->calls, name);
+        print_calls (row->calls[BEFORE], row->calls[AFTER], name);
     }
 }
 
@@ -129,8 +127,7 @@ print_call_changes (const struct comparison *comparison)
   putchar ('\n');
   print_line (stdout, CALL_COLUMNS, "Calls before", "Calls after", "Change",
               "%", "Function");
-  print_calls ((double[]){ comparison->sides[BEFORE].calls,
-                           comparison->sides[AFTER].calls },
+  print_calls (comparison->sides[BEFORE].calls, comparison->sides[AFTER].calls,
                "<Total>");
   print_functions (&rows, 0);
   if (count > rows.count)

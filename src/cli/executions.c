@@ -173,10 +173,8 @@ static struct error *
 explain_absence (const struct execution *run, size_t index,
                  const struct image *program)
 {
-  AUTO_FREE char *subject
-      = index ? xasprintf ("run %zu", index + 1) : xstrdup ("the command");
   struct error *err = error_new (
-      "%s wrote no profile of %s%s", subject, program->path,
+      "run %zu wrote no profile of %s%s", index + 1, program->path,
       run->profiles.count ? ", but only of other executables" : "");
   if (run->profiles.count)
     return error_advise (err, "Name the profiled one before --run", NULL);

@@ -252,42 +252,29 @@ fork_filter_apply (struct fork_filter *filter, const struct image *image,
   start_family (filter, newcomer);
 }
 
-static char *
-name_files (const struct fork_tally *tally)
-{
-  uint32_t others = tally->count - 1;
-  return others ? xasprintf ("%s, like %" PRIu32 " other file%s,", tally->pair,
-                             others, plural (others))
-                : xstrdup (tally->pair);
-}
-
 void
 fork_filter_describe (const struct fork_filter *filter, text_list *warnings)
 {
-  if (filter->proved.count)
-    {
-      AUTO_FREE char *files = name_files (&filter->proved);
-      text_list_add (
-          warnings,
-          "%s share samples from before a fork. Those are counted once: "
-          "%" PRIu64 " copies (%.2f s) were left out. All calls are added up, "
-          "so those before the fork are repeated; the parent's file alone has "
-          "them once. This program does not restart the timer in a child, so "
-          "the children's own time was not sampled.",
-          files, filter->removed_samples, filter->removed_seconds);
-    }
-  if (filter->possible.count)
-    {
-      AUTO_FREE char *files = name_files (&filter->possible);
-      text_list_add (
-          warnings,
-          "%s may come from one run that forked, and a child starts with a "
-          "copy of its parent's samples and calls. The files do not prove "
-          "what was copied, so everything is counted in full.%s",
-          files,
-          filter->knows_runs
-              ? " The CPU time is exact."
-              : " If the run did fork, convert the parent's file alone; it "
-                "usually has the lowest process id.");
-    }
+  const struct fork_tally *proved = &filter->proved,
+                          *possible = &filter->possible;
+  if (proved->count)
+    text_list_add (
+        warnings,
+        "%s%s share samples from before a fork. Those are counted once: "
+        "%" PRIu64 " copies (%.2f s) were left out. All calls are added up, "
+        "so those before the fork are repeated; the parent's file alone has "
+        "them once. This program does not restart the timer in a child, so "
+        "the children's own time was not sampled.",
+        proved->pair, proved->count > 1 ? ", among others," : "",
+        filter->removed_samples, filter->removed_seconds);
+  if (possible->count)
+    text_list_add (
+        warnings,
+        "%s%s may come from one run that forked, and a child starts with a "
+        "copy of its parent's samples and calls. The files do not prove "
+        "what was copied, so everything is counted in full. %s",
+        possible->pair, possible->count > 1 ? ", among others," : "",
+        filter->knows_runs ? "The CPU time counts each process once."
+                           : "If the run did fork, convert the parent's file "
+                             "alone; it usually has the lowest process id.");
 }

@@ -259,7 +259,7 @@ sort_functions (struct comparison *comparison)
         = items + places[(struct compared_function *)(*entry)->value - items];
 }
 
-/* FUNCTION's name means nothing if it is in every program.  */
+/* Some names are in every program.  */
 static bool
 is_own_function (const struct compared_function *function)
 {

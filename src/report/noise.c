@@ -141,6 +141,7 @@ spread_margin (const struct change *change, double z, double slack)
     return pooled_margin (change, z);
   if (freedom == 0)
     return INFINITY;
+  /* Without any spread the quotient is NAN, which fmin ignores.  */
   if (is_spread_known (change) && change->before.runs == change->after.runs)
     freedom = fmin (freedom * pow (a + b, 2) / (a * a + b * b) + slack,
                     2 * freedom);

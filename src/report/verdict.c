@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#define USE_RUN "make both sides with --run"
+
 void
 verdict_deinit (struct verdict *verdict)
 {
@@ -134,8 +136,8 @@ find_doubt (const struct comparison *comparison, struct name_cache *names)
                         name_cache_name (names, function->name, NAMES_SHORT));
   const struct compared_function *crossing = find_crossing (comparison);
   return crossing ? xasprintf (
-             "the library calls of %s changed, so work may have moved into or "
-             "out of the executable",
+             "the sides show different library calls for %s, so work may have "
+             "moved into or out of the executable",
              name_cache_name (names, crossing->name, NAMES_SHORT))
                   : NULL;
 }
@@ -151,8 +153,8 @@ static char *
 describe_total (const struct change *total, const char *measure)
 {
   if (total->before.mean == 0)
-    return xasprintf ("the %s was 0%s", measure,
-                      total->is_significant ? ", and grew" : "");
+    return xasprintf ("the %s %s 0", measure,
+                      total->is_significant ? "grew from" : "was");
   return xasprintf ("the %s %s by %.1f%% (margin %.1f%%)", measure,
                     total->difference < 0 ? "fell" : "grew",
                     percent_of (total, fabs (total->difference)),
@@ -245,11 +247,13 @@ list_remedies (const struct verdict *verdict,
 {
   const struct change *total = &comparison->total;
   CLEANUP (text_list_deinit) text_list remedies = { 0 };
-  uint32_t runs = runs_needed (total, verdict->threshold);
+  if (verdict->doubt || has_unlike_files (&comparison->sides[BEFORE])
+      || has_unlike_files (&comparison->sides[AFTER]))
+    return xstrdup (USE_RUN);
   if (!comparison->has_cpu)
-    text_list_add (&remedies, "make both sides with --run");
-  if (runs && !has_unlike_files (&comparison->sides[BEFORE])
-      && !has_unlike_files (&comparison->sides[AFTER]))
+    text_list_add (&remedies, USE_RUN);
+  uint32_t runs = runs_needed (total, verdict->threshold);
+  if (runs)
     text_list_add (&remedies, "give each side about %" PRIu32 " runs", runs);
   if (total->before.mean > 0)
     text_list_add (&remedies, "use a threshold of %.0f%%",
@@ -277,9 +281,7 @@ verdict_gate (struct verdict *verdict, const struct comparison *comparison,
                        threshold, cause);
       return;
     }
-  AUTO_FREE char *remedies = verdict->doubt
-                                 ? xstrdup ("make both sides with --run")
-                                 : list_remedies (verdict, comparison);
+  AUTO_FREE char *remedies = list_remedies (verdict, comparison);
   verdict->reason
       = xasprintf ("cannot tell at a threshold of %g%%: %s. To settle it, %s",
                    threshold, cause, remedies);

@@ -67,13 +67,35 @@ class Changes(Comparing):
         self.assertEqual(only, {"leaf": "before", "main": "after"})
 
     def test_a_function_that_was_only_not_sampled_is_not_new(self):
-        """As with --inline, its calls are not counted."""
         self.side("a", {"leaf": 40, "_start": 1})
         self.side("b", {"leaf": 40, "main": 90})
         self.assertNotRegex(self.text().stdout, "new|gone")
         page = self.text("--html", "-").stdout
         self.assertIn('"only":null', page)
         self.assertNotIn('"only":"', page)
+
+    def test_inlined_functions_that_one_run_missed_are_not_new_or_gone(self):
+        self.write(
+            "inlined.c",
+            "volatile int sink;\n"
+            "static inline void one (void) { for (int i = 9; i--;) sink += i; }\n"
+            "static inline void two (void) { for (int i = 9; i--;) sink *= i; }\n"
+            "int main (void) { one (); two (); }\n",
+        )
+        exe = self.dir / "exe"
+        programs.compile_to(exe, self.dir / "inlined.c", "-finline")
+        symbols, code = programs.symbols(exe), programs.instructions(exe, "main")
+        middle = len(code) // 2
+        for side, part in ("a", code[: middle - 2]), ("b", code[middle + 4 :]):
+            profile = symbols.empty_profile()
+            profile.call(symbols.address["_start"] + 16, symbols.address["main"] + 8, 1)
+            for address, _ in part:
+                profile.sample(address, 50)
+            self.write("gmon.out", profile.encode())
+            self.write(side, self.gp_gmon("--json", "--inline", exe).stdout)
+        self.assertNotIn('"key":"two"', (self.dir / "a").read_text())
+        two = next(row for row in self.result()[1].values() if row["key"] == "two")
+        self.assertEqual((two["before"], two["only"]), (0, None))
 
     def test_uncounted_calls_stay_unknown_on_the_side_that_lacks_a_function(self):
         self.side("a", {"leaf": 40})

@@ -150,7 +150,7 @@ class Files(Gating):
             self.files("b", [13, 12, 14, 13, 12], NO_FORK, function=function)
             for sides in "ab", "ba":
                 self.assertEqual(self.status(5, *sides), 3)
-                self.assertRegex(self.reason, "library calls of solve changed.*--run")
+                self.assertRegex(self.reason, "library calls for solve.*--run")
         self.assertEqual(self.result()[0]["trend"], "unknown")
         self.files("a", [30, 31, 30, 30, 31], NO_FORK, "-DSTRTOD")
         self.files("b", [35, 35, 36, 35, 36], NO_FORK)
@@ -166,7 +166,7 @@ class Files(Gating):
         self.files("a", 5 * [0, 1, 22])
         self.files("b", 5 * [1, 2, 45])
         self.assertEqual(self.status(), 3)
-        self.assertRegex(self.reason, "--run, or use a threshold")
+        self.assertRegex(self.reason, "it, make both sides with --run$")
         self.assertIn("the mean of 15 files", self.text().stdout)
 
     def test_a_child_that_exits_at_once(self):

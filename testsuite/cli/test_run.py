@@ -9,7 +9,7 @@ import shutil
 import signal
 import subprocess
 
-from lib import faults, programs
+from lib import faults, programs, tools
 from lib.case import GP_GMON, Case, slow, tree
 
 TIMED = programs.SOURCES / "timed.c"
@@ -154,6 +154,12 @@ class Results(Running):
         done = self.shell("./other 0; ./app 0; ./other 0", "--json")
         self.assertEqual(self.calls(json.loads(done.stdout)), 1)
         self.assertEqual(self.calls(self.table("other", *self.kept(done))), 2)
+
+    def test_ctest_as_a_wrapper(self):
+        tools.need("ctest")
+        self.write("CTestTestfile.cmake", "add_test(a app 0)\nadd_test(b app 0)\n")
+        table = self.table("app", "--run", "ctest")
+        self.assertEqual((table["runs"], self.calls(table)), (1, 2))
 
     def test_the_command_may_build_the_program(self):
         self.build("other", "-DSTRTOD")
