@@ -386,6 +386,11 @@ class Resuming(Archive):
         names = self.runs(2)
         self.assertEqual(self.statuses("."), dict.fromkeys(names, "converted"))
         self.assertEqual(self.statuses("."), dict.fromkeys(names, "skipped"))
+        # The stand-in in a damaged experiment is no candidate.
+        for name in "in/prog", f"out/{names[0]}.er/log.xml":
+            (self.dir / name).unlink()
+        error = self.batch(".", status=1)[names[0]]["error"]
+        self.assertIn("no executable was found", error)
 
     def test_nothing_foreign_is_replaced(self):
         names = self.runs(4)

@@ -82,7 +82,12 @@ class Exports(WithProgram):
                 path.write_bytes(gzip.compress(first))
                 self.refuse("not an earlier export", option, path, *once)
 
-    def test_nor_a_file_that_appears_during_the_conversion(self):
+    def test_an_experiment_that_a_power_cut_emptied_is_replaced(self):
+        whole = tree(self.convert("in/prog", "in/gmon.out"))
+        self.write("run.er/log.xml", "")
+        self.assertEqual(tree(self.convert("in/prog", "in/gmon.out")), whole)
+
+    def test_a_file_that_appears_during_the_conversion_is_spared(self):
         os.mkfifo(self.dir / "pipe")
         command = [GP_GMON, "--text", "late", "in/prog", "pipe"]
         run = subprocess.Popen(command, cwd=self.dir, stderr=subprocess.PIPE)
@@ -134,6 +139,18 @@ class Experiments(WithProgram):
         first = self.write("first", whole)
         self.assert_exact(self.dir / "out/in/gmon.out.~1~.er", self.exe, first)
         self.assert_exact(self.stored, self.exe, cut)
+
+    def test_processes_that_share_the_work_lose_nothing(self):
+        self.batch()
+        old = tree(self.stored)
+        raw = dataclasses.replace(gmon.read(self.profile), bins={})
+        self.write(self.profile, raw.encode())
+        command = [GP_GMON, "--batch", "out", "in"]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        for run in [subprocess.Popen(command, cwd=self.dir, **quiet) for _ in range(6)]:
+            run.wait()
+        self.assertEqual(self.batch()["samples"], 0)
+        self.assertIn(old, [tree(each) for each in self.dir.glob("out/in/*~.er")])
 
     def test_a_copy_of_the_profile_is_the_same_run(self):
         self.batch()
