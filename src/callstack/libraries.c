@@ -114,7 +114,7 @@ add_import (struct libraries *libraries, const struct dynamic_symbol *import)
       time = CALLS_AT_ONCE;
     }
   libraries->times[import - libraries->symbols] = time;
-  libraries->some_call_back |= time == CALLS_AT_ONCE || time == CALLS_ON_EVENT;
+  libraries->some_call_back |= time == CALLS_AT_ONCE;
   libraries->pointers_call_back |= import->is_address_taken
                                    && time != CALLS_NEVER
                                    && time != CALLS_THE_STORED;
@@ -127,6 +127,7 @@ libraries_init (struct libraries *libraries, const struct code_reader *code)
   libraries->symbols = image->linkage.symbols.items;
   libraries->times
       = XCNEWVEC (enum callback_time, image->linkage.symbols.count);
+  libraries->are_shared = image->has_libraries;
   if (!image->has_libraries)
     return;
   VECTOR_FOR_EACH (symbol, &image->linkage.symbols)
@@ -154,9 +155,17 @@ enum callback_time
 libraries_callback_time (const struct libraries *libraries,
                          const struct reference *reference)
 {
-  return reference->import && !libraries->all_call_back
-             ? libraries->times[reference->import - libraries->symbols]
-             : CALLS_AT_ONCE;
+  const struct function *target = reference->target;
+  if (reference->import)
+    return libraries->all_call_back
+               ? CALLS_AT_ONCE
+               : libraries->times[reference->import - libraries->symbols];
+  if (!target || !libraries->are_shared)
+    return CALLS_NEVER;
+  /* glibc links atexit into the program.  */
+  return target->kind == FUNCTION_STUB          ? CALLS_AT_ONCE
+         : strcmp (target->name, "atexit") == 0 ? CALLS_AT_EXIT
+                                                : CALLS_NEVER;
 }
 
 /* A static program has the common ones without an import.  */

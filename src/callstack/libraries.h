@@ -38,8 +38,9 @@ struct libraries
 {
   const struct dynamic_symbol *symbols;
   enum callback_time *times; /* For each of those that is an import.  */
+  bool are_shared;     /* If not, their calls are recorded like any others.  */
   bool has_unknown;    /* Some code outside it may call anything exported.  */
-  bool some_call_back; /* It imports a function of glibc that does.  */
+  bool some_call_back; /* It imports a function that does so at once.  */
   bool all_call_back;  /* Even the C library's other functions may.  */
   bool pointers_call_back; /* A pointer may lead to a library that does.  */
   bool exports_all;        /* As with -rdynamic, so an export means little.  */
@@ -50,7 +51,7 @@ void libraries_init (struct libraries *libraries,
                      const struct code_reader *code);
 void libraries_deinit (struct libraries *libraries);
 
-/* Say when the library function behind REFERENCE calls back.  */
+/* Say when REFERENCE leads to a shared library that calls back.  */
 enum callback_time libraries_callback_time (const struct libraries *libraries,
                                             const struct reference *reference);
 

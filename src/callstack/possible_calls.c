@@ -1,5 +1,10 @@
 #include "callstack/possible_calls.h"
 
+struct handlers
+{
+  bool are_installed, are_named;
+};
+
 struct explorer
 {
   struct possible_calls *found;
@@ -17,7 +22,8 @@ struct explorer
   VECTOR (const struct function *) exposed;
   bool *is_exposed; /* For each function.  */
   size_t linked;    /* How many of the exposed functions it calls so far.  */
-  bool has_pointer_outside; /* Code outside the range calls through one.  */
+  bool has_pointer_outside;    /* Code outside the range calls through one.  */
+  struct handlers handlers[2]; /* For signals, and for exit.  */
 };
 
 static uint32_t
@@ -151,11 +157,29 @@ follow_sites (struct explorer *explorer, uint32_t from, uint64_t start,
     }
 }
 
-/* A function that a library keeps for later is not under the one that handed
-   it over.  An address that is only loaded may be called from anywhere.  */
+/* The handlers that a function installs are those whose addresses it takes.
+   They run under ABOVE, and not under that function.  */
 static void
-follow_import (struct explorer *explorer, uint32_t from,
-               const struct reference *reference)
+install_handlers (struct explorer *explorer, uint32_t above,
+                  const reference_list *references)
+{
+  struct handlers *handlers = &explorer->handlers[above == VERTEX_EXIT];
+  handlers->are_installed = true;
+  VECTOR_FOR_EACH (reference, references)
+    if (reference_is_address (reference))
+      {
+        handlers->are_named = true;
+        if (!stays_unread (explorer, reference->target))
+          add_call (explorer, above, reference->target);
+      }
+}
+
+/* REFERENCE is one of REFERENCES.  A library function whose address is only
+   loaded may be called from anywhere.  */
+static void
+follow_library (struct explorer *explorer, uint32_t from,
+                const reference_list *references,
+                const struct reference *reference)
 {
   enum callback_time time
       = libraries_callback_time (&explorer->callbacks->libraries, reference);
@@ -163,10 +187,12 @@ follow_import (struct explorer *explorer, uint32_t from,
     from = VERTEX_UNKNOWN;
   if (time == CALLS_THE_STORED)
     add_edge (explorer, from, VERTEX_EXIT);
+  else if (time == CALLS_AT_EXIT || time == CALLS_ON_EVENT)
+    install_handlers (explorer,
+                      time == CALLS_AT_EXIT ? VERTEX_EXIT : VERTEX_ROOT,
+                      references);
   else if (time != CALLS_NEVER)
-    add_call_to_library (explorer, time == CALLS_AT_EXIT    ? VERTEX_EXIT
-                                   : time == CALLS_ON_EVENT ? VERTEX_ROOT
-                                                            : from);
+    add_call_to_library (explorer, from);
 }
 
 static void
@@ -230,10 +256,7 @@ follow_code (struct explorer *explorer, uint32_t from,
     {
       if (callbacks->mcount && reference->operand == callbacks->mcount)
         continue;
-      if (reference->import
-          || (explorer->image->has_libraries && reference->target
-              && reference->target->kind == FUNCTION_STUB))
-        follow_import (explorer, from, reference);
+      follow_library (explorer, from, references, reference);
       if (reference_is_address (reference))
         follow_address (explorer, reference);
       else if (reference_is_branch (reference))
@@ -272,6 +295,19 @@ follow_unread (struct explorer *explorer, uint32_t from,
   explorer->has_pointer_outside = true;
 }
 
+/* The callers of a stub, or of atexit, stand for what is behind it.  glibc's
+   start-up code installs only the function that writes the profile.  */
+static bool
+is_library_glue (const struct explorer *explorer,
+                 const struct function *function)
+{
+  return function
+         && (function->kind == FUNCTION_STUB
+             || (explorer->image->has_libraries
+                 && (strcmp (function->name, "atexit") == 0
+                     || strcmp (function->name, "__gmon_start__") == 0)));
+}
+
 static void
 explore_vertex (struct explorer *explorer, uint32_t from)
 {
@@ -279,11 +315,7 @@ explore_vertex (struct explorer *explorer, uint32_t from)
   const struct function *function = vertex.function;
   if (from == explorer->library)
     add_edge (explorer, from, VERTEX_UNKNOWN);
-  /* A stub's callers have what is behind it.  glibc's start-up code hands
-     atexit only the function that writes the profile.  */
-  else if (function
-           && (function->kind == FUNCTION_STUB
-               || strcmp (function->name, "__gmon_start__") == 0))
+  else if (is_library_glue (explorer, function))
     ;
   else if (can_read (explorer, &vertex))
     {
@@ -421,6 +453,13 @@ explore_all (struct explorer *explorer)
   explore (explorer);
   explore_tables (explorer);
   explore_unreached (explorer);
+  /* Where a program names some handlers, its other calls restore the default.
+   */
+  for (size_t i = 0; i < ARRAY_SIZE (explorer->handlers); i++)
+    if (explorer->handlers[i].are_installed
+        && !explorer->handlers[i].are_named)
+      add_call_to_library (explorer, i ? VERTEX_EXIT : VERTEX_ROOT);
+  explore (explorer);
   if (found->has_unread_code)
     allow_for_unread_code (explorer);
 }

@@ -273,6 +273,7 @@ class Libraries(TableCase):
         __typeof__ (work) *volatile pointer = work;
         __typeof__ (qsort) *volatile sort;
         char pair[2];
+        void idle (int number) {}
         void check (void) { pointer (0, 0); sink++; }
         void run (void) { %s; sink++; }
         int main (void) { run (); check (); return 0; }"""
@@ -284,6 +285,10 @@ class Libraries(TableCase):
             "qsort (pair, 2, 1, pointer)": ((0, 100), (0, 100)),
             "sort = qsort; sort (pair, 2, 1, pointer)": ((0, 100), (0, 100)),
             "signal (SIGINT, (void *) pointer)": ((0, 0), (0, 100)),
+            "signal (SIGINT, (void *) work)": ((0, 0), (0, 100)),
+            "signal (SIGINT, idle)": ((0, 0), (100, 100)),
+            "atexit ((void *) idle); if (sink) exit (1)": ((0, 0), (100, 100)),
+            "atexit ((void *) work); if (sink) exit (1)": ((0, 100), (0, 100)),
             "atexit ((void *) pointer)": ((0, 0), (0, 100)),
             "atexit ((void *) pointer); if (sink) exit (1)": ((0, 100), (0, 100)),
         }
