@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 
 from lib import programs, tools
@@ -60,13 +61,25 @@ class Decoder(Case):
         }
         self.assertEqual(by_bins ^ set(whole), set())
 
-    def test_apx(self):
-        """GP_GMON_NEW_BINUTILS is a folder with as and objdump 2.42 or later."""
-        folder = os.environ.get("GP_GMON_NEW_BINUTILS", "")
-        assemble = [os.path.join(folder, "as"), "-o", "f.o"]
-        options = {"text": True, "cwd": self.dir, "capture_output": True}
-        if subprocess.run(assemble, input="inc %r16\n", **options).returncode:
+    def new_binutils(self):
+        """The folder of an assembler that knows APX: beside a viewer, or in PATH."""
+        for program in os.environ.get("GP_GMON_VIEWERS", "").split(":"):
+            assembler = os.path.join(os.path.dirname(program), "as")
+            if shutil.which(assembler) and not self.assemble(assembler, "inc %r16\n"):
+                return os.path.dirname(program)
+        if self.assemble("as", "inc %r16\n"):
             self.skipTest("an assembler for APX" + tools.MISSING)
+        return ""
+
+    def assemble(self, assembler, text):
+        """Write f.o, and return the errors."""
+        command = [assembler, "-o", self.dir / "f.o"]
+        return subprocess.run(
+            command, input=text, text=True, capture_output=True
+        ).stderr
+
+    def test_apx(self):
+        folder = self.new_binutils()
         sizes = [("b", "b"), ("w", "w"), ("l", "d"), ("q", "")]
         forms = """mov{s} $99,{r}; add{s} {r},8(%r17,%r18); add{s} $99,{r}; test{s} $99,{r}
             add{s} $99,{r},{r}; {{nf}} xor{s} $99,999(%r20); not{s} {r},{r}; shl{s} $3,{r},{r}
@@ -85,8 +98,7 @@ class Decoder(Case):
             "jmpabs $0x1122334455667788; urdmsr $9,%r16; ret",
         ]
         text = ".globl f\n.type f,@function\nf:" + "\n".join(lines) + "\n.size f,.-f\n"
-        done = subprocess.run(assemble, input=text, **options)
-        self.assertEqual(done.stderr, "")
+        self.assertEqual(self.assemble(os.path.join(folder, "as"), text), "")
         subprocess.run(["ld", "-ef", "-o", "f", "f.o"], cwd=self.dir, check=True)
         found, _ = self.check(self.dir / "f", os.path.join(folder, "objdump"))
         self.assertEqual(len(found), 4 * 15 + 3 * 13 + 14)
