@@ -298,6 +298,19 @@ class KindsOfDwarf(LinesCase):
             (self.dir / "common").unlink()
             self.assertIn("dwz split from", self.gp_gmon(*arguments).stderr)
 
+    def test_dwz_keeps_the_files_of_definitions(self):
+        """Its common file lists them in a table that has no opcodes."""
+        text = """#include <vector>
+            std::vector<int> all;
+            int main (int n, char **) { while (n--) all.push_back (n); }"""
+        exe = self.build("-O2", sources=[self.write("grow.cc", text)])
+        profile, made = self.sample_all(exe), []
+        for change in "true", "cp exe other; dwz -m common exe other":
+            tool("sh", "-ec", change, cwd=self.dir)
+            (path,) = self.convert("--inline", exe, profile).glob("*/exe.inlined*")
+            made.append(path.read_bytes())
+        self.assertTrue(made[0] == made[1])
+
     def test_each_lambda_is_a_function_of_its_own(self):
         text = """volatile double sum;
             int main (int n, char **) {

@@ -178,7 +178,7 @@ read_list (struct header *header, file_list *list)
     }
 }
 
-static bool
+static void
 read_parameters (struct line_program *program, struct cursor *in,
                  unsigned version)
 {
@@ -191,8 +191,6 @@ read_parameters (struct line_program *program, struct cursor *in,
   program->opcode_base = cursor_u8 (in);
   program->operand_counts
       = cursor_bytes (in, (uint64_t)program->opcode_base - 1);
-  return !in->overrun && program->line_range
-         && program->opcode_base > DW_LNS_fixed_advance_pc;
 }
 
 /* Read the table that starts at HEADER's cursor.  */
@@ -216,8 +214,7 @@ read_header (struct header *header, struct line_program *program)
       || !cursor_bytes (&program->opcodes, header_size))
     return false;
   in->size = program->opcodes.offset;
-  if (!read_parameters (program, in, version))
-    return false;
+  read_parameters (program, in, version);
   if (version < 5)
     read_old_lists (header, program);
   else
@@ -225,7 +222,10 @@ read_header (struct header *header, struct line_program *program)
       read_list (header, &header->folders);
       read_list (header, &program->files);
     }
-  return !in->overrun || !cursor_left (&program->opcodes);
+  /* dwz writes a table that only lists files, with no standard opcodes.  */
+  return !cursor_left (&program->opcodes)
+         || (!in->overrun && program->line_range
+             && program->opcode_base > DW_LNS_fixed_advance_pc);
 }
 
 /* Return where UNIT's table starts, or UINT64_MAX if that cannot be read.
