@@ -30,6 +30,16 @@ class Sums(Case):
             name, profile.sample(self.symbols.address["leaf"] + 16, samples).encode()
         ).name
 
+    def test_a_wrong_rank_is_refused_after_right_ones(self):
+        """Its sites and its callees have each passed before, but not as pairs."""
+        calls = {("main", "a"): 5000, ("main", "b"): 5000}
+        right = programs.from_graph(self.dir / "exe", calls, {"a": 1})
+        (site, a, count), (other_site, b, _) = right.arcs
+        swapped = [(site, b, count), (other_site, a, count)]
+        self.write("wrong", dataclasses.replace(right, arcs=swapped).encode())
+        ranks = [self.write(f"right{n}", right.encode()) for n in range(3)]
+        self.refuse("wrong does not belong.* a call from there", "exe", *ranks, "wrong")
+
     def test_past_16_and_32_bits_and_across_rates(self):
         arcs = [(site, callee, 3000000000) for site, callee, _ in self.raw.arcs]
         files = [
