@@ -84,7 +84,8 @@ is_paired (const struct identity *identity)
   return identity->first[BEFORE] && identity->first[AFTER];
 }
 
-static struct identity *
+/* Note that WHICH side has PART under TEXT, and return the number of TEXT.  */
+static uint32_t
 identify (struct map *map, identity_list *list, const char *text,
           uint32_t leader, enum side which, const struct saved_function *part)
 {
@@ -93,7 +94,7 @@ identify (struct map *map, identity_list *list, const char *text,
     VECTOR_PUSH (list, (struct identity){ .leader = leader });
   if (!list->items[number].first[which])
     list->items[number].first[which] = part;
-  return &list->items[number];
+  return number;
 }
 
 /* A key changes with a parameter's type, and when a static function gets a
@@ -103,7 +104,8 @@ pair_by_short_name (identity_list *keys, struct name_cache *names)
 {
   CLEANUP (map_deinit) struct map map = { 0 };
   AUTO_VECTOR identity_list groups = { 0 };
-  AUTO_FREE size_t *group_of = XNEWVEC (size_t, keys->count);
+  AUTO_FREE uint32_t *group_of = XCNEWVEC (uint32_t, keys->count);
+  VECTOR_RESERVE (&groups, keys->count);
   for (uint32_t i = 0; i < keys->count; i++)
     if (!is_paired (&keys->items[i]))
       {
@@ -111,9 +113,7 @@ pair_by_short_name (identity_list *keys, struct name_cache *names)
         const struct saved_function *part = keys->items[i].first[which];
         AUTO_FREE char *name = name_cache_key (
             names, name_cache_name (names, part->name, NAMES_SHORT), NULL);
-        struct identity *group
-            = identify (&map, &groups, name, i, which, part);
-        group_of[i] = (size_t)(group - groups.items);
+        group_of[i] = identify (&map, &groups, name, i, which, part);
       }
   for (uint32_t i = 0; i < keys->count; i++)
     if (!is_paired (&keys->items[i]) && is_paired (&groups.items[group_of[i]]))

@@ -69,7 +69,7 @@ static bool
 is_lone (const struct comparison *comparison,
          const struct compared_function *function, enum side which)
 {
-  return !function->first[!which]
+  return function->first[which] && !function->first[!which]
          && (has_changed (comparison, function)
              || compared_is_absent (function, !which));
 }
