@@ -161,7 +161,7 @@ read_candidate (struct program_index *index, struct candidate *candidate)
   /* A damaged program is tried only to tell the user what is wrong with it. */
   if (err ? !err->is_from_system : image.has_code)
     join (index, candidate, KEY_ALL);
-  if (!err && (image.has_code || image.mapped_program))
+  if (!err && image_is_program (&image))
     join (index, candidate, text_key (KEY_NAME, lbasename (candidate->path)));
   if (!err && image.has_code)
     join_by_code (index, candidate, &image);

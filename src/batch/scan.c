@@ -11,7 +11,7 @@
 #include "base/stream.h"
 #include "experiment/experiment.h"
 #include "input/report.h"
-#include "program/wlink_map.h"
+#include "program/symbols.h"
 
 #define NOT_REGULAR "a batch reads only regular files and folders"
 
@@ -77,22 +77,6 @@ starts_like (const struct bytebuf *head, const char *magic)
          && memcmp (head->data, magic, strlen (magic)) == 0;
 }
 
-/* A DOS program is known only by its linker's map.  */
-static bool
-starts_like_program (const struct bytebuf *head)
-{
-  if (wlink_is_map (head->data, head->size))
-    return true;
-  if (head->size < sizeof (Elf32_Ehdr))
-    return false;
-  /* One of the two bytes is 0, whatever their order.  */
-  unsigned type = head->data[EI_NIDENT] | head->data[EI_NIDENT + 1];
-  return starts_like (head, ELFMAG)
-             ? type == ET_EXEC || type == ET_DYN
-             : starts_like (head, "MZ")
-                   && memmem (head->data, head->size, "PE\0", sizeof "PE\0");
-}
-
 const char *
 scan_unsupported_container (const struct bytebuf *head)
 {
@@ -134,7 +118,7 @@ bool
 scan_may_list (const char *name, const struct bytebuf *head,
                bool want_profiles)
 {
-  if (starts_like_program (head) || stream_is_compressed (head)
+  if (symbols_may_be_in (head) || stream_is_compressed (head)
       || stream_is_container (head))
     return true;
   return want_profiles
@@ -146,7 +130,7 @@ static found_list *
 list_for (struct scan *scan, const struct found_file *found,
           const struct bytebuf *head)
 {
-  if (starts_like_program (head))
+  if (symbols_may_be_in (head))
     return &scan->programs;
   if (stream_is_container (head) || scan_unsupported_container (head))
     return &scan->containers;

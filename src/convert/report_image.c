@@ -30,29 +30,30 @@ report_image_deinit (struct report_image *reports)
   line_table_deinit (&reports->table);
 }
 
-/* Return the byte for LINE of FILE in the function NUMBER.  */
+/* Return the address for LINE of FILE in the function NUMBER.  */
 static uint64_t
 place_line (struct report_image *reports, uint32_t number, const char *file,
             uint32_t line, bool is_entry)
 {
   struct image *image = &reports->names.image;
+  uint64_t start = image->functions.items[number].start;
   uint32_t *used = &reports->bytes_used.items[number];
   uint32_t file_number = map_insert_text (&reports->files, file)->number;
   const uint32_t key[] = { number, file_number, line };
   /* A function has only one entry.  */
-  struct map_entry *entry
-      = map_insert (&reports->lines, key, is_entry ? sizeof *key : sizeof key);
-  if (!entry->value && *used < LINED_FUNCTION_SIZE)
-    {
-      uint64_t start = image->functions.items[number].start;
-      struct line_row row
-          = { start + (is_entry ? ENTRY_BYTE : *used), file_number, line };
-      VECTOR_PUSH (&reports->rows, row);
-      entry->value = (void *)(uintptr_t)(*used)++;
-      image->identity = hash_bytes (
-          hash_bytes (image->identity, &row, sizeof row), file, strlen (file));
-    }
-  return entry->value ? (uintptr_t)entry->value : NO_LINE_BYTE;
+  size_t key_size = is_entry ? sizeof *key : sizeof key;
+  const struct map_entry *known = map_find (&reports->lines, key, key_size);
+  if (known)
+    return reports->rows.items[known->number].address;
+  if (!is_entry && *used == LINED_FUNCTION_SIZE)
+    return start + NO_LINE_BYTE;
+  struct line_row row
+      = { start + (is_entry ? ENTRY_BYTE : (*used)++), file_number, line };
+  map_insert (&reports->lines, key, key_size);
+  VECTOR_PUSH (&reports->rows, row);
+  image->identity = hash_bytes (hash_bytes (image->identity, &row, sizeof row),
+                                file, strlen (file));
+  return row.address;
 }
 
 /* Return the image's address for the ADDRESS of REPORT, whose functions have
@@ -72,11 +73,10 @@ moved (struct report_image *reports, const struct text_report *report,
   uint64_t start = reports->names.image.functions.items[number].start;
   if (!reports->bytes_used.items[number])
     return start + (use == USE_CALLER);
-  uint64_t byte = key && report->is_by_line
-                      ? place_line (reports, number, key + sizeof place,
-                                    place.line, use == USE_CALLEE)
-                      : NO_LINE_BYTE;
-  return start + (use == USE_CALLEE ? ENTRY_BYTE : byte);
+  if (!key || !report->is_by_line)
+    return start + (use == USE_CALLEE ? ENTRY_BYTE : NO_LINE_BYTE);
+  return place_line (reports, number, key + sizeof place, place.line,
+                     use == USE_CALLEE);
 }
 
 void
@@ -95,14 +95,9 @@ report_image_add (struct report_image *reports, struct recording *recording,
       size_t number
           = (size_t)(function - reports->names.image.functions.items);
       numbers[(*name)->number] = (uint32_t)number;
-      if (number < reports->bytes_used.count)
-        continue;
-      VECTOR_PUSH (&reports->bytes_used,
-                   report->is_by_line ? FIRST_LINE_BYTE : 0);
-      if (report->is_by_line)
-        VECTOR_PUSH (
-            &reports->rows,
-            (struct line_row){ .address = function->start + NO_LINE_BYTE });
+      if (number == reports->bytes_used.count)
+        VECTOR_PUSH (&reports->bytes_used,
+                     report->is_by_line ? FIRST_LINE_BYTE : 0);
     }
 
   VECTOR_FOR_EACH (bin, &recording->histograms.items->bins)
@@ -127,6 +122,12 @@ report_image_lines (struct report_image *reports)
   VECTOR_FOR_EACH (file, &reports->files.entries)
     VECTOR_PUSH (&table->files, (*file)->key);
   table->functions = XCNEWVEC (struct function_lines, image->functions.count);
+  for (size_t i = 0; i < reports->bytes_used.count; i++)
+    if (reports->bytes_used.items[i])
+      VECTOR_PUSH (
+          &reports->rows,
+          (struct line_row){ .address = image->functions.items[i].start
+                                        + NO_LINE_BYTE });
   VECTOR_SORT (&reports->rows, address);
   VECTOR_FOR_EACH (row, &reports->rows)
     {

@@ -11,8 +11,8 @@
 struct report_image
 {
   struct name_image names;
-  struct map files, lines; /* Each line has a byte of its function.  */
-  VECTOR (struct line_row) rows;
+  struct map files, lines;       /* Each line has a byte of its function.  */
+  VECTOR (struct line_row) rows; /* In the order of LINES.  */
   VECTOR (uint32_t) bytes_used; /* For each function; 0 if it has no lines.  */
   struct line_table table;
 };

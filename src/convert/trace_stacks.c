@@ -274,11 +274,7 @@ warn_of_unknown (const struct translation *translation, const char *name,
       = translation->map.has_overlap
             ? " Different modules had the same addresses in turn."
         : absent.count ? ""
-        : trace->modules.count
-                && trace_module_is_real_mode (trace->modules.items)
-            ? " They are outside the program's code, as in DOS or the BIOS."
-            : " They are outside the code of every module; if the program was "
-              "moved when it was loaded, give --load-bias.";
+                       : trace_explain_outside (trace);
   text_list_add (warnings,
                  "%s: %" PRIu64 " of %zu samples are shown as <Unknown>.%s%s",
                  name, count, trace->samples.count, other_cause, missing);

@@ -72,6 +72,7 @@ find_evidence (struct resolver *resolver, const struct recording *recording)
       if (run.end == run.first + 1)
         has_run[run.first] = true;
     }
+  VECTOR_RESERVE (&resolver->ran, image->functions.count);
   VECTOR_FOR_EACH (function, &image->functions)
     if (has_run[function - image->functions.items])
       VECTOR_PUSH (&resolver->ran,

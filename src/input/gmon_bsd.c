@@ -105,9 +105,10 @@ read_bins (struct bsd_header *header, unsigned counter_size,
   struct histogram *histogram = &header->histogram;
   size_t start = header->in.offset;
   struct counters counters = { .width = counter_size ? counter_size : 2 };
-  if (!counter_size && typed_width (header))
-    counters = (struct counters){ .width = typed_width (header),
-                                  .is_signed = header->extra < 0 };
+  unsigned typed = typed_width (header);
+  if (!counter_size && typed)
+    counters
+        = (struct counters){ .width = typed, .is_signed = header->extra < 0 };
   /* ssp writes a byte for each byte of its range, which may be odd.  */
   if (header->arcs_offset < start
       || (bsd_counter_bytes (header) % counters.width

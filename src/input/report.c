@@ -67,9 +67,9 @@ text_of (struct cursor file, struct bytebuf *copy)
 static bool
 starts_with_title (struct text_range text)
 {
-  struct line_reader in = line_reader_over (text);
+  struct line_scanner in = line_scanner_over (text);
   struct text_range line;
-  return line_reader_next (&in, &line)
+  return line_scanner_next (&in, &line)
          && (range_has_prefix (line, "Flat profile:")
              || (range_has_prefix (line, "Call graph")
                  && range_find ((struct text_range){ text.start, line.start },
@@ -92,7 +92,7 @@ report_is_in (const unsigned char *start, size_t size)
   CLEANUP (bytebuf_deinit) struct bytebuf copy = { 0 };
   struct text_range text
       = text_of ((struct cursor){ .data = start, .size = size }, &copy);
-  struct line_reader in = line_reader_over (text);
+  struct line_scanner in = line_scanner_over (text);
   return starts_with_title (text)
          || report_table_find (&(struct report_table){ 0 }, &in);
 }
@@ -207,7 +207,7 @@ static struct error *
 read_reports (struct cursor file, struct reading *reading)
 {
   CLEANUP (bytebuf_deinit) struct bytebuf copy = { 0 };
-  struct line_reader in = line_reader_over (text_of (file, &copy));
+  struct line_scanner in = line_scanner_over (text_of (file, &copy));
   CLEANUP (pending_report_deinit)
   struct pending_report pending = { .text_end = in.rest.end };
   CLEANUP (report_table_deinit) struct report_table table = { 0 };

@@ -115,16 +115,16 @@ without_break (struct text_range line)
              : line;
 }
 
-struct line_reader
-line_reader_over (struct text_range text)
+struct line_scanner
+line_scanner_over (struct text_range text)
 {
-  return (struct line_reader){ .rest = text,
-                               .separator
-                               = range_find (text, "\n") ? '\n' : '\r' };
+  return (struct line_scanner){ .rest = text,
+                                .separator
+                                = range_find (text, "\n") ? '\n' : '\r' };
 }
 
 bool
-line_reader_next (struct line_reader *reader, struct text_range *line)
+line_scanner_next (struct line_scanner *reader, struct text_range *line)
 {
   struct text_range *rest = &reader->rest;
   while (range_length (*rest))

@@ -12,7 +12,7 @@ struct text_range
 };
 
 /* Yields the lines that are not blank, trimmed and without the prefix.  */
-struct line_reader
+struct line_scanner
 {
   struct text_range rest;
   struct text_range prefix; /* Any number in it matches any other.  */
@@ -20,8 +20,8 @@ struct line_reader
   size_t number; /* Of the latest line, from 1.  */
 };
 
-struct line_reader line_reader_over (struct text_range text);
-bool line_reader_next (struct line_reader *reader, struct text_range *line);
+struct line_scanner line_scanner_over (struct text_range text);
+bool line_scanner_next (struct line_scanner *reader, struct text_range *line);
 
 /* Return the start of LINE that OTHER shares, such as "> " or a timestamp.  */
 struct text_range line_common_prefix (struct text_range line,

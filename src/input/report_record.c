@@ -93,7 +93,12 @@ function_of (struct recorder *recorder, const struct row_name *name)
   uint32_t number = insert_key (recorder, &recorder->keys, name->text,
                                 name->file, name->index);
   if (number < recorder->functions.count)
-    return number;
+    {
+      /* An old gprof -l prints no address, but several lines of a function. */
+      recorder->recording->report.is_by_line
+          |= name->line != recorder->functions.items[number].name.line;
+      return number;
+    }
   struct listed_function function
       = { .name = *name, .entry = report_address (number) };
   uint32_t *latest = latest_named (recorder, name->text);
@@ -137,10 +142,7 @@ address_of (struct recorder *recorder, uint32_t number,
   bytebuf_bytes (key, &(struct report_line){ number, name->line },
                  sizeof (struct report_line));
   bytebuf_bytes (key, name->file.start, range_length (name->file));
-  /* Old versions print no address, but still several lines of a function.  */
-  report->is_by_line
-      |= name->has_address
-         || name->line != recorder->functions.items[number].name.line;
+  report->is_by_line |= name->has_address;
   return REPORT_FIRST_LINE
          + map_insert (&report->lines, key->data, key->size)->number;
 }

@@ -45,16 +45,16 @@ count_any (struct text_range text, const char *wanted)
 }
 
 static bool
-is_at_end (struct line_reader in)
+is_at_end (struct line_scanner in)
 {
   struct text_range line;
-  return !line_reader_next (&in, &line);
+  return !line_scanner_next (&in, &line);
 }
 
 /* Whether LINE and what follows it in IN are callers and a primary line.  If
    so, ROW is the last of them that was read.  */
 static bool
-starts_entry (struct text_range line, struct line_reader in, struct row *row)
+starts_entry (struct text_range line, struct line_scanner in, struct row *row)
 {
   for (int i = 0; i < CALLER_LOOKAHEAD; i++)
     {
@@ -62,7 +62,7 @@ starts_entry (struct text_range line, struct line_reader in, struct row *row)
       if (kind == GRAPH_PRIMARY || kind == GRAPH_CYCLE)
         return true;
       if ((kind != GRAPH_ARC && (i > 0 || kind != GRAPH_SPONTANEOUS))
-          || !line_reader_next (&in, &line))
+          || !line_scanner_next (&in, &line))
         return false;
     }
   return true;
@@ -73,11 +73,11 @@ starts_entry (struct text_range line, struct line_reader in, struct row *row)
    comes next, and preview it in ROW.  A percent sign may start another table,
    so it ends the search.  */
 static bool
-skip_to_row (struct line_reader *in, bool is_flat, struct row *row)
+skip_to_row (struct line_scanner *in, bool is_flat, struct row *row)
 {
-  struct line_reader ahead = *in;
+  struct line_scanner ahead = *in;
   struct text_range line;
-  for (int i = 0; i <= GAP_LINES && line_reader_next (&ahead, &line); i++)
+  for (int i = 0; i <= GAP_LINES && line_scanner_next (&ahead, &line); i++)
     {
       if (is_flat ? line_read_flat (line, row) != FLAT_OTHER_TEXT
                   : starts_entry (line, ahead, row))
@@ -93,9 +93,9 @@ skip_to_row (struct line_reader *in, bool is_flat, struct row *row)
    profile.  Every such heading but the oldest has two columns like
    "ms/call".  */
 static bool
-skip_flat_heading (const char *sign, struct line_reader *in)
+skip_flat_heading (const char *sign, struct line_scanner *in)
 {
-  struct line_reader rows = *in;
+  struct line_scanner rows = *in;
   if (!skip_to_row (&rows, true, &(struct row){ 0 }))
     return false;
   struct text_range heading = { sign, rows.rest.start };
@@ -197,7 +197,7 @@ per_call_scale_of (struct text_range heading)
   static const char prefixes[] = "fpnum KMGT";
   const char *unit = range_find (heading, "s/");
   const char *prefix = unit && unit - heading.start > 1 && is_space (unit[-2])
-                           ? memchr (prefixes, unit[-1], strlen (prefixes))
+                           ? memchr (prefixes, unit[-1], sizeof prefixes - 1)
                            : NULL;
   return prefix ? pow (1000, (double)(prefix - strchr (prefixes, ' '))) : 0;
 }
@@ -225,14 +225,14 @@ recognise_time (struct report_table *table)
 /* Only a flat profile names its unit.  A call graph says time whatever it
    counts, or else has no word between "%" and "self".  */
 static struct text_range
-unit_of (struct line_reader heading, bool is_flat)
+unit_of (struct line_scanner heading, bool is_flat)
 {
   struct text_range line, word = { 0 };
   struct text_range after_sign = { heading.rest.start + 1, heading.rest.end };
   if (is_flat ? range_find (after_sign, " seconds") != NULL
               : !range_has_prefix (range_trim (after_sign), "self"))
     return range_of ("seconds");
-  while (is_flat && !word.start && line_reader_next (&heading, &line))
+  while (is_flat && !word.start && line_scanner_next (&heading, &line))
     if (range_find (line, "/"))
       word = repeated_word (line);
   return word.start ? word : range_of ("events");
@@ -242,15 +242,15 @@ unit_of (struct line_reader heading, bool is_flat)
    lines from TOP down to it.  */
 static void
 read_heading (struct report_table *table, const char *top, const char *sign,
-              struct line_reader rows)
+              struct line_scanner rows)
 {
-  struct line_reader in = rows;
+  struct line_scanner in = rows;
   in.rest = (struct text_range){ sign, rows.rest.start };
   struct text_range line, word = unit_of (in, table->is_flat);
   table->unit = word;
   table->scale = scale_of (in.rest);
   table->per_call_scale = per_call_scale_of (in.rest);
-  for (in.rest.start = top; line_reader_next (&in, &line);)
+  for (in.rest.start = top; line_scanner_next (&in, &line);)
     {
       read_total (table, line);
       if (table->is_flat && line.start <= sign)
@@ -275,16 +275,16 @@ heading_sign (struct text_range line)
 /* Whatever the first line of a heading shares with the next one is a prefix,
    which the rows have too.  */
 bool
-report_table_find (struct report_table *table, struct line_reader *in)
+report_table_find (struct report_table *table, struct line_scanner *in)
 {
   const char *start = in->rest.start;
   struct text_range line, next;
   in->prefix = (struct text_range){ 0 };
-  while (line_reader_next (in, &line))
+  while (line_scanner_next (in, &line))
     {
       const char *sign = heading_sign (line);
-      struct line_reader ahead = *in, rows = *in;
-      if (!sign || !line_reader_next (&ahead, &next))
+      struct line_scanner ahead = *in, rows = *in;
+      if (!sign || !line_scanner_next (&ahead, &next))
         continue;
       rows.prefix
           = line_common_prefix ((struct text_range){ line.start, sign }, next);
@@ -302,7 +302,7 @@ report_table_find (struct report_table *table, struct line_reader *in)
 
 /* Stop at LINE, the latest of IN, which should have been part of the table. */
 static void
-stop_at (struct report_table *table, const struct line_reader *in,
+stop_at (struct report_table *table, const struct line_scanner *in,
          struct text_range line)
 {
   table->cut
@@ -334,7 +334,7 @@ is_wrapped (struct text_range row, struct text_range next)
 /* Whether TABLE goes on after a few lines of other text: its cumulative column
    or its indexes must continue.  If so, leave IN before the next row.  */
 static bool
-resumes (const struct report_table *table, struct line_reader *in)
+resumes (const struct report_table *table, struct line_scanner *in)
 {
   struct row next = { 0 };
   if (!table->rows.count || !skip_to_row (in, table->is_flat, &next))
@@ -348,13 +348,13 @@ resumes (const struct report_table *table, struct line_reader *in)
 }
 
 static struct error *
-read_flat (struct report_table *table, struct line_reader *in,
+read_flat (struct report_table *table, struct line_scanner *in,
            struct reading *reading)
 {
   struct text_range line, previous = { 0 };
   struct error *err = NULL;
-  for (struct line_reader ahead = *in;
-       !err && !table->cut && line_reader_next (&ahead, &line); *in = ahead)
+  for (struct line_scanner ahead = *in;
+       !err && !table->cut && line_scanner_next (&ahead, &line); *in = ahead)
     {
       struct row row;
       enum flat_line kind = line_read_flat (line, &row);
@@ -387,7 +387,7 @@ read_flat (struct report_table *table, struct line_reader *in,
    rule.  The entry for a whole cycle is skipped, since its members' entries
    repeat all that it says.  */
 static struct error *
-read_entry (struct report_table *table, struct line_reader *in,
+read_entry (struct report_table *table, struct line_scanner *in,
             struct reading *reading)
 {
   size_t entry = table->rows.count, callers = table->callers.count;
@@ -395,8 +395,8 @@ read_entry (struct report_table *table, struct line_reader *in,
   enum graph_line kind = GRAPH_OTHER_TEXT;
   struct text_range line = { 0 };
   struct error *err = NULL;
-  for (struct line_reader ahead = *in;
-       !err && kind != GRAPH_RULE && line_reader_next (&ahead, &line);
+  for (struct line_scanner ahead = *in;
+       !err && kind != GRAPH_RULE && line_scanner_next (&ahead, &line);
        *in = ahead)
     {
       struct row row = { 0 };
@@ -426,13 +426,13 @@ read_entry (struct report_table *table, struct line_reader *in,
 }
 
 static struct error *
-read_graph (struct report_table *table, struct line_reader *in,
+read_graph (struct report_table *table, struct line_scanner *in,
             struct reading *reading)
 {
   struct text_range line;
   struct error *err = NULL;
-  for (struct line_reader ahead = *in;
-       !err && !table->cut && line_reader_next (&ahead, &line); ahead = *in)
+  for (struct line_scanner ahead = *in;
+       !err && !table->cut && line_scanner_next (&ahead, &line); ahead = *in)
     {
       enum graph_line kind = line_read_graph (line, &(struct row){ 0 });
       if (kind != GRAPH_OTHER_TEXT && kind != GRAPH_RULE)
@@ -449,7 +449,7 @@ read_graph (struct report_table *table, struct line_reader *in,
 }
 
 struct error *
-report_table_read (struct report_table *table, struct line_reader *in,
+report_table_read (struct report_table *table, struct line_scanner *in,
                    struct reading *reading)
 {
   return (table->is_flat ? read_flat : read_graph) (table, in, reading);

@@ -50,10 +50,10 @@ void report_table_deinit (struct report_table *table);
 
 /* Advance IN to the first row of the next table, and fill the zeroed TABLE
    from its heading.  Return false if there is no further table.  */
-bool report_table_find (struct report_table *table, struct line_reader *in);
+bool report_table_find (struct report_table *table, struct line_scanner *in);
 
 struct error *report_table_read (struct report_table *table,
-                                 struct line_reader *in,
+                                 struct line_scanner *in,
                                  struct reading *reading);
 
 /* Fail if the figures of TABLE contradict each other.  Mark it as cut if it

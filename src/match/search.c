@@ -72,7 +72,7 @@ judge (const struct program_search *search, const char *path, const char *file,
                                             path, &trial->image);
   if (err)
     return err;
-  if (!trial->image->has_code && !trial->image->mapped_program)
+  if (!image_is_program (trial->image))
     return error_new ("it has no code");
   err = (search->wanted->recorded ? judge_recorded_file
                                   : judge_recording) (search, trial);

@@ -262,3 +262,14 @@ trace_check_modules (const struct trace *trace,
       "Name it before the profile, or put it in the profile's folder",
       "Name the folder that has it with --exe-path");
 }
+
+const char *
+trace_explain_outside (const struct trace *trace)
+{
+  return trace->modules.count
+                 && trace_module_is_real_mode (trace->modules.items)
+             ? " They are outside the program's code, as in DOS or the BIOS."
+             : " They are outside the code of every module; if the program "
+               "was "
+               "moved when it was loaded, give --load-bias.";
+}

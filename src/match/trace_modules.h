@@ -33,4 +33,7 @@ struct error *trace_find_modules (struct programs *programs,
 struct error *trace_check_modules (const struct trace *trace,
                                    const loaded_module_list *modules);
 
+/* A blank and a sentence on samples that are in none of TRACE's modules.  */
+const char *trace_explain_outside (const struct trace *trace);
+
 #endif

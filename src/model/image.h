@@ -185,6 +185,13 @@ struct error *image_check_unchanged (const struct image *image);
 /* Take from READERS those who cannot read all of IMAGE's files.  */
 void image_restrict_readers (const struct image *image, struct stat *readers);
 
+/* Whether it stands for a whole program, unlike a debug file or a listing.  */
+static inline bool
+image_is_program (const struct image *image)
+{
+  return image->has_code || image->mapped_program;
+}
+
 /* Return the section or function that holds ADDRESS, or NULL.  */
 const struct section *image_section_at (const struct image *image,
                                         uint64_t address);

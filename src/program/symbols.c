@@ -346,3 +346,19 @@ symbols_is_program (const char *path)
 {
   return kind_of_file (path) != FILE_OTHER;
 }
+
+/* A DOS program is known only by its linker's map.  */
+bool
+symbols_may_be_in (const struct bytebuf *head)
+{
+  if (wlink_is_map (head->data, head->size))
+    return true;
+  if (head->size < sizeof (Elf32_Ehdr))
+    return false;
+  /* One of the two bytes is 0, whatever their order.  */
+  unsigned type = head->data[EI_NIDENT] | head->data[EI_NIDENT + 1];
+  return memcmp (head->data, ELFMAG, SELFMAG) == 0
+             ? type == ET_EXEC || type == ET_DYN
+             : memcmp (head->data, "MZ", 2) == 0
+                   && memmem (head->data, head->size, "PE\0", sizeof "PE\0");
+}

@@ -24,4 +24,7 @@ struct error *symbols_load_outline (const char *path, struct image *image,
    a program.  After an I/O error this is true, so that loading reports it.  */
 bool symbols_is_program (const char *path);
 
+/* Whether a file that starts with HEAD is worth loading in a search.  */
+bool symbols_may_be_in (const struct bytebuf *head);
+
 #endif
