@@ -96,8 +96,6 @@ class Figures(PageCase):
             self.assertCountEqual(drawn, ranges)
             page.click("#functions .name", "a")
             self.assertIn("between 1.00 s and 5.00 s", page.texts("#summary")[0])
-            self.assertIn("a", page.texts("#notes code"))
-            self.assertNotIn("`", page.texts("#notes")[0])
             page.type("#search", "b")
             self.assertEqual(page.texts("#matched"), ["1 found · ≈5.00 s · 55.6%"])
 

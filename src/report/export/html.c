@@ -300,13 +300,13 @@ add_header (const struct table *table, json_object *data)
   VECTOR_FOR_EACH (file, &profile->files)
     json_object_array_add (files, json_printable (*file));
   VECTOR_FOR_EACH (note, &profile->notes)
-    /* The table of files says the same.  */
-    if (note->kind != NOTE_THREAD || profile->files.count < 2)
+    /* The page draws the ranges, and its table of files names the threads. */
+    if (note->kind != NOTE_UNCERTAIN
+        && (note->kind != NOTE_THREAD || profile->files.count < 2))
       {
         json_object *entry = json_object_new_object ();
         json_set_text (entry, "heading", note_heading (note->kind));
         json_object_object_add (entry, "text", json_printable (note->text));
-        json_set_count (entry, "quotesNames", note->kind == NOTE_UNCERTAIN);
         json_set_count (entry, "leads", note->kind == NOTE_COVERAGE);
         json_object_array_add (notes, entry);
       }

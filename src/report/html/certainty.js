@@ -4,7 +4,7 @@
    each inclusive value.  Stacks are estimated.  So a sum of stacks is exact only
    if it is all of an exact value, and no other caller could have had a part.  */
 
-import { ROOT } from '#flame';
+import { pathOf, ROOT } from '#flame';
 import { atLeast, estimate, isEstimate, like, valueOf } from '#format';
 import { addTo } from '#stacks';
 
@@ -45,11 +45,12 @@ function callGraph(functions, values, calls) {
 export class Certainty {
   /* WHOLE and CALLS are the stacks of FIGURES before Focus and Hide.  */
   constructor(figures, whole, calls) {
-    const { profile, metric, hidden } = figures;
+    const { profile, metric, hidden, focus } = figures;
     const { functions } = profile;
     const { callers, callees, open } = callGraph(functions, whole, calls);
     Object.assign(this, { figures, functions, callers, callees, open,
-      hasRanges: metric === profile.mainMetric });
+      hasRanges: metric === profile.mainMetric,
+      isFocusRecursive: reach(callees(focus), callees).has(focus) });
 
     /* The functions that can run while TOP is not on the stack.  */
     this.outside = cached((top) => reach([ROOT, ...open], (fn) =>
@@ -132,10 +133,12 @@ export class Certainty {
       Math.max(inclusive, Math.min(high, total))];
   }
 
-  /* Whether all that runs below TOP runs only there.  */
+  /* Whether all that runs below TOP runs only there.  For calls, a function that
+     makes none may run elsewhere too, since each call to it is recorded.  */
   ownsCallees(top) {
     const below = reach([top], this.callees);
-    return [...below].every((fn) => fn === top || !this.open.has(fn) &&
+    return [...below].every((fn) => fn === top ||
+      this.figures.isCalls && !this.callees(fn).size || !this.open.has(fn) &&
       [...this.callers(fn).keys()].every((caller) => below.has(caller)));
   }
 
@@ -163,10 +166,15 @@ export class Certainty {
   /* COUNT is undefined if no call from CALLER to FN was counted.  */
   callsAlong(caller, fn, count) {
     if (!count) return null;
-    const isAll = count === this.figures.rows[fn].calls &&
+    const { rows, focus, hidden } = this.figures;
+    if (caller === ROOT && fn === focus) {
+      return this.figure(count, !this.isFocusRecursive);
+    }
+    const isAll = fn !== focus && count === rows[fn].calls &&
       this.shownCallers(fn).length === 1;
     return this.figure(count, isAll ? this.isInFocus(fn) :
-      count === this.callers(fn).get(caller) && this.isInFocus(caller));
+      count === this.callers(fn).get(caller) && this.isInFocus(caller) &&
+        !hidden.some((each) => this.callers(fn).has(each)));
   }
 
   /* The VALUE of stacks in which CALLER calls FN.  */
@@ -189,31 +197,31 @@ export class Certainty {
       fns.some((fn) => (this.range(fn) || [])[0] === total));
   }
 
-  /* VALUE, as a sum of all the stacks in the view.  */
+  /* VALUE, as the sum of all the stacks in the view.  */
   shown(value) {
-    const { focus } = this.figures;
-    return focus === undefined ? value : this.covering([focus], value);
+    const { focus, hidden } = this.figures;
+    return focus !== undefined ? this.covering([focus], value) :
+      this.figure(value, hidden.map(this.shownCallers)
+        .every((callers) => callers.length < 2 || !callers.includes(ROOT)));
   }
 
   /* Whether FRAME, in the graph from the top, is its function's only place.  */
   isOnlyPlace(frame) {
-    for (let at = frame; at.above; at = at.above) {
-      if (at.value !== this.figures.rows[at.fn].inclusive ||
-          !this.isOnlyWayIn(at.above.fn, at.fn)) return false;
-    }
-    return true;
+    return pathOf(frame).every((fn) => fn === this.figures.focus ?
+      !this.isFocusRecursive : this.shownCallers(fn).length === 1);
   }
 
   /* An inverted frame is all of the one above if that has no other caller.  */
   invertedFrame({ fn, value, above }) {
-    const { rows, isCalls } = this.figures;
+    const { rows, isCalls, focus } = this.figures;
     if (!above.above) {
       return value === rows[fn].self ? this.self(fn) : this.figure(value);
     }
     if (isCalls && !above.above.above) {
       return this.callsAlong(fn, above.fn, value);
     }
-    return value === above.value && this.shownCallers(above.fn).length === 1 ?
+    return value === above.value && above.fn !== focus &&
+      this.shownCallers(above.fn).length === 1 ?
       like(above.figure, value) : this.figure(value);
   }
 

@@ -87,17 +87,12 @@ export function showFacts(facts) {
       element('dd', { title: text }, text))));
 }
 
-/* Set the names that TEXT has in backquotes as code.  */
-const withNames = (text) => text.split(/`(.+?)`(?= )/).map((part, index) =>
-  index % 2 ? element('code', {}, part) : part);
-
 /* A note without a heading is a remark, which stands out.  One that leads
    comes first, and stays where the style sheet folds the others away.  */
 export function showNotes(notes) {
-  const line = ({ heading, text, quotesNames }) =>
+  const line = ({ heading, text }) =>
     element('p', { className: heading ? '' : 'remark' },
-      Boolean(heading) && element('b', {}, `${heading}: `),
-      ...quotesNames ? withNames(text) : [text]);
+      Boolean(heading) && element('b', {}, `${heading}: `), text);
   const others = notes.filter((note) => !note.leads);
   const button = element('button', {
     className: others.some((note) => !note.heading) ? 'remark' : '',
@@ -109,6 +104,14 @@ export function showNotes(notes) {
   address.watch('notes', (view) => {
     button.ariaExpanded = byId('notes').classList.toggle('open', !!view.notes);
   });
+}
+
+/* A legend in PARENT explains only what is drawn there.  */
+export function showSwatches(parent) {
+  for (const { classList, parentElement } of parent.querySelectorAll('.swatch')) {
+    parentElement.hidden =
+      !parent.querySelector(`.${classList[1]}:not(.swatch)`);
+  }
 }
 
 /* The last part of a function's name is never cut.  Where room is short, its

@@ -3,7 +3,8 @@
 
 import { address } from '#address';
 import { COUNT_COLUMN, nameCell, tag } from '#cells';
-import { choice, element, numberCell, records, searchField } from '#common';
+import { choice, element, numberCell, records, searchField,
+  showSwatches } from '#common';
 import { descend, Flame, pathOf, ROOT } from '#flame';
 import { Flows } from '#flows';
 import { COUNT, counterUnit, formatChange, formatCount, formatFigure,
@@ -12,6 +13,9 @@ import { findMatches, nameFunctions } from '#names';
 import { Table } from '#table';
 
 const ROWS_SHOWN = 25;
+
+/* This ends a name that was too long to keep.  The suffix shows it if need be. */
+const HASH = / \[#\w+\]$/;
 
 /* The fields of the view, with their defaults.  */
 export const COMPARISON_VIEW = { side: 'after', direction: '', zoom: [],
@@ -49,7 +53,7 @@ export class ComparisonView {
   constructor(parent, data) {
     Object.assign(this, { data, format: formatsOf(data), flows: {} });
     this.rows = data.functions.map((row, fn) =>
-      ({ ...row, fn, label: row.label || row.name }));
+      ({ ...row, fn, label: (row.label || row.name).replace(HASH, '') }));
     this.ids = nameFunctions(this.rows);
     this.hasGraph = Boolean(data.unit && data.after.edges);
     this.hasCalls = data.total.calls_before !== undefined;
@@ -206,5 +210,6 @@ export class ComparisonView {
       this.showGraph(view);
     }
     this.flame.paint();
+    showSwatches(this.graph);
   }
 }

@@ -3,7 +3,7 @@
 import { address } from '#address';
 import { COUNT_COLUMN, formatRange, nameCell, SHARE_COLUMN, shareCell,
   tag } from '#cells';
-import { barCell, byId, element, numberCell, refill } from '#common';
+import { barCell, byId, element, nameBox, numberCell, refill } from '#common';
 import { ROOT } from '#flame';
 import { baseName, formatCount, formatCountOf, formatFigure, formatPerCall,
   formatPercent, isKnown, like, UNKNOWN, valueOf } from '#format';
@@ -61,7 +61,7 @@ export class Details {
     Object.assign(this,
       { figures, row: figures.rows[fn], profile: figures.profile });
     const { label, name, file, line } = this.profile.functions[fn];
-    byId('function').textContent = label;
+    refill(byId('function'), [nameBox('span', label)]);
     refill(byId('actions'), this.page.actions(fn));
     refill(byId('summary'), [
       name !== label && element('p', { className: 'signature' }, name),

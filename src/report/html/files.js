@@ -117,6 +117,7 @@ export class Files {
     numberCell(formatPercent(figure, this.mean, unit)),
     element('td', { className: 'apart' }, excess > 0 &&
       element('div', { className: 'named', title: name }, nameBox('span', label),
-        formatChange(like(known.self(fn) || 0, excess), unit))));
+        element('span', { className: 'excess' },
+        formatChange(like(known.self(fn) || 0, excess), unit)))));
   }
 }

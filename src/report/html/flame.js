@@ -10,7 +10,7 @@ export const ROOT = -1;
 
 const NARROWEST_FRAME = 2;
 const NARROWEST_LABEL = 36;
-const LETTER_WIDTH = 6.2;
+const LETTER_WIDTH = 6.9;
 const FRAME_LIMIT = 6000;
 
 /* A hand that clicks moves the pointer by up to this many pixels.  */
@@ -72,8 +72,8 @@ export function layOut(focus, width) {
 export function fitLabel(label, width, above = '') {
   const fits = (text) => text.length * LETTER_WIDTH <= width;
   const ends = label.split('::').map((_, i, parts) => parts.slice(i).join('::'));
-  const [prefix = ''] = label.match(/^_*[^_:]+_+(?=[^:]+$)/) || [];
-  if (prefix && above.startsWith(prefix)) ends.push(label.slice(prefix.length));
+  const [, prefix, rest] = label.match(/^(_*[^_:]+_)_*([^:]+)$/) || [];
+  if (prefix && above.startsWith(prefix)) ends.push(rest);
   /* A name that is cut at its end as well has no room for two ellipses.  */
   const text = ends.map((end, i) => i ? `…${end}` : end).find(fits) || ends.pop();
   return width >= NARROWEST_LABEL ? text : '';

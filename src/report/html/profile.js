@@ -5,7 +5,7 @@ import { address } from '#address';
 import { nameCell } from '#cells';
 import { figureColumns } from '#columns';
 import { byId, choice, element, pageData, refill, searchField, showFacts,
-  showNotes, showTitle } from '#common';
+  showNotes, showSwatches, showTitle } from '#common';
 import { Details } from '#details';
 import { CALLS, Figures, readProfile } from '#figures';
 import { Files } from '#files';
@@ -172,14 +172,11 @@ function showFunctions(view) {
   details.show(figures, selected, files.spreads);
 }
 
-/* A legend explains only what is drawn.  */
 function showLegends() {
   const text = byId('functions').tBodies[0].textContent;
   byId('estimated').hidden = !text.includes(ABOUT);
   byId('unknown').hidden = !text.includes(UNKNOWN);
-  for (const name of ['range', 'inferred', 'inlined']) {
-    byId(name).hidden = !document.querySelector(`:is(#flame, td) > .${name}`);
-  }
+  showSwatches(document);
 }
 
 /* The page.  */

@@ -129,6 +129,7 @@ export class Table {
     refill(this.body, rows.map(this.makeRow).map((row) => this.labelled(row)));
     refill(this.foot, [element('tr', {},
       element('td', { colSpan: this.columns.length }, ...footer))]);
+    this.head.hidden = count === 0;
     this.foot.hidden = count > 0 && count <= this.pageSize;
     this.fit();
   }
