@@ -17,11 +17,13 @@ import time
 import unittest
 import urllib.error
 import urllib.request
+from html import escape
 from pathlib import Path
 
 SELECT_ALL, BACKSPACE, TAB, ENTER = "\ue009a", "\ue003", "\ue004", "\ue007"
 ESCAPE, LEFT, UP, RIGHT, DOWN = "\ue00c", "\ue012", "\ue013", "\ue014", "\ue015"
 WIDTH, HEIGHT = 1366, 900
+ELEMENT = "element-6066-11e4-a52e-4f735466cecf"
 
 needs_browser = unittest.skipUnless(
     shutil.which("chromium") and shutil.which("chromedriver"), "needs Chromium"
@@ -93,14 +95,15 @@ class Browser:
         except urllib.error.HTTPError as error:
             raise AssertionError(json.load(error)["value"]["message"]) from None
 
-    def open(self, path, view="", size=None):
+    def open(self, path, view="", size=None, theme="light"):
         """VIEW goes after the "#".  With a SIZE, the page is shown in a frame,
-        since no window is as narrow as a phone."""
+        since no window is as narrow as a phone.  The frame sets the THEME."""
         url = Path(path).as_uri() + (view and f"#{view}")
         if size:
             holder = self.folder / "holder.html"
             style = f"border: 0; width: {size[0]}px; height: {size[1]}px"
-            holder.write_text(f'<iframe src="{url}" style="{style}"></iframe>')
+            style += f"; color-scheme: {theme}"
+            holder.write_text(f'<iframe src="{escape(url)}" style="{style}"></iframe>')
             url = holder.as_uri()
         # A change of the view alone would not load the page anew.
         self.send("/url", url="about:blank")
@@ -126,6 +129,22 @@ class Browser:
 
     def evaluate(self, expression, *args):
         return self.send("/execute/sync", script=f"return {expression}", args=args)
+
+    def wait_for(self, promise, *args):
+        """The value of an expression that gives a promise."""
+        script = f"({promise}).then(arguments[arguments.length - 1])"
+        return self.send("/execute/async", script=script, args=args)
+
+    def travel(self, steps):
+        """Go back or forward among the views of the page, also in a frame."""
+        self.wait_for(
+            "new Promise((done) => { addEventListener('popstate', () =>"
+            " setTimeout(done), { once: true }); history.go(arguments[0]); })",
+            steps,
+        )
+
+    def view(self):
+        return self.evaluate("location.hash.slice(1)")
 
     def each(self, selector, expression):
         """The value of an expression in `e`, for each element."""
@@ -162,6 +181,21 @@ class Browser:
     def type(self, selector, text):
         for keys in SELECT_ALL, BACKSPACE + text:
             self.send(self.find(selector) + "/value", text=keys)
+
+    def point(self, *steps):
+        """Use the mouse.  A step is "click", or how far down to move it from where
+        it is, or the path of an element from find() to move it to."""
+        actions = []
+        for step in steps:
+            move = {"type": "pointerMove", "x": 0, "y": 0}
+            if step == "click":
+                actions += [{"type": f"pointer{t}", "button": 0} for t in ("Down", "Up")]
+            elif isinstance(step, int):
+                actions.append({**move, "origin": "pointer", "y": step})
+            else:
+                actions.append({**move, "origin": {ELEMENT: step.split("/")[-1]}})
+        mouse = {"type": "pointer", "id": "mouse", "actions": actions}
+        self.send("/actions", actions=[mouse])
 
     def press(self, *keys):
         """Press keys, wherever the focus is."""

@@ -71,12 +71,12 @@ function randomWorld({ edges, stacks, selves }) {
 
 /* A map from a name for each figure of the view to that figure.  */
 function figuresIn(figures) {
-  const found = new Map();
+  const found = new Map(allFunctions.map((fn) =>
+    [`search for ${fn} or 1`, figures.covering([fn, 1])]));
   for (const { fn } of figures.rows.filter((row) => row.isPresent)) {
     for (const name of ['self', 'inclusive', 'calls']) {
       found.set(`${name} of ${fn}`, figures.known[name](fn));
     }
-    found.set(`search for ${fn} or 1`, figures.covering([fn, 1]));
     for (const caller of figures.neighbours(fn, true)) {
       found.set(`value from ${caller.fn} to ${fn}`, caller.inclusive);
       found.set(`calls from ${caller.fn} to ${fn}`, caller.calls);
