@@ -394,7 +394,7 @@ class Looks(RuleCase):
             self.assertEqual(frames(page)[2], [("solve", 100)])
             self.assertNotEqual(page.texts(".flame :hover"), ["solve"])
             self.assertEqual(page.texts("#pointed"), ["≈0.83 s · 58.5%solve"])
-            page.point(-20)
+            page.point(-37)
             self.assertEqual(page.texts("#pointed"), ["1.42 s · 100.0%main"])
 
     def test_a_comparison_on_a_phone_labels_each_figure(self):

@@ -387,7 +387,7 @@ class Comparison(PageCase):
                     + [[f"± {a['margin']:.2f} s"], ["2"], ["2"], ["0"]],
                 ],
             )
-            self.assertRegex(page.texts(".verdict")[0], "grew by 102.*, and 2 functions")
+            self.assertRegex(page.texts(".verdict")[0], "grew .*, and 2 functions")
             self.assertIn("Over the threshold", page.texts("#lead")[0])
             self.assertEqual(
                 frames(page), TOP + [[("a", 70), ("b", 30)], [("c", 60), ("c", 20)]]

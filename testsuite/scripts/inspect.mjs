@@ -67,7 +67,7 @@ function hiddenFocus() {
     contrast(outlineColor, backgroundOf(focus)) >= 3 ? [] : [focus];
 }
 
-/* The colour of PAINT, which is a list of layers, as its red, green and blue.  */
+/* The red, green and blue of the layers of PAINT together.  */
 function mix(...paint) {
   const canvas = document.createElement('canvas').getContext('2d');
   for (canvas.fillStyle of paint) canvas.fillRect(0, 0, 1, 1);

@@ -34,9 +34,9 @@ export const controlsIn = (parent) =>
    the nearest earlier one gets it.  */
 function keepingFocus(draw) {
   const controls = controlsIn(document);
-  const earlier = controls.slice(0, controls.indexOf(document.activeElement) + 1);
+  const position = controls.indexOf(document.activeElement);
   draw();
-  const heir = [...earlier, document.activeElement]
+  const heir = [...controls.slice(0, position + 1), document.activeElement]
     .filter((control) => control.offsetParent && control.tabIndex >= 0).pop();
   if (heir) heir.focus({ preventScroll: true });
   if (heir && heir.matches(':focus-visible')) {
@@ -57,8 +57,8 @@ export const address = {
     load();
   },
 
-  /* After the page's SHOW, call this one in the same way.  A control that keeps
-     its own fields draws itself so.  It replaces any earlier one of that NAME. */
+  /* A control that keeps its own fields draws itself through this SHOW, which
+     is called after the page's.  It replaces any earlier one of that NAME.  */
   watch(name, show) {
     this.watchers.set(name, show);
   },

@@ -1,8 +1,8 @@
 /* What is known of each value in a view of a profile.
 
    Self values and recorded calls are measured, and gp-gmon proves a range for
-   each inclusive value.  Stacks are estimated.  So a sum of stacks is exact only
-   if it is all of an exact value, and no other caller could have had a part.  */
+   each inclusive value.  Stacks are estimated.  So a sum of stacks is exact
+   only if it is all of an exact value, and no other caller could share it.  */
 
 import { pathOf, ROOT } from '#flame';
 import { atLeast, estimate, isEstimate, like, valueOf } from '#format';
@@ -115,7 +115,7 @@ export class Certainty {
   }
 
   /* Return the proved range of FN's inclusive value, or null.  Where a file has
-     none of its own, its estimate is off by no more than that for all can be.  */
+     none of its own, its estimate is off by no more than that of the sum.  */
   range(fn) {
     const { rows, hidden, total, fileRanges } = this.figures;
     const { self, inclusive } = rows[fn];
@@ -133,8 +133,8 @@ export class Certainty {
       Math.max(inclusive, Math.min(high, total))];
   }
 
-  /* Whether all that runs below TOP runs only there.  For calls, a function that
-     makes none may run elsewhere too, since each call to it is recorded.  */
+  /* Whether all that runs below TOP runs only there.  For calls, a function
+     that makes none may run elsewhere too, since each call to it is counted.  */
   ownsCallees(top) {
     const below = reach([top], this.callees);
     return [...below].every((fn) => fn === top ||

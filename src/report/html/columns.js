@@ -65,8 +65,9 @@ function fileColumns({ file, unit, known }, spreads) {
   const largest = spreads.reduce((a, b) => Math.max(a, b.maximum), 0);
   const column = (title, hint, valueOf, format) => {
     const key = (row) => row.self === null ? null : valueOf(row);
-    return { ...fitting(estimate(largest), unit), title, hint, key, cell: (row) =>
-      numberCell(format(like(known.self(row.fn), key(row)), unit)) };
+    const cell = (row) =>
+      numberCell(format(like(known.self(row.fn), key(row)), unit));
+    return { ...fitting(estimate(largest), unit), title, hint, key, cell };
   };
   const spread = (title, name) => column(title,
     `The ${name} over the files of the function's self value`,

@@ -108,9 +108,9 @@ export function showNotes(notes) {
 
 /* A legend in PARENT explains only what is drawn there.  */
 export function showSwatches(parent) {
-  for (const { classList, parentElement } of parent.querySelectorAll('.swatch')) {
-    parentElement.hidden =
-      !parent.querySelector(`.${classList[1]}:not(.swatch)`);
+  for (const swatch of parent.querySelectorAll('.swatch')) {
+    swatch.parentElement.hidden =
+      !parent.querySelector(`.${swatch.classList[1]}:not(.swatch)`);
   }
 }
 

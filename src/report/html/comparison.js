@@ -14,7 +14,7 @@ import { Table } from '#table';
 
 const ROWS_SHOWN = 25;
 
-/* This ends a name that was too long to keep.  The suffix shows it if need be. */
+/* This ends a name that was too long to keep whole.  */
 const HASH = / \[#\w+\]$/;
 
 /* The fields of the view, with their defaults.  */
@@ -107,7 +107,7 @@ export class ComparisonView {
   makeRow(row) {
     const cells = this.columns.slice(1).map(({ title, text }) => {
       const cell = numberCell(text(row));
-      if (['Change', 'Percent'].includes(title)) cell.classList.add(trendOf(row));
+      if (/^(Change|Percent)$/.test(title)) cell.classList.add(trendOf(row));
       return cell;
     });
     const only = { before: 'gone', after: 'new' }[row.only];

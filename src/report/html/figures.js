@@ -1,5 +1,5 @@
 /* The figures of one view of a profile.  The graph, the table, the details and
-   the search all take theirs from here, and all are sums of the same stacks.  */
+   the search all take theirs from here, as sums of the same stacks.  */
 
 import { Certainty } from '#certainty';
 import { records } from '#common';
@@ -128,7 +128,7 @@ export class Figures {
     return this.known.covering(fns, sums.get(true) || 0);
   }
 
-  /* Return the lines of FN, hottest first.  Only the whole profile has them.  */
+  /* Return the lines of FN, hottest first.  They are of the whole profile.  */
   lines(fn) {
     return records(this.profile.metrics[this.metric].lines,
       'fn', 'source', 'line', 'self')

@@ -116,8 +116,8 @@ export class Files {
     barCell(total / this.largest.total, formatFigure(figure, unit)),
     numberCell(formatPercent(figure, this.mean, unit)),
     element('td', { className: 'apart' }, excess > 0 &&
-      element('div', { className: 'named', title: name }, nameBox('span', label),
-        element('span', { className: 'excess' },
-        formatChange(like(known.self(fn) || 0, excess), unit)))));
+      element('div', { className: 'named', title: name },
+        nameBox('span', label), element('span', { className: 'excess' },
+          formatChange(like(known.self(fn) || 0, excess), unit)))));
   }
 }

@@ -71,12 +71,12 @@ export function layOut(focus, width) {
    such as "lib_" that the label of the frame ABOVE has too.  */
 export function fitLabel(label, width, above = '') {
   const fits = (text) => text.length * LETTER_WIDTH <= width;
-  const ends = label.split('::').map((_, i, parts) => parts.slice(i).join('::'));
+  const ends = label.split('::').map((_, i, all) => all.slice(i).join('::'));
   const [, prefix, rest] = label.match(/^(_*[^_:]+_)_*([^:]+)$/) || [];
   if (prefix && above.startsWith(prefix)) ends.push(rest);
   /* A name that is cut at its end as well has no room for two ellipses.  */
-  const text = ends.map((end, i) => i ? `…${end}` : end).find(fits) || ends.pop();
-  return width >= NARROWEST_LABEL ? text : '';
+  const text = ends.map((end, i) => i ? `…${end}` : end).find(fits);
+  return width >= NARROWEST_LABEL ? text || ends.pop() : '';
 }
 
 /* Equal names get equal colours, from red to yellow.  */

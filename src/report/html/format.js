@@ -88,8 +88,9 @@ export const formatChange = (figure, unit) => formatFigure(figure,
   { text: (value, mark) => signOf(value) + unit.text(Math.abs(value), mark) });
 
 /* A rise from nothing has no percentage.  */
-export const formatGrowth = (change, before, unit) => before && isKnown(change) ?
-  signOf(change) + formatPercent(Math.abs(change), before, unit) : UNKNOWN;
+export const formatGrowth = (change, before, unit) =>
+  formatChange(before ? change : null,
+    { text: (value) => formatPercent(value, before, unit) });
 
 /* In the reader's time zone, as a file manager shows the profile's date.  */
 export function formatDate(seconds) {

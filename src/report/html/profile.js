@@ -167,7 +167,7 @@ function showFunctions(view) {
   selected = (chosen || listed(zoomed.fn) || listed(figures.focus) ||
     sortRows(rows, (row) => row.self, false)[0] || {}).fn;
   document.documentElement.classList.toggle('raised', Boolean(chosen));
-  /* Functions that tie in the sorted column stay in order of inclusive value.  */
+  /* Rows that tie in the sorted column stay in order of inclusive value.  */
   table.setRows(rows);
   details.show(figures, selected, files.spreads);
 }

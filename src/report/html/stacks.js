@@ -98,11 +98,11 @@ export class Stacks {
     return sums;
   }
 
-  /* Return the stacks without the HIDDEN functions, gathered under the outermost
-     call of FOCUS if that is given.  Stacks that become equal are merged, and
-     those that become empty are dropped.  If PASSESON, a hidden function's own
-     value goes to its caller.  The result's heirs say which of its nodes got
-     the own value of each of these; 0 stands for none.  */
+  /* Return the stacks without the HIDDEN functions, gathered under the
+     outermost call of FOCUS if that is given.  Stacks that become equal are
+     merged, and those that become empty are dropped.  If PASSESON, a hidden
+     function's own value goes to its caller.  The result's heirs say which of
+     its nodes got the own value of each node here; 0 stands for none.  */
   narrowed({ hidden, focus }, passesOn) {
     if (!hidden.length && focus === undefined) return this;
     const tree = { parents: [0], functions: [ROOT], inferred: [false] };

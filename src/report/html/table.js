@@ -87,9 +87,9 @@ export class Table {
   }
 
   labelled(tableRow) {
-    [...tableRow.cells].forEach((cell, index) => {
-      if (cell.matches('.number')) cell.dataset.label = this.columns[index].title;
-    });
+    for (const cell of tableRow.querySelectorAll('td.number')) {
+      cell.dataset.label = this.columns[cell.cellIndex].title;
+    }
     return tableRow;
   }
 
@@ -98,7 +98,8 @@ export class Table {
     const exists = page >= 0 && page * this.pageSize < this.rows.length;
     const onclick = () => {
       if (!exists) return;
-      if (this.table.getBoundingClientRect().top < 0) this.table.scrollIntoView();
+      const { top } = this.table.getBoundingClientRect();
+      if (top < 0) this.table.scrollIntoView();
       address.push(this.turnTo(page));
     };
     return element('button', { ariaDisabled: String(!exists), onclick }, title);
