@@ -90,8 +90,9 @@ identify (struct map *map, identity_list *list, const char *text,
           uint32_t leader, enum side which, const struct saved_function *part)
 {
   uint32_t number = map_insert_text (map, text)->number;
+  VECTOR_RESERVE (list, 1);
   if (number == list->count)
-    VECTOR_PUSH (list, (struct identity){ .leader = leader });
+    list->items[list->count++] = (struct identity){ .leader = leader };
   if (!list->items[number].first[which])
     list->items[number].first[which] = part;
   return number;

@@ -255,8 +255,7 @@ class Recipes(Gating):
     def test_the_gate_and_the_line_that_lets_status_3_pass(self):
         programs.compile_to(self.dir / "app", TIMED)
         measure, gate = self.recipe("A gate for CI").splitlines()
-        lenient = gate + re.search(r"add `(.*?)`", self.page.split("| 3 |")[1])[1]
-        lenient = lenient.replace("\\|\\|", " ||")
+        lenient = gate + re.search(r"end the command with `(.*?)`", self.page)[1]
         self.assertEqual(self.shell(measure).returncode, 0)
         now = json.loads((self.dir / "now.json").read_text())
         for factor, deviation, statuses in [
