@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from lib import gmon, layouts, programs, targets, tools
-from lib.case import GP_GMON, Case
+from lib.case import GP_GMON, Case, slow
 
 CURES = "gprofng collect app.*-DBUILD_SHARED_LIBS=OFF.*--disable-shared.*SONAME"
 FILL = """#include <string.h>
@@ -224,6 +224,7 @@ class SharedLibraries(Case):
         )
         self.follow(self.cmake)
 
+    @slow
     def test_libtool(self):
         tools.need("autoreconf", "automake", "libtoolize", "make", "gprofng")
         self.shell("autoreconf -i; ./configure; make")
