@@ -107,7 +107,8 @@ class Causes(Case):
     def test_clang_that_does_not_pass_the_caller(self):
         """The program is only linked, with a stand-in for the C library."""
         library = """extern char etext[]; char *end = etext;
-            void _mcount (void) {} void _mcleanup (void) {} void __gmon_start__ (void) {}"""
+            void _mcount (void) {} void _mcleanup (void) {}
+            void __gmon_start__ (void) {}"""
         files = self.write("a.c", INLINED), self.write("library.c", library)
         for target in "aarch64", "riscv64":
             flags = [f"--target={target}-linux-gnu", "-pg", "-nostdlib", "-static"]
