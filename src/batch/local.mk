@@ -3,8 +3,6 @@ libgpgmon_a_SOURCES += \
   src/batch/batch.h \
   src/batch/container.c \
   src/batch/container.h \
-  src/batch/experiment_page.c \
-  src/batch/experiment_page.h \
   src/batch/mirror.c \
   src/batch/mirror.h \
   src/batch/origin.c \
@@ -21,6 +19,8 @@ libgpgmon_a_SOURCES += \
   src/batch/overview/overview.h \
   src/batch/overview/overview_data.c \
   src/batch/overview/overview_data.h \
+  src/batch/overview/run_name.c \
+  src/batch/overview/run_name.h \
   src/batch/overview/runs.c \
   src/batch/overview/runs.h \
   src/batch/overview/series.c \

@@ -76,7 +76,7 @@ static void
 take_result (void *data, const struct batch_result *result)
 {
   struct report *report = data;
-  overview_add (report->overview, result->profile, result->error);
+  overview_add (report->overview, result);
   report->results++;
   report->counts[result->status]++;
   AUTO_FREE char *failure
@@ -123,8 +123,7 @@ bool
 command_batch (struct context *context, const struct options *options)
 {
   CLEANUP (overview_deinit) struct overview overview = { 0 };
-  if (!print_unless_ok (overview_init (&overview, options->batch.output,
-                                       options->outputs.exports[EXPORT_HTML])))
+  if (!print_unless_ok (overview_init (&overview, &options->batch, options->outputs.exports[EXPORT_HTML], options->series)))
     return false;
   struct report report = { .json = options->json,
                            .overview = &overview,
@@ -151,9 +150,10 @@ command_batch (struct context *context, const struct options *options)
   if (started)
     print_counts (&report, *context->cancel);
   if (started && !*context->cancel
-      && !print_unless_ok (overview_finish (&overview, options->batch.paths,
-                                            options->batch.path_count)))
+      && !print_unless_ok (overview_finish (&overview)))
     return false;
+  VECTOR_FOR_EACH (line, &overview.lines)
+    print_line (options->json ? stderr : stdout, "%s", *line);
   return started && report.counts[BATCH_FAILED] == 0
          && !(is_empty && needs_profiles);
 }

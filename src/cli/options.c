@@ -30,6 +30,7 @@ enum
   OPTION_RATE,
   OPTION_REPEAT,
   OPTION_RUN,
+  OPTION_SERIES,
   OPTION_SHORT_NAMES,
   OPTION_STACKS,
   OPTION_SYMBOLS,
@@ -83,6 +84,7 @@ static const struct option_spec
   { "load-bias", OPTION_LOAD_BIAS, true, CONVERT | BATCH | INFO },
   { "force", OPTION_FORCE, false, CONVERT },
   { "exe-path", OPTION_EXE_PATH, true, BATCH },
+  { "series", OPTION_SERIES, true, BATCH },
   { "files-from", OPTION_FILES_FROM, true, CONVERT | BATCH },
   { "jobs", 'j', true, CONVERT | BATCH },
   { "whoami", OPTION_WHOAMI, true, ANY_MODE },
@@ -114,7 +116,7 @@ Convert gprof profiles (gmon.out) of EXE (a.out) for gprofng (gmon.N.er).\n\
       --rate HZ            the true sampling rate, such as 1000 or 18.2\n\
       --load-bias ADDRESS  run-time minus link-time addresses\n\
       --force              convert even if the profile does not fit EXE\n\
-      --exe-path DIR       batch: look for executables under DIR too\n\
+      --exe-path DIR, --series REGEX  batch: more executables; a run's name\n\
       --files-from FILE    read PROFILEs or PATHs from FILE; - is stdin\n\
   -j, --jobs N             use up to N threads (default: all cores)\n\
 Also -h, --help and -V, --version. \"man gp-gmon\" has more.\n",
@@ -244,6 +246,8 @@ take_option (struct options *options, int option, const char *value)
       return parse_stack_mode (value, &settings->stack_mode);
     case OPTION_SYMBOLS:
       return set_once (&options->symbols, option, value);
+    case OPTION_SERIES:
+      return set_once (&options->series, option, value);
     case OPTION_FORMAT:
       return input_check_format (settings->hints.format = value);
     case OPTION_RATE:

@@ -29,6 +29,7 @@ struct options
   char *const *command; /* What follows --run, up to a NULL; or NULL.  */
   uint32_t repeat;
   const char *symbols; /* Or NULL.  */
+  const char *series;  /* Likewise.  */
   struct output_names outputs;
   struct batch_job batch;
 };

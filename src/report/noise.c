@@ -137,7 +137,7 @@ spread_margin (const struct change *change, double z, double slack)
   double a = variance_of_mean (&change->before),
          b = variance_of_mean (&change->after);
   double freedom = fewest_runs (change) - 1;
-  if (fewest_runs (change) < ENOUGH_RUNS && is_spread_known (change))
+  if (change->shares_spread && is_spread_known (change))
     return pooled_margin (change, z);
   if (freedom == 0)
     return INFINITY;
@@ -205,18 +205,4 @@ change_judge_part (struct change *part, const struct change *total,
   bool has_rest = 2 * before > part->before.mean;
   judge (part, critical_value, sampling_margin (part, critical_value), 1,
          has_rest ? fmax (ratio - 1, 0) : NAN);
-}
-
-void
-change_judge (struct change *change, double critical_value)
-{
-  double m = change->before.runs, n = change->after.runs, z = critical_value;
-  double spread = m + n > 2 ? pooled_margin (change, z)
-                                  / student_quantile (z, m + n - 2)
-                                  * student_quantile (z, fmax (m + n - 2, 8))
-                            : 0;
-  change->difference = change->after.mean - change->before.mean;
-  change->margin = fmax (sampling_margin (change, z), spread);
-  change->is_significant = change_is_testable (change)
-                           && fabs (change->difference) > change->margin;
 }

@@ -21,7 +21,7 @@ struct change
 {
   struct measurement before, after;
 
-  /* Whether a side with few runs is known to vary as the other does.  */
+  /* Whether both sides are known to vary alike.  */
   bool shares_spread;
 
   /* Set by judging it.  */
@@ -43,7 +43,5 @@ void change_judge_total (struct change *total, size_t comparisons);
    comparisons.  */
 void change_judge_part (struct change *part, const struct change *total,
                         double critical_value);
-
-void change_judge (struct change *change, double critical_value);
 
 #endif

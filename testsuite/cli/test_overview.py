@@ -1,5 +1,6 @@
 """The overview of a batch, as a browser shows it."""
 
+import json
 import os
 import random
 import shutil
@@ -16,18 +17,23 @@ def words(cell):
 
 
 class OverviewCase(PageCase):
-    def batch(self, *args, status=1):
-        return self.gp_gmon("--batch", "out", *args, status=status).stdout
+    series = None
 
-    def overview(self, *paths, status=0):
-        self.batch("--html", "all.html", *paths, status=status)
+    def batch(self, *args, status=1, out="out"):
+        series = ["--series", self.series] if self.series else []
+        return self.gp_gmon("--batch", out, *series, *args, status=status).stdout
+
+    def overview(self, *paths, status=0, out="out"):
+        """Return the page's data, and keep what the terminal says of the runs."""
+        shown = self.batch("--html", "all.html", *paths, status=status, out=out)
+        self.lines = shown.splitlines()[1:]
         return data_of(self.dir / "all.html")
 
     def run_tool(self, *command):
         subprocess.run(command, cwd=self.dir, check=True)
 
     def assert_links_hold(self, page):
-        links = [run["link"] for run in runs_of(data_of(self.dir / page))]
+        links = [r["link"] for r in rows_of(data_of(self.dir / page)) if "link" in r]
         self.assertTrue(links)
         for link in links:
             place = os.path.join(
@@ -36,12 +42,25 @@ class OverviewCase(PageCase):
             self.assertTrue((self.dir / os.path.normpath(place)).is_file(), link)
 
 
+def rows_of(data):
+    return [row for series in data["series"] for row in series["runs"]]
+
+
+def is_stored(row):
+    return "total" in row or "obstacle" in row
+
+
 def runs_of(data):
-    return [run for series in data["series"] for run in series["runs"]]
+    return list(filter(is_stored, rows_of(data)))
+
+
+def failures_of(data):
+    return [row["name"] for row in rows_of(data) if "failure" in row]
 
 
 def series_of(data):
-    return sorted([run["name"] for run in each["runs"]] for each in data["series"])
+    names = [[r["name"] for r in s["runs"] if is_stored(r)] for s in data["series"]]
+    return sorted(filter(None, names))
 
 
 def marks_of(data):
@@ -68,12 +87,15 @@ class Series(OverviewCase):
     def test_one_slowdown_in_sixty_runs(self):
         names = self.nights()
         self.assertEqual(marks_of(self.overview("in")), {names[40]: "slower"})
+        self.assertEqual(self.lines[0], "60 runs were compared, with 1 change:")
+        (line,) = self.lines[1:]
+        self.assertRegex(line, rf"^  at {names[40]}: slower by \d+% \(c changed most")
         for page in pages(self, self.dir / "all.html"):
-            self.assertEqual(page.texts("#facts dd"), ["60", "1", "1", "0", "0"])
+            self.assertEqual(page.texts("#facts dd"), ["60", "60", "1", "0", "0"])
             self.assertEqual(len(page.texts("#series circle.slower")), 1)
             (series,) = page.rows("#series")
             self.assertEqual(words(series[0]), "in/*/gmon.out app, 60 runs")
-            self.assertRegex(words(series[3]), r"^\+\d+\.\d% slower at 2025-08-11$")
+            self.assertRegex(words(series[3]), r"^slower by \d+% at 2025-08-11$")
             page.click("#show button", "Slower")
             (row,) = page.rows("#runs")
             self.assertRegex(words(row[3]), r"against 2025-08-10 and 29 earlier c \+0")
@@ -104,64 +126,133 @@ class Series(OverviewCase):
                 )
                 page.evaluate("document.querySelector('#runs .against').click()")
 
-    def test_a_copy_that_lost_the_dates(self):
-        names = [f"in/night{night}/gmon.out" for night in range(12)]
-        for night, name in enumerate(names):
-            self.profile(name, {"a": 100 if night < 9 else 200})
-            os.utime(self.dir / name, (DAY, DAY + night * 7 % 5))
+    def steady(self, layout, days=range(10, 18)):
+        """Nights of two benchmarks, which never change."""
+        for day in days:
+            for size in 100, 400:
+                commit = "1234567" if day == 12 else f"{day**7:07x}"
+                name = layout.format(day=day, n=size, pid=day * 97 + size, hash=commit)
+                self.profile(f"in/{name}", {"a": size}, day=day)
+
+    def assert_two_steady_series(self):
         data = self.overview("in")
-        self.assertEqual(series_of(data), [names])
-        self.assertEqual(marks_of(data), {names[9]: "slower"})
+        self.assertEqual(list(map(len, series_of(data))), [8, 8])
+        self.assertEqual(marks_of(data), {})
+        quiet = "16 runs were compared, with no change beyond noise."
+        self.assertEqual(self.lines, [quiet])
+
+    def test_ordinary_layouts(self):
+        for layout in [
+            "2025-03-{day}/n{n}/gmon.out.{pid}",
+            "2025-03-{day}-{hash}/n{n}.gmon",
+            "2025-03-{day}_{hash}/n{n}/gmon.out",
+            "2025-03-{day}-n{n}.gmon",
+        ]:
+            with self.subTest(layout):
+                self.steady(layout)
+                self.assert_two_steady_series()
+            self.run_tool("rm", "-r", "in", "out")
+
+    @needs_browser
+    def test_runs_that_only_the_user_can_name(self):
+        self.steady("build-{day}/n{n}/gmon.out")
+        self.assertEqual(marks_of(self.overview("in")), {})
+        (line,) = self.lines
+        self.assertRegex(line, "^16 runs were not compared: no date .* --series 'b")
+        for page in pages(self, self.dir / "all.html"):
+            self.assertEqual(page.texts("#facts dd"), ["16", "0", "–", "–", "0"])
+            self.assertEqual(page.texts("#lead p"), [line])
+            page.click("#show button", "Not compared")
+            self.assertEqual(len(page.rows("#runs")), 16)
+        self.series = "build-[0-9]+"
+        self.assert_two_steady_series()
+
+    def test_the_terminal_alone_can_have_the_result(self):
+        self.steady("build-{day}/n{n}/gmon.out", [9, 10])
+        self.assertNotIn("compared", self.batch("in", status=0))
+        self.series = "build-[0-9]+"
+        self.assertIn("4 runs were compared", self.batch("in", status=0))
+        done = self.gp_gmon("--batch=out", "--json", "--series=-[0-9]+/", "in")
+        self.assertEqual(len(list(map(json.loads, done.stdout.splitlines()))), 4)
+        self.assertIn("4 runs were compared", done.stderr)
+
+    def test_a_bad_expression_is_refused_before_any_work(self):
+        self.profile("in/gmon.out", {"a": 1})
+        self.refuse(r"--series takes .* not 'a\('", "--batch=out", "--series=a(", "in")
+
+    def test_older_nights_in_a_container(self):
+        self.steady("2025-03-{day}/n{n}/gmon.out")
+        old = [f"2025-03-{day}" for day in range(10, 15)]
+        self.run_tool("tar", "-Cin", "--remove-files", "-czf", "in/old.tar.gz", *old)
+        self.assert_two_steady_series()
+
+    def test_a_night_with_other_functions_is_slower(self):
+        for day in range(10, 16):
+            self.profile(f"in/2025-03-{day}/gmon.out", {"a": 10}, day=day)
+        calls = {("main", name): 1 for name in "uvwxyz"}
+        night = "in/2025-03-16/gmon.out"
+        self.profile(night, {"x": 170, "y": 100}, "in/2025-03-16/app", 16, calls)
+        data = self.overview("in")
+        self.assertEqual(marks_of(data), {night: "slower"})
+        self.assertEqual(runs_of(data)[-1]["headline"], "slower by 2600%")
+
+    def test_day_first_names_are_ordered_only_by_true_dates(self):
+        names = [f"in/{day}-2025/gmon.out" for day in ("29-06", "30-06", "01-07")]
+        for day, name in enumerate(names, 1):
+            self.profile(name, {"a": 100 if day < 3 else 400}, day=day)
+        self.assertEqual(self.overview("in")["compared"], 0)
+        self.series = "[0-9-]+-2025"
+        self.assertEqual(marks_of(self.overview("in")), {names[2]: "slower"})
+        for name in names:
+            os.utime(self.dir / name, (DAY, DAY))
+        self.assertEqual(marks_of(self.overview("in", out="copy")), {})
+        self.assertRegex(self.lines[0], "^3 runs were not compared: .* no order")
 
     def test_the_ranks_of_a_job_are_not_compared(self):
         for rank, samples in enumerate([200, 200, 900]):
-            self.profile(f"in/gmon.out.{700 + rank}", {"a": samples})
+            self.profile(f"in/2025-03-10/gmon.out.{rank}", {"a": samples}, day=rank)
+        for day in 11, 12:
+            self.profile(f"in/2025-03-{day}/gmon.out.{day}", {"a": 50}, day=day)
+        self.profile("in/2025-03-12/other.gmon", {"a": 50})
+        self.assertEqual(marks_of(self.overview("in")), {})
+        compared, ranks, alone = self.lines
+        self.assertRegex(compared, "^2 runs were compared")
+        self.assertRegex(ranks, "^3 runs were not compared: .* same name.* --series")
+        self.assertRegex(alone, "^1 run was not compared: no other run .* --series")
+
+    def test_an_earlier_run_stays_and_an_earlier_conversion_is_not_shown(self):
+        for day, samples in enumerate([100, 101, 400], 1):
+            self.profile("in/gmon.out", {"a": samples}, day=day)
+            self.overview("in")
+        data = self.overview("in", "--short-names")
+        self.assertTrue((self.dir / "out/in/gmon.out.~3~.er").exists())
+        names = ["in/gmon.out.~1~", "in/gmon.out.~2~", "in/gmon.out"]
+        self.assertEqual(series_of(data), [names])
+        self.assertEqual(marks_of(data), {"in/gmon.out": "slower"})
+        self.assert_links_hold("all.html")
+
+    def judge_two_nights(self, *nights):
+        """Return the mark of the second, which must be what --compare says."""
+        names = [f"in/2025-03-{day}/gmon.out" for day in (10, 11)]
+        for name, samples in zip(names, nights):
+            calls = {("main", function): 1 for function in samples or "a"}
+            self.profile(name, samples, name.replace("gmon.out", "app"), 1, calls)
         data = self.overview("in")
-        self.assertEqual([each["doubt"] for each in data["series"]], ["order unknown"])
-        self.assertEqual(marks_of(data), {})
-        for rank in range(3):
-            os.utime(self.dir / f"in/gmon.out.{700 + rank}", (0, DAY + 10 * rank))
-        self.assertEqual(marks_of(self.overview("in")), {"in/gmon.out.702": "slower"})
+        run = runs_of(data)[1]
+        sides = [f"out/{name}.er" for name in names]
+        compared = json.loads(self.gp_gmon("--compare", "--json", *sides).stdout)
+        self.assertEqual(run.get("trend", "none"), compared["trend"])
+        return run.get("headline")
 
     def test_a_rise_from_no_samples(self):
-        for day, samples in enumerate([{}, {}, {"a": 40}], 1):
-            self.profile(f"in/{day}.gmon", samples, day=day)
-        self.assertEqual(marks_of(self.overview("in")), {"in/3.gmon": "slower"})
+        self.assertEqual(self.judge_two_nights({}, {"a": 80}), "slower")
 
     def test_time_that_only_moves_is_not_slower(self):
-        self.profile("in/1.gmon", {"a": 300, "b": 100}, day=1)
-        self.profile("in/2.gmon", {"a": 100, "b": 310}, day=2)
-        self.assertEqual(marks_of(self.overview("in")), {"in/2.gmon": "shifted"})
+        mark = self.judge_two_nights({"a": 900, "b": 100}, {"a": 100, "b": 910})
+        self.assertEqual(mark, "shifted between functions")
 
-    def test_builds_are_compared_and_namesakes_are_not(self):
-        one, other = {**CALLS, ("main", "init"): 1}, {
-            ("main", "init"): 1,
-            ("main", "x"): 1,
-        }
-        rebuilt = {**one, ("a", "new"): 1}
-        self.profile("in/1/gmon.out", {"a": 10, "init": 10}, "in/1/a.out", 1, one)
-        self.profile("in/2/gmon.out", {"init": 300}, "in/2/a.out", 2, other)
-        self.profile("in/3/gmon.out", {"a": 10, "new": 90}, "in/3/a.out", 3, rebuilt)
-        data = self.overview("in")
-        expected = [["in/1/gmon.out", "in/3/gmon.out"], ["in/2/gmon.out"]]
-        self.assertEqual(series_of(data), expected)
-        self.assertEqual(marks_of(data), {"in/3/gmon.out": "slower"})
-
-    def test_reports_of_different_programs(self):
-        heading = (
-            "Flat profile:\n\nEach sample counts as 0.01 seconds.\n"
-            "  %   cumulative   self              self     total\n"
-            " time   seconds   seconds    calls  ms/call  ms/call  name\n"
-        )
-        for day, (name, time) in enumerate([("f", 1), ("g", 7), ("f", 1)], 1):
-            row = f"100.00 {time:9.2f} {time:8.2f}     1000 {time:8.2f} {time:8.2f}"
-            os.utime(
-                self.write(f"in/{day}.txt", f"{heading}{row}  {name}\n".encode()),
-                (0, day * DAY),
-            )
-        data = self.overview("in")
-        self.assertEqual(series_of(data), [["in/1.txt", "in/3.txt"], ["in/2.txt"]])
-        self.assertEqual(marks_of(data), {})
+    def test_a_clone_is_the_same_function(self):
+        self.assertIsNone(self.judge_two_nights({"f": 900}, {"f.isra.0": 900}))
 
 
 class OldTrees(OverviewCase):
@@ -174,8 +265,21 @@ class OldTrees(OverviewCase):
 
     def test_version_1_keeps_its_row(self):
         self.unpack(1)
-        (row,) = self.overview("in")["pageless"]
-        self.assertEqual(row, {"name": "in/native/gmon.out", "date": 1700000000})
+        runs = {run["name"]: run for run in runs_of(self.overview("in"))}
+        self.assertEqual(list(runs), ["in/native/gmon.out", "in/windows/gmon.out"])
+        self.assertEqual(runs["in/native/gmon.out"]["date"], 1700000000)
+        self.assertRegex(self.lines[0], "^2 runs were not compared: .* too old")
+
+    def test_version_3_keeps_its_figures_links_and_failures(self):
+        self.unpack(3)
+        data = self.overview("in")
+        self.assertEqual(failures_of(data), ["failed/gmon.out"])
+        self.assertEqual(len(runs_of(data)), 3)
+        run = {run["name"]: run for run in runs_of(data)}["in/native/gmon.out"]
+        old = json.loads((self.dir / "old.json").read_text())
+        self.assertEqual(run["total"], round(old["total"] * 1e6))
+        self.assertEqual(data["labels"][run["functions"][0]], "leaf")
+        self.assert_links_hold("all.html")
 
     def test_version_2_keeps_its_figures_link_and_failures(self):
         self.unpack(2)
@@ -186,8 +290,8 @@ class OldTrees(OverviewCase):
         run = {run["name"]: run for run in runs_of(data)}["in/native/gmon.out"]
         self.assertEqual(run["total"], 250000)
         self.assertEqual(run["hottest"], [170000, 50000, 20000])
-        self.assertEqual(data["functions"][run["functions"][0]], "leaf")
-        self.assertEqual([row["name"] for row in data["failures"]], ["bad.gmon"])
+        self.assertEqual(data["labels"][run["functions"][0]], "leaf")
+        self.assertEqual(failures_of(data), ["bad.gmon"])
         self.assert_links_hold("all.html")
 
     def test_a_series_goes_on_after_version_2(self):
@@ -200,6 +304,7 @@ class OldTrees(OverviewCase):
         (self.dir / "in/native/gmon.out").rename(self.dir / "in/native/2.gmon")
         origin = (old / "gp-gmon.origin").read_text()
         (old / "gp-gmon.origin").write_text(origin.replace("gmon.out", "1.gmon"))
+        self.series = "[0-9][.]gmon"
         data = self.overview("in/native")
         self.assertIn(["in/native/1.gmon", "in/native/2.gmon"], series_of(data))
         self.assertEqual(marks_of(data), {"in/native/2.gmon": "slower"})
@@ -210,13 +315,14 @@ class OldTrees(OverviewCase):
 
 
 class Overview(OverviewCase):
-    NAMES = ["in/1.gmon", "in/3.gmon", "in/2.gmon"]
+    NAMES = ["in/1.gmon", "in/2.gmon", "in/3.gmon"]
+    series = "[0-9][.]gmon"
 
     def archive(self):
-        """Three runs whose dates are not in order of name, and a bad profile."""
+        """Three runs and a bad profile."""
         self.profile("in/1.gmon", {"a": 100, "c": 100}, day=1)
-        self.profile("in/3.gmon", {"a": 100, "b": 10, "c": 290, "main": 1}, day=2)
-        self.profile("in/2.gmon", {"a": 100, "c": 280}, day=40)
+        self.profile("in/2.gmon", {"a": 100, "b": 10, "c": 290, "main": 1}, day=2)
+        self.profile("in/3.gmon", {"a": 100, "c": 280}, day=40)
         bad = self.write("in/bad.gmon", (self.dir / "in/1.gmon").read_bytes()[:60])
         os.utime(bad, (0, 5 * DAY))
 
@@ -226,7 +332,7 @@ class Overview(OverviewCase):
         self.batch("--html", "all.html", "in")
         shutil.rmtree(self.dir / "out")
         data = data_of(self.dir / "all.html")
-        self.assertEqual((series_of(data), len(data["failures"])), ([self.NAMES], 1))
+        self.assertEqual((series_of(data), len(failures_of(data))), ([self.NAMES], 1))
         return (self.dir / "all.html").read_bytes()
 
     @needs_browser
@@ -235,31 +341,29 @@ class Overview(OverviewCase):
         (self.dir / "site").mkdir()
         self.batch("--html", "site/index.html", "in")
         for page in pages(self, self.dir / "site/index.html"):
-            (
-                last,
-                slower,
-                first,
-                bad,
-            ) = page.rows("#runs")
+            bad, last, slower, first = page.rows("#runs")
             self.assertEqual(first[3], ["first of its series"])
             self.assertEqual(
                 list(map(words, slower)),
                 [
-                    "in/3.gmon app",
+                    "in/2.gmon app",
                     "1970-01-03 00:00",
-                    "4.010 s",
-                    "+100.5% slower against 1.gmon c +1.900 s",
+                    "4.01 s",
+                    "slower by 100% against 1.gmon c +1.90 s",
                     "c 72.3% a 24.9% b 2.5%",
                 ],
             )
-            self.assertEqual(last[3], ["within noise", "against 3.gmon"])
+            self.assertEqual(last[3], ["within noise", "against 2.gmon"])
             self.assertRegex(
                 words(sum(bad[1:], [])), "^1970-01-06 00:00 the file is cut short"
             )
             for viewer in self.viewers():
-                total = viewer.functions(self.dir / "out/in/2.gmon.er")["<Total>"]
+                total = viewer.functions(self.dir / "out/in/3.gmon.er")["<Total>"]
                 self.assertEqual(number(last[2]), total.self)
 
+            page.click("#runs th button", "Profile")
+            page.reload()
+            self.assertEqual(page.rows("#runs"), [first, slower, last, bad])
             page.click("#runs th button", "Change")
             self.assertEqual(page.rows("#runs"), [slower, last, first, bad])
             for view, rows in ("Failed", [bad]), ("Slower", [slower]):
@@ -277,20 +381,25 @@ class Overview(OverviewCase):
 
     @needs_browser
     def test_the_filter_by_program(self):
-        long = "a-program-whose-name-is-very-long"
-        self.profile("in/1/gmon.out", {"a": 1}, "in/1/indexer-20261118", 1)
-        self.profile("in/2/gmon.out", {"a": 1}, "in/2/indexer-20261119", 2)
-        self.profile("in/3/gmon.out", {"a": 1}, f"in/3/{long}", 3)
-        self.overview("in")
+        """Each night has its own builds, and all are called a.out."""
+        self.series = None
+        for day in 10, 11:
+            for name in "wxyz":
+                folder = f"in/{name}/2025-03-{day}"
+                self.profile(f"{folder}/gmon.out", {"a": 1}, f"{folder}/a.out")
+        self.write("in/x/2025-03-12/gmon.out", b"gmon")
+        self.overview("in", status=1)
         for page in pages(self, self.dir / "all.html"):
-            self.assertEqual(page.texts("option")[1:], [long, "indexer-*"])
-            cut = page.each("#runs .path div", "e.scrollWidth > e.clientWidth")
-            self.assertEqual(cut, [False] * 3)
-            page.click("option", "indexer-*")
+            programs = [f"{name}/*/a.out" for name in "wxyz"]
+            self.assertEqual(page.texts("option")[1:], programs)
+            page.click("option", programs[1])
             page.reload()
-            self.assertEqual(
-                page.texts("#runs .path a"), ["in/2/gmon.out", "in/1/gmon.out"]
-            )
+            names = [f"in/x/2025-03-{day}/gmon.out" for day in (12, 11, 10)]
+            self.assertEqual([row[0][0] for row in page.rows("#runs")], names)
+            page.click("#show button", "Failed")
+            self.assertEqual([row[0][0] for row in page.rows("#runs")], names[:1])
+            page.click("option", programs[0])
+            self.assertEqual(page.rows("#runs"), [])
 
     @needs_browser
     def test_names_and_paths_stay_text(self):
@@ -304,7 +413,7 @@ class Overview(OverviewCase):
         (self.dir / "in/app").rename(self.dir / f"in/{odd}")
         self.batch("--html", "out/index.html", "in")
         for page in pages(self, self.dir / "out/index.html"):
-            good, bad = page.rows("#runs")
+            bad, good = page.rows("#runs")
             self.assertEqual(good[0], [f"in/{HOSTILE}/{shown}", shown])
             self.assertEqual(bad[0], [f"in/{shown}.bad"])
             expected = ["__proto__", HOSTILE.replace("=", " ")]
@@ -331,22 +440,20 @@ class Overview(OverviewCase):
         whole = self.whole_overview()
         self.batch("in/app", "in/1.gmon", status=0)
         self.batch("--html", "part.html", "in/app", "in/2.gmon", status=0)
-        rows = data_of(self.dir / "part.html")["pageless"]
-        self.assertEqual(rows, [{"name": "in/1.gmon", "date": DAY}])
+        data = data_of(self.dir / "part.html")
+        self.assertEqual(["link" in run for run in runs_of(data)], [False, True])
+        self.assertEqual(marks_of(data), {"in/2.gmon": "slower"})
         self.assertIn("2 converted, 1 skipped", self.batch("--html", "all.html", "in"))
         self.assertEqual((self.dir / "all.html").read_bytes(), whole)
-
         before = tree(self.dir)
         self.assertIn("0 converted, 3 skipped", self.batch("--html", "all.html", "in"))
-        for name in "1.gmon.er/gp-gmon.html", "2.gmon.er/gp-gmon.json":
-            os.truncate(self.dir / "out/in" / name, 30)
-        self.assertIn("2 converted, 1 skipped", self.batch("--html", "all.html", "in"))
         self.assertEqual(tree(self.dir), before)
 
     def test_complete_when_processes_share_the_work(self):
         whole = self.whole_overview()
         (self.dir / "all.html").unlink()
         command = [GP_GMON, "--batch", "out", "--html", "all.html", "--exe-path", "in"]
+        command += ["--series", self.series]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         processes = [
             subprocess.Popen([*command, f"in/{name}.gmon"], cwd=self.dir, **quiet)
@@ -363,14 +470,12 @@ class Overview(OverviewCase):
             self.assertIn(done, self.batch("--html", "all.html", "in.tar"))
             data = data_of(self.dir / "all.html")
             self.assertEqual(series_of(data), [[f"in.tar/{n}" for n in self.NAMES]])
-            self.assertEqual(data["failures"][0]["name"], "in.tar/in/bad.gmon")
+            self.assertEqual(failures_of(data), ["in.tar/in/bad.gmon"])
             self.assert_links_hold("all.html")
 
     def test_a_failure_is_listed_while_it_lasts(self):
         def failed(*paths, status=0):
-            return [
-                row["name"] for row in self.overview(*paths, status=status)["failures"]
-            ]
+            return failures_of(self.overview(*paths, status=status))
 
         self.archive()
         other = "in/app", "in/2.gmon"
@@ -402,14 +507,56 @@ class Overview(OverviewCase):
         self.overview("in", status=1)
         (self.dir / "moved").mkdir()
         (self.dir / "out").rename(self.dir / "moved/out")
-        self.gp_gmon("--batch", "moved/out", "--html", "all.html", "in", status=1)
-        data = data_of(self.dir / "all.html")
+        data = self.overview("in", status=1, out="moved/out")
         names = [str(self.dir.resolve() / name)[1:] for name in self.NAMES]
-        self.assertEqual((series_of(data), len(data["failures"])), ([names], 1))
+        self.assertEqual((series_of(data), len(failures_of(data))), ([names], 1))
         self.assert_links_hold("all.html")
+
+    def test_renaming_a_folder_doubles_nothing(self):
+        self.archive()
+        self.run_tool("mkdir", "-p", "project/report")
+        self.run_tool("mv", "in", "project/in")
+        for old, new, archive in [
+            ("project/in", "project/archive", "project/archive"),
+            ("project", "work", "work/archive"),
+            ("work/archive", "work/nights", "work/nights"),
+        ]:
+            self.run_tool("mv", old, new)
+            out = archive.split("/")[0] + "/report/out"
+            data = self.overview(archive, status=1, out=out)
+            top = str(self.dir.resolve() / archive)[1:]
+            self.assertEqual(series_of(data), [[f"{top}/{n}.gmon" for n in "123"]])
+            self.assertEqual(failures_of(data), [f"{top}/bad.gmon"])
+
+    def test_a_failure_is_repaired_after_the_tree_has_moved(self):
+        self.archive()
+        self.overview("in", status=1, out="report/out")
+        self.run_tool("mv", "report/out", "out")
+        self.profile("in/bad.gmon", {"a": 1})
+        self.assertEqual(failures_of(self.overview("in")), [])
+
+    def test_a_cut_container_is_one_failure(self):
+        self.archive()
+        self.run_tool("tar", "-cf", "in.tar", "in/1.gmon")
+        os.truncate(self.dir / "in.tar", 600)
+        self.assertEqual(failures_of(self.overview("in.tar", status=1)), ["in.tar"])
+
+    @needs_browser
+    def test_the_page_says_why_a_run_has_no_page(self):
+        self.profile("in/1.gmon", {"a": 5})
+        self.batch("in", status=0)
+        (self.dir / "in/app").unlink()
+        self.profile("in/2.gmon", {"x": 5}, calls={("main", "x"): 1})
+        self.overview("in")
+        self.overview("in/app", "in/2.gmon")
+        for page in pages(self, self.dir / "all.html"):
+            _, old = page.rows("#runs")
+            self.assertRegex(words(old[0]), "rebuilt")
+            self.assertEqual(old[2], ["0.05 s"])
 
     def test_packing_doubles_nothing_and_keeps_the_series(self):
         """The runs have equal files and dates, but are not one run."""
+        self.series = "/[0-9]/"
         for night in "123":
             self.profile(f"in/{night}/gmon.out", {"a": 5})
         self.overview("in")

@@ -5,137 +5,122 @@
 
 enum
 {
-  FUNCTIONS = 8,
   DAY = 86400,
   NIGHTS = 60,
   TRIALS = 200
 };
 
-/* Add a run at PATH that has called the space-separated FUNCTIONS.  */
-static struct run *
-add_run (struct runs *runs, const char *path, int64_t date,
-         const char *program, const char *functions)
-{
-  struct run run = { .name = xstrdup (path),
-                     .series_path = xstrdup (path),
-                     .date = date,
-                     .program = xstrdup (program),
-                     .counter = xstrdup (""),
-                     .sample_value = 1 };
-  for (size_t length; (length = strcspn (functions, " "));
-       functions += length + (functions[length] == ' '))
-    VECTOR_PUSH (&run.called,
-                 map_insert (&runs->functions, functions, length)->number);
-  VECTOR_PUSH (&runs->list, run);
-  return VECTOR_LAST (&runs->list);
-}
-
-/* EXPECTED has each series as the indexes of its runs, such as "02 1".  One
-   without an order ends with "?".  */
+/* The runs at the space-separated PATHS are GAP seconds apart, and CUSTOM is
+   the value of --series.  EXPECTED has each series as the indexes of its runs,
+   such as "02 1".  "=" follows a run that shares its name, and "?" one that is
+   in no certain order.  */
 static void
-check_series (struct runs *runs, const char *expected)
+check_paths (const char *custom, const char *paths, time_t gap,
+             const char *expected)
 {
-  CLEANUP (series_list_deinit) series_list list = { 0 };
+  CLEANUP (name_rule_deinit) struct name_rule rule = { 0 };
+  CLEANUP (runs_deinit) struct runs runs = { 0 };
+  CHECK (!name_rule_init (&rule, custom));
+  AUTO_FREE char *copy = xstrdup (paths);
+  for (char *rest = copy, *path; (path = strsep (&rest, " "));)
+    {
+      struct run run = { .path = xstrdup (path),
+                         .origin.size = runs.count,
+                         .origin.date.tv_sec = gap * (time_t)runs.count };
+      run_name_init (&run.name, &rule, rule.part, path);
+      VECTOR_PUSH (&runs, run);
+    }
+  AUTO_VECTOR series_list list = { 0 };
   CLEANUP (text_list_deinit) text_list texts = { 0 };
-  series_list_init (&list, runs);
+  series_list_init (&list, &runs, &rule);
   VECTOR_FOR_EACH (series, &list)
     {
-      char text[16] = "", *end = text;
-      VECTOR_FOR_EACH (run, &series->runs)
-        *end++ = (char)('0' + (*run - runs->list.items));
-      text_list_add (&texts, "%s%s", text, series->is_unordered ? "?" : "");
+      char text[32] = "", *end = text;
+      VECTOR_FOR_EACH (run, series)
+        {
+          *end++ = (char)('0' + run->origin.size);
+          if (run->obstacle)
+            *end++ = run->obstacle == OBSTACLE_NO_ORDER ? '?' : '=';
+        }
+      text_list_add (&texts, "%s", text);
     }
   text_list_sort_unique (&texts);
   AUTO_FREE char *found = text_list_join (&texts, " ");
   if (strcmp (found, expected) != 0)
-    fprintf (stderr, "got %s, not %s\n", found, expected);
+    fprintf (stderr, "%s: got %s, not %s\n", paths, found, expected);
   CHECK (strcmp (found, expected) == 0);
-  runs_deinit (runs);
-  *runs = (struct runs){ 0 };
-}
-
-/* The runs at the space-separated PATHS are GAP seconds apart.  */
-static void
-check_paths (const char *paths, int64_t gap, const char *expected)
-{
-  struct runs runs = { 0 };
-  AUTO_FREE char *copy = xstrdup (paths);
-  for (char *rest = copy, *path; (path = strsep (&rest, " "));)
-    add_run (&runs, path, gap * (int64_t)runs.list.count, "/app", "a b");
-  check_series (&runs, expected);
 }
 
 static void
-paths_may_differ_in_dates_and_numbers (void)
+a_date_names_the_run (void)
 {
-  check_paths ("1/small.gmon 1/large.gmon 2/small.gmon 2/large.gmon", DAY,
-               "02 13");
-  check_paths ("1/n10.gmon 1/n100.gmon 2/n10.gmon 2/n100.gmon", DAY, "02 13");
-  check_paths ("j4/2025-07-01/g j8/2025-07-01/g j4/2025-07-02/g "
-               "j8/2025-07-02/g",
+  check_paths (NULL, "2025-07-02/n1 2025-07-02/n2 2025-07-01/n1 20250703/n2",
+               DAY, "13 20");
+  check_paths (NULL, "j4/2025-07-01/g j8/2025-07-01/g j4/2025-07-02/g", DAY,
+               "02 1");
+  check_paths (NULL, "2025-07-02/app-2025-07-02 2025-07-01/app-2025-07-01", 0,
+               "10");
+  check_paths (NULL,
+               "20251231T2300Z/g 2025-12-31_02-00-59/g 2025-12-30/g "
+               "2025-12-31T12:00:00+01:00/g 202512311300/g",
+               0, "21340");
+  check_paths (NULL, "1/g 2/g v1.9/g 30-06-2025/g 01-07-2025/g 2025-13-01/g",
+               DAY, "0 1 2 3 4 5");
+}
+
+static void
+a_hash_may_follow_the_date (void)
+{
+  check_paths (NULL,
+               "2025-07-03-3fa9c1e/g 2025-07-01_1234567/g 2025-07-02/g "
+               "2025-07-04-0200-g00c1d22aa/g",
+               0, "1203");
+  check_paths (NULL, "2025-07-01-fffffff/g 2025-07-01-aaaaaaa/g", 10, "01");
+  check_paths (NULL, "2025-07-01-fffffff/g 2025-07-01-aaaaaaa/g 2025-07-02/g",
+               0, "1?0?2");
+  check_paths (NULL,
+               "2025-07-01/1000000/g 2025-07-01/4000000/g "
+               "2025-07-02/1000000/g 2025-07-02/4000000/g",
                DAY, "02 13");
-  check_paths ("2025/2025-12/20251231T0200/g 2026/2026-01/20260101T0201/g",
-               DAY, "01");
-  check_paths ("2025-07-01/gmon.out.977 2025-07-02/gmon.out.31", DAY, "01");
-  check_paths ("v1.9/g v1.9.1/g v2.0/g", DAY, "012");
-  check_paths ("3fa9c1e/g 0123456/g bc01d22/g", DAY, "012");
-  check_paths ("30-Jun-2025/g 01-Jul-2025/g", DAY, "01");
-  check_paths ("before/g after/g", DAY, "0 1");
 }
 
 static void
-most_functions_must_be_shared (void)
+process_ids_and_containers_are_ignored (void)
 {
-  struct runs runs = { 0 };
-  add_run (&runs, "0/g", 0, "/0/a.out", "main init solve");
-  add_run (&runs, "1/g", 0, "/1/a.out", "main init parse");
-  add_run (&runs, "2/g", 0, "/2/a.out", "main init solve refine");
-  add_run (&runs, "3/g", 0, "/3/a.out", "main init");
-  add_run (&runs, "4/g", 0, "/4/a.out", "main init parse");
-  check_series (&runs, "02 14 3");
-
-  add_run (&runs, "0/g", 0, "/indexer-20261118", "a b");
-  add_run (&runs, "1/g", 0, "/indexer-20261119", "a b");
-  add_run (&runs, "2/g", 0, "/crawler-20261119", "a b");
-  check_series (&runs, "01 2");
-
-  add_run (&runs, "0.txt", 0, "gprof-report", "__heat_MOD_step _mcount");
-  add_run (&runs, "1.txt", 0, "gprof-report", "std::sort _mcount mix");
-  add_run (&runs, "2.txt", 0, "gprof-report", "__heat_MOD_step");
-  add_run (&runs, "3.txt", 0, "gprof-report", "main");
-  add_run (&runs, "4.txt", 0, "gprof-report", "main");
-  check_series (&runs, "02 1 3 4");
+  check_paths (NULL, "2025-07-01/g.977 2025-07-02/g.31.gz 2025-07-03/g", DAY,
+               "012");
+  check_paths (NULL, "2025-07-01/g.7 2025-07-01/g.8 2025-07-02/g.9", DAY,
+               "0=1=2");
+  check_paths (NULL,
+               "a/2025-07-05/g a/to-2025-07-09.tar.gz/2025-07-01/g "
+               "a/2025-07-02.zip/g a/2025-07-03/job7.tgz/g "
+               "a/old.tar/2025-07-04.tgz/2025-07-04/g",
+               0, "12340");
+  check_paths (NULL, "2025-07-01/g.process1 2025-07-01/g.process2", 0, "0 1");
 }
 
 static void
-dates_give_the_order_unless_they_are_of_a_copy (void)
+the_user_may_say_what_names_the_run (void)
 {
-  check_paths ("g.10 g.9 g.11", DAY, "012");
-  check_paths ("g.10 g.9 g.11", 1, "102");
-  check_paths ("2025-07-03/g 2025-07-01/g 2025-07-02/g", DAY, "120");
-  check_paths ("3fa9c1e/g bc01d22/g", 10, "01");
-  check_paths ("3fa9c1e/g bc01d22/g", 0, "01?");
-  check_paths ("dec/2/g dec/1/g", 0, "10");
+  check_paths ("build-[0-9]+", "build-10/n1 build-9/n1 build-9/n2", DAY,
+               "10 2");
+  check_paths ("^[0-9]+", "10/n1 9/n1 9/n2", DAY, "10 2");
+  check_paths ("[0-9]*", "g.10 g.9", DAY, "10");
+  check_paths ("v[^/]*", "v2.0/g v1.10/g v1.9.1-4-g3fa9c1e/g v1.9/g", 0, "3210");
+  check_paths ("^[^/]+", "2026/g 2025-07-01/g", 10, "01");
+  check_paths ("20../../..", "2026/01/01/g 2025/12/31/g", 0, "10");
 }
 
-/* Forty nights were copied in any order, and twenty came later.  */
 static void
-a_shuffled_copy_is_put_in_order (void)
+other_names_go_by_the_files_dates (void)
 {
-  uint64_t seed = 1;
-  CLEANUP (runs_deinit) struct runs runs = { 0 };
-  CLEANUP (series_list_deinit) series_list list = { 0 };
-  for (int64_t night = 0; night < NIGHTS; night++)
-    {
-      AUTO_FREE char *path = xasprintf ("night%d/gmon.out", (int)night);
-      add_run (&runs, path,
-               night < 40 ? (int64_t)random_below (&seed, 100) : night * DAY,
-               "/app", "a");
-    }
-  series_list_init (&list, &runs);
-  CHECK_EQUAL (list.count, 1);
-  for (size_t i = 0; i < NIGHTS; i++)
-    CHECK (list.items->runs.items[i] == &runs.list.items[i]);
+  const char *const paths[]
+      = { "bc01d22/g 9fa9c1e/g 0123456/g", "30-06-2025/g 01-07-2025/g 0/g",
+          "12.30.25/g 12.31.25/g 01.01.26/g",
+          "30062025/g 01072025/g 02072025/g", "wed/g thu/g fri/g" };
+  for (size_t i = 0; i < ARRAY_SIZE (paths); i++)
+    check_paths ("^[^/]+", paths[i], 10, "012");
+  check_paths ("^[^/]+", "30-06-2025/g 01-07-2025/g", 1, "0?1?");
 }
 
 /* From the run FIRST up to END, the hottest function takes EXTRA more of the
@@ -147,11 +132,12 @@ struct history
   size_t first, end;
 };
 
+/* All but the count are of the first run that is marked.  */
 struct marks
 {
   size_t count, first;
-  struct run_verdict
-      verdict; /* The first that is marked, without its figures. */
+  enum trend trend;
+  bool is_outlier;
 };
 
 static double
@@ -165,40 +151,60 @@ random_samples (uint64_t *seed, double mean)
   return (double)count;
 }
 
+static struct saved_table
+random_table (uint64_t *seed, struct history history, size_t index)
+{
+  static const char *const names[] = { "a", "b", "c", "d", "e", "f", "g", "h" };
+  struct saved_table table = { .json = json_object_new_object (),
+                               .program = "app",
+                               .unit = "seconds",
+                               .runs = 1,
+                               .calls = NAN,
+                               .cpu_seconds = NAN,
+                               .sample_value = 1 };
+  double speed = 1 + history.machine_noise * random_normal (seed);
+  for (size_t i = 0; i < ARRAY_SIZE (names); i++)
+    {
+      double share = ldexp (1, -1 - (int)i);
+      if (i == 0 && index >= history.first && index < history.end)
+        share += history.extra;
+      double self = random_samples (seed, history.samples * share * speed);
+      if (self > 0)
+        VECTOR_PUSH (&table.functions,
+                     (struct saved_function){ .name = names[i],
+                                              .key = names[i],
+                                              .unmeasured_calls = xstrdup (""),
+                                              .self = self,
+                                              .calls = NAN });
+      table.total += self;
+    }
+  return table;
+}
+
+static void
+count_mark (void *data, const struct run *run,
+            const struct outcome *outcome)
+{
+  struct marks *marks = data;
+  CHECK (run->obstacle == OBSTACLE_NONE);
+  if (outcome->verdict.trend != TREND_NONE && marks->count++ == 0)
+    *marks = (struct marks){ 1, run->origin.size, outcome->verdict.trend,
+                             outcome->is_outlier };
+}
+
 static struct marks
 find_marks (uint64_t *seed, struct history history)
 {
   CLEANUP (runs_deinit) struct runs runs = { 0 };
+  CLEANUP (name_cache_deinit) struct name_cache names = { 0 };
   for (size_t i = 0; i < history.runs; i++)
-    {
-      struct run *run = add_run (&runs, "g", 0, "/app", "");
-      double speed = 1 + history.machine_noise * random_normal (seed);
-      for (uint32_t function = 0; function < FUNCTIONS; function++)
-        {
-          double share = ldexp (1, -1 - (int)function);
-          if (function == 0 && i >= history.first && i < history.end)
-            share += history.extra;
-          double value
-              = random_samples (seed, history.samples * share * speed);
-          VECTOR_PUSH (&run->sampled,
-                       (struct function_value){ function, value });
-          run->total += value;
-        }
-    }
-  struct series series = { 0 };
-  VECTOR_FOR_EACH (run, &runs.list)
-    VECTOR_PUSH (&series.runs, run);
-  CLEANUP (verdict_list_deinit) verdict_list verdicts = { 0 };
-  verdict_list_init (&verdicts, &series);
-  free (series.runs.items);
-
+    VECTOR_PUSH (&runs,
+                 (struct run){ .path = xstrdup ("g"),
+                               .origin.size = i,
+                               .table = random_table (seed, history, i) });
   struct marks marks = { 0 };
-  for (size_t i = 0; i < verdicts.count; i++)
-    if (verdicts.items[i].trend != TREND_NONE && marks.count++ == 0)
-      {
-        marks.first = i;
-        marks.verdict = verdicts.items[i];
-      }
+  changes_find (&(struct series){ runs.items, runs.count }, "", &names,
+                count_mark, &marks);
   return marks;
 }
 
@@ -234,10 +240,10 @@ percent_found (struct history history, enum trend trend, size_t slack)
   for (size_t trial = 0; trial < TRIALS; trial++)
     {
       struct marks marks = find_marks (&seed, history);
-      found += marks.count == 1 && marks.verdict.trend == trend
+      found += marks.count == 1 && marks.trend == trend
                && marks.first + slack >= history.first
                && marks.first <= history.first + slack
-               && marks.verdict.is_outlier == (history.end < history.runs);
+               && marks.is_outlier == (history.end < history.runs);
     }
   printf ("  %zu of %d changes are found\n", found, TRIALS);
   return found * 100 / TRIALS;
@@ -266,10 +272,11 @@ one_slow_run_is_not_followed_by_a_faster_one (void)
 int
 main (void)
 {
-  RUN (paths_may_differ_in_dates_and_numbers);
-  RUN (most_functions_must_be_shared);
-  RUN (dates_give_the_order_unless_they_are_of_a_copy);
-  RUN (a_shuffled_copy_is_put_in_order);
+  RUN (a_date_names_the_run);
+  RUN (a_hash_may_follow_the_date);
+  RUN (process_ids_and_containers_are_ignored);
+  RUN (the_user_may_say_what_names_the_run);
+  RUN (other_names_go_by_the_files_dates);
   RUN (noise_is_seldom_marked);
   RUN (a_change_is_marked_once_where_it_began);
   RUN (one_slow_run_is_not_followed_by_a_faster_one);

@@ -1,274 +1,205 @@
 #include "batch/overview/changes.h"
 
-#include "model/moments.h"
-
 enum
 {
   RUNS_BEFORE = 30,
-  RUNS_AFTER = 10,
-
-  /* A function is judged if it has this many samples in some run, and at least
-     this percentage of that run.  */
-  MIN_SAMPLES = 5,
-  MIN_PERCENT = 1,
-
-  /* Fewer runs than this do not show how much the machine's speed varies.  */
-  RUNS_FOR_SPREAD = 10
+  RUNS_AFTER = 10
 };
 
-/* That variation is then assumed to be the first, and always at least the
-   second.  Both are relative standard deviations.  */
-static const double UNKNOWN_NOISE = 0.05, MIN_NOISE = 0.01;
-
-/* The indexes of the runs on one side of a comparison.  */
-struct side
+/* The runs on one side of a comparison.  */
+struct window
 {
-  size_t runs[RUNS_BEFORE];
-  uint32_t count;
+  struct run *runs[RUNS_BEFORE];
+  size_t count;
 };
 
 struct judge
 {
-  const struct run *const *runs;
-  size_t run_count;
-  VECTOR (uint32_t) functions; /* For each column; TOTAL comes first.  */
-  double *values;              /* A row for each run.  */
-  double critical_value;
+  const struct series *series;
+  const char *tree;
+  struct name_cache *names;
+  char *unit; /* That of the first run with samples.  */
+  struct window before;
 };
 
-static double *
-value_of (const struct judge *judge, size_t run, size_t column)
+/* Read RUN's table, and return whether it can be compared.  */
+static bool
+admit (struct judge *judge, struct run *run)
 {
-  return &judge->values[run * judge->functions.count + column];
+  run_read_table (run, judge->tree, judge->names);
+  if (run->obstacle)
+    return false;
+  if (!judge->unit && run->table.sample_value > 0)
+    judge->unit = xstrdup (run->table.unit);
+  if (!run->table.json)
+    run->obstacle = OBSTACLE_NO_TABLE;
+  else if (run->table.sample_value <= 0
+           || strcmp (run->table.unit, judge->unit) != 0)
+    run->obstacle = OBSTACLE_NO_SAMPLES;
+  return !run->obstacle;
+}
+
+static struct window
+runs_from (struct judge *judge, struct run *run, size_t limit)
+{
+  struct window window = { 0 };
+  for (; window.count < limit && run <= VECTOR_LAST (judge->series); run++)
+    if (!run->obstacle && admit (judge, run))
+      window.runs[window.count++] = run;
+  return window;
+}
+
+static double
+mean_total (const struct window *window)
+{
+  double sum = 0;
+  for (size_t i = 0; i < window->count; i++)
+    sum += window->runs[i]->table.total;
+  return sum / (double)window->count;
 }
 
 static void
-fill_columns (struct judge *judge)
+outcome_deinit (struct outcome *outcome)
 {
-  CLEANUP (map_deinit) struct map columns = { 0 };
-  VECTOR_PUSH (&judge->functions, TOTAL);
-  for (size_t i = 0; i < judge->run_count; i++)
-    {
-      const struct run *run = judge->runs[i];
-      VECTOR_FOR_EACH (each, &run->sampled)
-        if (each->value >= MIN_SAMPLES * run->sample_value
-            && each->value * 100 >= MIN_PERCENT * run->total
-            && map_insert (&columns, &each->function, sizeof (uint32_t))
-                       ->number
-                   == judge->functions.count - 1)
-          VECTOR_PUSH (&judge->functions, each->function);
-    }
-  judge->values = XCNEWVEC (double, judge->run_count * judge->functions.count);
-  for (size_t i = 0; i < judge->run_count; i++)
-    {
-      *value_of (judge, i, 0) = judge->runs[i]->total;
-      VECTOR_FOR_EACH (each, &judge->runs[i]->sampled)
-        {
-          const struct map_entry *column
-              = map_find (&columns, &each->function, sizeof (uint32_t));
-          if (column)
-            *value_of (judge, i, column->number + 1) = each->value;
-        }
-    }
+  comparison_deinit (&outcome->comparison);
+  verdict_deinit (&outcome->verdict);
 }
 
-/* The machine's NOISE is counted as if it made the samples coarser.  */
-static struct measurement
-measure (const struct judge *judge, const struct side *side, size_t column,
-         double noise)
+/* Fill the zeroed OUTCOME for up to LIMIT runs from FIRST on.  Version 2.0
+   named functions in another way, so only its totals can meet later runs.  */
+static void
+compare (struct judge *judge, struct run *first, size_t limit,
+         struct outcome *outcome)
 {
-  struct moments moments = { 0 };
-  double sample_value = 0;
-  for (uint32_t i = 0; i < side->count; i++)
-    {
-      moments_add (&moments, i, *value_of (judge, side->runs[i], column));
-      sample_value
-          = fmax (sample_value, judge->runs[side->runs[i]]->sample_value);
-    }
-  double mean = moments.sum / side->count;
-  return (struct measurement){ mean, moments_deviation (&moments, side->count),
-                               sample_value + noise * noise * mean,
-                               side->count };
-}
-
-static bool
-has_naming (const struct judge *judge, const struct side *side,
-            enum naming_scheme naming)
-{
-  for (uint32_t i = 0; i < side->count; i++)
-    if (judge->runs[side->runs[i]]->naming != naming)
-      return false;
-  return true;
-}
-
-/* Fill the figures of VERDICT.  Return the column that is farthest beyond its
-   margin, or -1 if none is.  */
-static int
-compare (const struct judge *judge, const struct side *before,
-         const struct side *after, struct run_verdict *verdict)
-{
-  enum naming_scheme naming = judge->runs[after->runs[0]]->naming;
-  size_t columns
-      = has_naming (judge, before, naming) && has_naming (judge, after, naming)
-            ? judge->functions.count
-            : 1;
-  double noise = before->count < RUNS_FOR_SPREAD ? UNKNOWN_NOISE : MIN_NOISE;
-  double largest = 0;
-  int clearest = -1;
-  for (size_t i = 0; i < columns; i++)
-    {
-      struct change change = { .before = measure (judge, before, i, noise),
-                               .after = measure (judge, after, i, noise) };
-      change_judge (&change, judge->critical_value);
-      VECTOR_PUSH (&verdict->figures,
-                   (struct figure){ judge->functions.items[i], change });
-      double excess = fabs (change.difference) / change.margin;
-      if (change.is_significant && excess > largest)
-        {
-          largest = excess;
-          clearest = (int)i;
-        }
-    }
-  return clearest;
-}
-
-static struct side
-runs_from (const struct judge *judge, size_t first, uint32_t limit)
-{
-  struct side side = { 0 };
-  while (side.count < limit && first < judge->run_count)
-    side.runs[side.count++] = first++;
-  return side;
-}
-
-/* Whether COLUMN is better explained by a step at the first run of AFTER than
-   by one at any later run.  A step is better if it explains more variance.  */
-static bool
-steps_at_first (const struct judge *judge, const struct side *after,
-                size_t column, const struct change *change)
-{
-  double low = change->before.runs, high = change->after.runs;
-  double low_sum = change->before.mean * low,
-         high_sum = change->after.mean * high;
-  double first = low * high * change->difference * change->difference;
-  for (uint32_t i = 0; i + 1 < after->count; i++)
-    {
-      double value = *value_of (judge, after->runs[i], column);
-      double step = (high_sum -= value) / --high - (low_sum += value) / ++low;
-      if (low * high * step * step > first)
-        return false;
-    }
-  return true;
-}
-
-/* Whether COLUMN returns to its earlier level after the run at INDEX: both in
-   the next run, and on average.  */
-static bool
-returns (const struct judge *judge, size_t index, size_t column,
-         const struct change *change)
-{
-  struct side next = runs_from (judge, index + 1, RUNS_AFTER);
-  double middle = change->before.mean + change->difference / 2;
-  return next.count > 0
-         && (*value_of (judge, index + 1, column) - middle)
-                    * change->difference
-                < 0
-         && (measure (judge, &next, column, 0).mean - middle)
-                    * change->difference
-                < 0;
-}
-
-/* A total that is within its margin still follows the functions that changed
-   if it shows over half of their changes.  */
-static enum trend
-trend_of (const struct run_verdict *verdict)
-{
-  const struct change *total = &verdict->figures.items[0].change;
-  double net = 0, gross = 0;
-  VECTOR_FOR_EACH (figure, &verdict->figures)
-    if (figure->change.is_significant)
+  struct comparison *comparison = &outcome->comparison;
+  const struct window sides[SIDES]
+      = { judge->before, runs_from (judge, first, limit) };
+  bool is_mixed = false;
+  for (enum side side = BEFORE; side < SIDES; side++)
+    for (size_t i = 0; i < sides[side].count; i++)
+      is_mixed |= sides[side].runs[i]->origin.knows_build
+                  != first->origin.knows_build;
+  for (enum side side = BEFORE; side < SIDES; side++)
+    for (size_t i = 0; i < sides[side].count; i++)
       {
-        net += figure->change.difference;
-        gross += fabs (figure->change.difference);
+        const struct run *run = sides[side].runs[i];
+        comparison_add (comparison, side, run->path,
+                        is_mixed ? &run->totals : &run->table);
       }
-  if (!total->is_significant
-      && (net * total->difference <= 0
-          || 2 * fmin (fabs (net), fabs (total->difference)) <= gross))
-    return TREND_SHIFTED;
-  return total->difference > 0 ? TREND_SLOWER : TREND_FASTER;
-}
-
-static void
-judge_run (const struct judge *judge, const struct side *before, size_t index,
-           struct run_verdict *verdict)
-{
-  struct side alone = runs_from (judge, index, 1),
-              onward = runs_from (judge, index, RUNS_AFTER);
-  int column = compare (judge, before, &alone, verdict);
-  if (column >= 0)
-    {
-      verdict->trend = trend_of (verdict);
-      verdict->is_outlier = returns (judge, index, (size_t)column,
-                                     &verdict->figures.items[column].change);
-      return;
-    }
-  struct run_verdict together = { 0 };
-  column = compare (judge, before, &onward, &together);
-  if (column >= 0
-      && steps_at_first (judge, &onward, (size_t)column,
-                         &together.figures.items[column].change))
-    {
-      verdict->figures.count = 0;
-      VECTOR_APPEND (&verdict->figures, &together.figures);
-      verdict->trend = trend_of (verdict);
-    }
-  free (together.figures.items);
-}
-
-/* Make BEFORE the earlier side for the run after the one at INDEX.  */
-static void
-advance (struct side *before, size_t index, const struct run_verdict *verdict)
-{
-  if (verdict->is_outlier)
-    return;
-  if (verdict->trend != TREND_NONE)
-    before->count = 0;
-  if (before->count == RUNS_BEFORE)
-    memmove (before->runs, before->runs + 1,
-             --before->count * sizeof *before->runs);
-  before->runs[before->count++] = index;
-}
-
-void
-verdict_list_init (verdict_list *list, const struct series *series)
-{
-  struct judge judge
-      = { .runs = series->runs.items, .run_count = series->runs.count };
-  fill_columns (&judge);
   /* Every run but the first is compared twice.  */
-  judge.critical_value = noise_critical_value (2 * (judge.run_count - 1)
-                                               * judge.functions.count);
-  bool can_compare = !series->is_unordered && judge.runs[0]->sample_value > 0;
-  struct side before = { 0 };
-  for (size_t i = 0; i < judge.run_count; i++)
+  comparison->comparison_count = 2 * (judge->series->count - 1);
+  comparison->is_one_machine = true;
+  /* All admitted runs have samples of one unit, so this cannot fail.  */
+  error_free (comparison_finish (comparison, judge->names));
+  verdict_init (&outcome->verdict, comparison, judge->names);
+  outcome->previous = judge->before.runs[judge->before.count - 1];
+}
+
+/* Whether a step at the first run of AFTER explains more of the totals'
+   variance than a step at any later run.  */
+static bool
+steps_at_first (const struct window *before, const struct window *after)
+{
+  double low = (double)before->count, high = (double)after->count, first = 0;
+  double low_sum = low * mean_total (before),
+         high_sum = high * mean_total (after);
+  for (size_t i = 0; i < after->count; i++, low++, high--)
     {
-      struct run_verdict verdict = { 0 };
-      if (can_compare && before.count)
-        {
-          verdict.previous = before.runs[before.count - 1];
-          judge_run (&judge, &before, i, &verdict);
-        }
-      advance (&before, i, &verdict);
-      VECTOR_PUSH (list, verdict);
+      double step = high_sum / high - low_sum / low;
+      if (i == 0)
+        first = low * high * step * step;
+      else if (low * high * step * step > first)
+        return false;
+      low_sum += after->runs[i]->table.total;
+      high_sum -= after->runs[i]->table.total;
     }
-  free (judge.functions.items);
-  free (judge.values);
+  return true;
+}
+
+/* Whether the change at RUN is undone after it.  A total must be nearer to its
+   earlier level, both in the next run and on average.  */
+static bool
+is_undone (struct judge *judge, struct run *run, const struct change *total)
+{
+  struct window next = runs_from (judge, run + 1, RUNS_AFTER);
+  if (next.count == 0)
+    return false;
+  double middle = total->before.mean + total->difference / 2;
+  if (total->is_significant)
+    return (next.runs[0]->table.total - middle) * total->difference < 0
+           && (mean_total (&next) - middle) * total->difference < 0;
+  CLEANUP (outcome_deinit) struct outcome outcome = { 0 };
+  compare (judge, next.runs[0], RUNS_AFTER, &outcome);
+  return outcome.verdict.trend == TREND_NONE;
+}
+
+/* The next runs together can show a change in the total of which RUN alone
+   shows nothing, or only a part.  It is marked once, where it starts.  */
+static void
+look_ahead (struct judge *judge, struct run *run, struct outcome *outcome)
+{
+  struct window onward = runs_from (judge, run, RUNS_AFTER);
+  bool is_start = steps_at_first (&judge->before, &onward);
+  if (!is_start && outcome->verdict.trend != TREND_SHIFTED)
+    return;
+  struct outcome together = { 0 };
+  compare (judge, run, RUNS_AFTER, &together);
+  bool has_changed = together.comparison.total.is_significant;
+  outcome_deinit (has_changed && is_start ? outcome : &together);
+  if (has_changed && is_start)
+    *outcome = together;
+  else if (has_changed)
+    outcome->verdict.trend = TREND_NONE;
+}
+
+static void
+judge_run (struct judge *judge, struct run *run, struct outcome *outcome)
+{
+  const struct change *total = &outcome->comparison.total;
+  compare (judge, run, 1, outcome);
+  if (!total->is_significant)
+    look_ahead (judge, run, outcome);
+  outcome->is_outlier = outcome->verdict.trend != TREND_NONE
+                        && total->after.runs == 1
+                        && is_undone (judge, run, total);
+}
+
+/* Drop all but the latest KEPT runs of WINDOW.  */
+static void
+shorten (struct window *window, size_t kept)
+{
+  size_t dropped = window->count - min_u64 (window->count, kept);
+  for (size_t i = 0; i < dropped; i++)
+    run_drop_table (window->runs[i]);
+  window->count -= dropped;
+  for (size_t i = 0; i < window->count; i++)
+    window->runs[i] = window->runs[i + dropped];
 }
 
 void
-verdict_list_deinit (verdict_list *list)
+changes_find (const struct series *series, const char *tree,
+              struct name_cache *names, outcome_taker *take, void *data)
 {
-  VECTOR_FOR_EACH (verdict, list)
-    free (verdict->figures.items);
-  free (list->items);
+  struct judge judge = { .series = series, .tree = tree, .names = names };
+  struct window *before = &judge.before;
+  VECTOR_FOR_EACH (run, series)
+    {
+      CLEANUP (outcome_deinit) struct outcome outcome = { 0 };
+      if (admit (&judge, run) && before->count)
+        judge_run (&judge, run, &outcome);
+      else if (!run->obstacle && runs_from (&judge, run + 1, 1).count == 0)
+        run->obstacle = *run->name.text ? OBSTACLE_ALONE : OBSTACLE_NO_NAME;
+      take (data, run, &outcome);
+
+      bool has_changed = outcome.verdict.trend != TREND_NONE;
+      if (run->obstacle || outcome.is_outlier)
+        run_drop_table (run);
+      else
+        {
+          shorten (before, has_changed ? 0 : RUNS_BEFORE - 1);
+          before->runs[before->count++] = run;
+        }
+    }
+  shorten (before, 0);
+  free (judge.unit);
 }

@@ -6,11 +6,11 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "batch/overview/overview_data.h"
-#include "batch/overview/runs.h"
 #include "convert/export_files.h"
+#include "report/export/html_page.h"
 
-/* An object with the cause for each profile's name.  */
-#define FAILURES_FILE OWN_PREFIX "failures.json"
+/* See runs_init.  Up to version 3.0 it had only failures.  */
+#define REMARKS_FILE OWN_PREFIX "failures.json"
 #define LOCK_FILE OWN_PREFIX "lock"
 
 static struct error *
@@ -33,18 +33,10 @@ locate_page (struct export_files *exports, const char *file)
 static char *
 absolute_folder (const char *folder)
 {
-  AUTO_FREE char *parts = xstrdup (folder);
-  char *path = lrealpath (*folder == '/' ? "/" : ".");
-  for (char *rest = parts, *part; (part = strsep (&rest, "/"));)
-    if (strcmp (part, "..") == 0)
-      {
-        AUTO_FREE char *real = lrealpath (path);
-        free (path);
-        path = path_folder (real);
-      }
-    else if (*part && strcmp (part, ".") != 0)
-      path = reconcat (path, path, path[1] ? "/" : "", part, NULL);
-  return reconcat (path, path, path[1] ? "/" : "", NULL);
+  AUTO_FREE char *start = lrealpath (*folder == '/' ? "/" : ".");
+  AUTO_FREE char *whole = concat (start, "/", folder, NULL);
+  AUTO_FREE char *path = path_normalise (whole, DOT_DOT_ON_DISK);
+  return concat (path[1] ? path : "", "/", NULL);
 }
 
 static char *
@@ -69,36 +61,45 @@ check_folder (const char *file, const char *tree)
 }
 
 struct error *
-overview_init (struct overview *overview, const char *tree, const char *file)
+overview_init (struct overview *overview, const struct batch_job *job,
+               const char *file, const char *series)
 {
   CLEANUP (export_files_deinit) struct export_files exports = { 0 };
-  overview->tree = tree;
+  overview->job = job;
   overview->file = file;
-  if (!file)
-    return NULL;
-  struct error *err = locate_page (&exports, file);
-  return err ? err : check_folder (file, tree);
+  overview->results = json_object_new_object ();
+  struct error *err = name_rule_init (&overview->rule, series);
+  if (err || !file || (err = locate_page (&exports, file)))
+    return err;
+  return check_folder (file, job->output);
 }
 
 void
 overview_deinit (struct overview *overview)
 {
-  text_list_deinit (&overview->profiles);
-  text_list_deinit (&overview->causes);
+  name_rule_deinit (&overview->rule);
+  json_object_put (overview->results);
+  text_list_deinit (&overview->lines);
 }
 
-/* The row already names the profile.  */
+/* The row already names the profile.  Of several processes in one file, any
+   failure counts.  */
 void
-overview_add (struct overview *overview, const char *profile,
-              const struct error *failure)
+overview_add (struct overview *overview, const struct batch_result *result)
 {
-  AUTO_FREE char *text = failure ? error_describe (failure, true) : NULL;
-  const char *cause = text ? text : "";
-  if (has_prefix (cause, profile)
-      && has_prefix (cause + strlen (profile), ": "))
-    cause += strlen (profile) + strlen (": ");
-  text_list_add (&overview->profiles, "%s", profile);
-  text_list_add (&overview->causes, "%s", cause);
+  const char *profile = result->profile;
+  AUTO_FREE char *start = concat (profile, ": ", NULL);
+  AUTO_FREE char *cause
+      = result->error ? error_describe (result->error, true) : NULL;
+  if (cause)
+    json_set_text (overview->results, profile,
+                   cause + (has_prefix (cause, start) ? strlen (start) : 0));
+  else if (json_object_object_get (overview->results, profile))
+    return;
+  else if (result->status == BATCH_KEPT)
+    json_set_texts (overview->results, profile, result->notes);
+  else
+    json_set_text (overview->results, profile, NULL);
 }
 
 /* A profile is named as its experiment would be: from the folder above the
@@ -125,67 +126,60 @@ is_within (const struct map *names, const char *name)
   return false;
 }
 
-/* Forget each failure whose file is gone, or that this run has tried again.
-   It has tried all under the PATHS, and all that held one of its profiles.  */
-static void
-forget_failures (json_object *failures, const struct overview *overview,
-                 const char *tree, char *const *paths, size_t path_count)
+/* Return the remarks in the file LIST whose profiles still exist, and are not
+   under the paths of JOB.  The tree may have moved, so they are named anew. */
+static json_object *
+read_remarks (const char *list, const char *tree, const struct batch_job *job)
 {
+  json_object *remarks = json_object_new_object ();
+  AUTO_JSON json_object *old = json_object_from_file (list);
+  if (!json_object_is_type (old, json_type_object))
+    return remarks;
   CLEANUP (map_deinit) struct map tried = { 0 };
-  if (json_object_object_length (failures) == 0)
-    return;
-  for (size_t i = 0; i < path_count; i++)
+  for (size_t i = 0; i < job->path_count; i++)
     {
-      AUTO_FREE char *real = lrealpath (paths[i]);
+      AUTO_FREE char *real = lrealpath (job->paths[i]);
       AUTO_FREE char *name = name_in_tree (tree, real);
       map_insert_text (&tried, name);
     }
-  VECTOR_FOR_EACH (profile, &overview->profiles)
-    {
-      AUTO_FREE char *name = name_in_tree (tree, *profile);
-      for (char *end = strchr (name, '\0'); end; end = strrchr (name, '/'))
-        {
-          *end = '\0';
-          json_object_object_del (failures, name);
-        }
-    }
-  json_object_object_foreach (failures, name, cause)
+  json_object_object_foreach (old, path, remark)
   {
-    if (!cause || is_within (&tried, name)
-        || !runs_find_file (tree, name, &(int64_t){ 0 }))
-      json_object_object_del (failures, name);
+    AUTO_FREE char *place = profile_locate (tree, path, &(time_t){ 0 });
+    AUTO_FREE char *name = place ? name_in_tree (tree, place) : NULL;
+    if (name && remark && !is_within (&tried, name))
+      json_object_object_add (remarks, name, json_object_get (remark));
+  }
+  return remarks;
+}
+
+/* A result also outdates the remarks on the containers of its profile.  */
+static void
+update_remarks (json_object *remarks, json_object *results, const char *tree)
+{
+  json_object_object_foreach (results, tried, unused)
+  {
+    (void)unused;
+    AUTO_FREE char *name = name_in_tree (tree, tried);
+    for (char *end = strchr (name, '\0'); end; end = strrchr (name, '/'))
+      {
+        *end = '\0';
+        json_object_object_del (remarks, name);
+      }
+  }
+  json_object_object_foreach (results, profile, remark)
+  {
+    AUTO_FREE char *name = remark ? name_in_tree (tree, profile) : NULL;
+    if (name)
+      json_object_object_add (remarks, name, json_object_get (remark));
   }
 }
 
-static void
-add_failures (json_object *failures, const struct overview *overview,
-              const char *tree)
-{
-  for (size_t i = 0; i < overview->profiles.count; i++)
-    if (*overview->causes.items[i])
-      {
-        AUTO_FREE char *name
-            = name_in_tree (tree, overview->profiles.items[i]);
-        json_object_object_add (failures, name,
-                                json_printable (overview->causes.items[i]));
-      }
-}
-
-static json_object *
-read_failures (const char *path)
-{
-  AUTO_JSON json_object *failures = json_object_from_file (path);
-  return json_object_is_type (failures, json_type_object)
-             ? json_object_get (failures)
-             : json_object_new_object ();
-}
-
 static struct error *
-save_failures (json_object *failures, const char *path)
+save_remarks (json_object *remarks, const char *path)
 {
   CLEANUP (staging_discard) struct staging staging = { 0 };
   CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
-  bytebuf_text (&text, json_serialize (failures, JSON_C_TO_STRING_PLAIN));
+  bytebuf_text (&text, json_serialize (remarks, JSON_C_TO_STRING_PLAIN));
   int fd;
   struct error *err = staging_file (&staging, path, &fd);
   if (err || (err = file_write_and_close (fd, path, &text)))
@@ -222,24 +216,29 @@ link_prefix (const struct overview *overview, const char *page,
   if (has_prefix (page, top))
     return path_between (page, top);
   AUTO_FREE char *from = folder_of_page (overview->file);
-  AUTO_FREE char *to = absolute_folder (overview->tree);
+  AUTO_FREE char *to = absolute_folder (overview->job->output);
   return path_between (from, to);
 }
 
+/* With --series alone, the result goes only to the terminal.  */
 static struct error *
-write_page (const struct overview *overview, const char *tree,
-            json_object *failures)
+compare_runs (struct overview *overview, const char *tree,
+              json_object *remarks)
 {
   CLEANUP (export_files_deinit) struct export_files exports = { 0 };
+  CLEANUP (runs_deinit) struct runs runs = { 0 };
   struct export_file *page = &exports.files[EXPORT_HTML];
   AUTO_JSON json_object *data = json_object_new_object ();
-  struct error *err = locate_page (&exports, overview->file);
-  if (err)
+  const char *file = overview->file;
+  struct error *err = runs_init (&runs, tree, &overview->rule, remarks);
+  if (err || (file && (err = locate_page (&exports, file))))
     return err;
-  AUTO_FREE char *prefix = link_prefix (overview, page->path, tree);
-  json_object_object_add (data, "tree", json_printable (lbasename (tree)));
-  if ((err = overview_data_fill (data, tree, prefix, failures)))
-    return err;
+  AUTO_FREE char *prefix
+      = file ? link_prefix (overview, page->path, tree) : xstrdup ("");
+  overview_data_fill (data, &overview->lines, &runs, &overview->rule, tree,
+                      prefix);
+  if (!file)
+    return NULL;
   html_page_write (PAGE_OVERVIEW, data, &page->content);
   err = export_files_stage (&exports);
   return err ? err : export_files_commit (&exports, false);
@@ -249,24 +248,23 @@ write_page (const struct overview *overview, const char *tree,
    all. Some cluster file systems have no locks; there the page is still whole.
  */
 struct error *
-overview_finish (const struct overview *overview, char *const *paths,
-                 size_t path_count)
+overview_finish (struct overview *overview)
 {
-  AUTO_FREE char *list = concat (overview->tree, "/" FAILURES_FILE, NULL);
-  if (!overview->file && access (list, W_OK) != 0)
+  const char *output = overview->job->output;
+  bool is_wanted = overview->file || overview->rule.part == PART_CUSTOM;
+  AUTO_FREE char *list = concat (output, "/" REMARKS_FILE, NULL);
+  if (!is_wanted && access (list, W_OK) != 0)
     return NULL;
-  AUTO_FREE char *tree = path_make_folders (overview->tree)
-                             ? realpath (overview->tree, NULL)
-                             : NULL;
+  AUTO_FREE char *tree
+      = path_make_folders (output) ? realpath (output, NULL) : NULL;
   if (!tree)
-    return error_errno ("%s: cannot create", overview->tree);
+    return error_errno ("%s: cannot create", output);
   AUTO_FREE char *lock_path = concat (tree, "/" LOCK_FILE, NULL);
   AUTO_CLOSE int lock = open (lock_path, O_RDWR | O_CREAT, DEFFILEMODE);
   flock (lock, LOCK_EX);
 
-  AUTO_JSON json_object *failures = read_failures (list);
-  forget_failures (failures, overview, tree, paths, path_count);
-  add_failures (failures, overview, tree);
-  struct error *err = save_failures (failures, list);
-  return err || !overview->file ? err : write_page (overview, tree, failures);
+  AUTO_JSON json_object *remarks = read_remarks (list, tree, overview->job);
+  update_remarks (remarks, overview->results, tree);
+  struct error *err = save_remarks (remarks, list);
+  return err || !is_wanted ? err : compare_runs (overview, tree, remarks);
 }

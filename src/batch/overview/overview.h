@@ -5,27 +5,31 @@
 #ifndef GP_GMON_BATCH_OVERVIEW_OVERVIEW_H
 #define GP_GMON_BATCH_OVERVIEW_OVERVIEW_H
 
-#include "base/text.h"
+#include "base/json.h"
+#include "batch/batch.h"
+#include "batch/overview/run_name.h"
 
 struct overview
 {
-  const char *tree, *file;
-  text_list profiles; /* All that this run has dealt with...  */
-  text_list causes;   /* ...and why each failed; empty if it did not.  */
+  const struct batch_job *job;
+  const char *file;
+  struct name_rule rule;
+  json_object *results; /* For each profile so far: its remark, or null.  */
+  text_list lines;      /* For the terminal, once it is finished.  */
 };
 
 /* Fill the zeroed OVERVIEW.  Fail early if FILE will not do.  It is NULL if no
-   page is wanted; a list of failures from earlier runs is still kept true.  */
-struct error *overview_init (struct overview *overview, const char *tree,
-                             const char *file);
+   page is wanted; a list of failures from earlier runs is still kept true.
+   SERIES is the value of --series, or NULL.  */
+struct error *overview_init (struct overview *overview,
+                             const struct batch_job *job, const char *file,
+                             const char *series);
 void overview_deinit (struct overview *overview);
 
-/* Note what became of a profile.  FAILURE may be NULL.  */
-void overview_add (struct overview *overview, const char *profile,
-                   const struct error *failure);
+void overview_add (struct overview *overview,
+                   const struct batch_result *result);
 
-/* Write the page, after a run that has dealt with all under the PATHS.  */
-struct error *overview_finish (const struct overview *overview,
-                               char *const *paths, size_t path_count);
+/* Write the page, after a batch that has dealt with all of its paths.  */
+struct error *overview_finish (struct overview *overview);
 
 #endif

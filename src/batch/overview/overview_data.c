@@ -2,146 +2,254 @@
 
 #include <libxml/uri.h>
 #include <math.h>
-#include <time.h>
 
 #include "batch/overview/changes.h"
-#include "experiment/experiment.h"
+#include "report/export/html_page.h"
 
 enum
 {
   FUNCTIONS_SHOWN = 3
 };
 
-static json_object *
-add_row (json_object *rows, const char *name, int64_t date)
+static const struct
 {
-  json_object *row = json_object_new_object ();
-  json_object_array_add (rows, row);
-  json_object_object_add (row, "name", json_printable (name));
-  json_object_object_add (row, "date", json_object_new_int64 (date));
-  return row;
+  const char *cause, *advice;
+} obstacles[OBSTACLE_FAILED] = {
+  [OBSTACLE_NO_NAME]
+  = { "no date such as 2025-03-10 in the path",
+      "Say which part of a path names the run, as in --series "
+      "'build-[0-9]+'" },
+  [OBSTACLE_SHARED_NAME]
+  = { "another run has the same name, as a job's ranks do",
+      "Give --series the part of the path that differs between runs, or add "
+      "up a job's ranks and use --compare" },
+  [OBSTACLE_NO_ORDER]
+  = { "the name gives no order, and the files' dates may be a copy's",
+      "Copy the files with their dates, or give --series a number or a date "
+      "that starts with the year" },
+  [OBSTACLE_ALONE]
+  = { "no other run to compare has the same path but for its name",
+      "If more of the path changes from run to run, include it in --series" },
+  [OBSTACLE_NO_TABLE]
+  = { "the experiment is damaged, or too old to have a table",
+      "Move it away, and run the batch again with its program" },
+  [OBSTACLE_NO_SAMPLES]
+  = { "not sampled, or in another unit than the rest of its series",
+      "Use --compare for the call counts" },
+};
+
+struct writer
+{
+  const struct name_rule *rule;
+  const char *prefix;
+  struct name_cache names;
+  struct map functions, programs; /* Number their names.  */
+  const struct series *series;
+  json_object *rows; /* Those of that series.  */
+  text_list changes;
+  size_t counts[OBSTACLE_COUNT];
+};
+
+/* The page has whole microseconds, or events.  */
+static uint64_t
+whole (const struct saved_table *table, double value)
+{
+  double scale = strcmp (table->unit, "seconds") == 0 ? 1e6 : 1;
+  return (uint64_t)fmin (round (value * scale), 0x1p63);
 }
 
-static uint64_t
-whole (double value)
+static uint32_t
+function_number (struct writer *writer, const char *name)
 {
-  return (uint64_t)fmin (round (value), 0x1p63);
+  return map_insert_text (&writer->functions, name)->number;
 }
 
 static void
-add_figures (const struct run *run, const char *prefix, json_object *row)
+add_figures (struct writer *writer, const struct run *run, json_object *row)
 {
-  AUTO_FREE char *path = concat (prefix, run->experiment, "/" PAGE_FILE, NULL);
-  AUTO_FREE xmlChar *link = xmlURIEscapeStr (BAD_CAST path, BAD_CAST "/");
-  if (!link)
-    xmalloc_failed (strlen (path));
-  json_set_text (row, "link", (char *)link);
-  json_object_object_add (row, "program", json_printable (run->program));
-  json_set_count (row, "total", whole (run->total));
+  const struct saved_table *table = &run->table;
+  /* Each run may have its own build of the program.  */
+  CLEANUP (run_name_deinit) struct run_name program = { 0 };
+  run_name_init (&program, writer->rule, writer->rule->part, table->program);
+  json_set_count (
+      row, "program",
+      map_insert_text (&writer->programs, program.pattern)->number);
+  json_set_text (row, "unit", table->unit);
+  json_set_count (row, "step", whole (table, table->sample_value));
+  json_set_count (row, "total", whole (table, table->total));
   number_list *functions = json_new_numbers (row, "functions"),
               *values = json_new_numbers (row, "hottest");
-  VECTOR_FOR_EACH (each, &run->sampled)
+  VECTOR_FOR_EACH (function, &table->functions)
     {
-      VECTOR_PUSH (functions, each->function);
+      VECTOR_PUSH (functions, function_number (writer, function->name));
       if (values->count < FUNCTIONS_SHOWN)
-        VECTOR_PUSH (values, whole (each->value));
+        VECTOR_PUSH (values, whole (table, function->self));
     }
+}
+
+/* A rise from nothing has no percentage.  */
+static char *
+describe_mark (const struct outcome *outcome)
+{
+  const struct change *total = &outcome->comparison.total;
+  if (outcome->verdict.doubt)
+    return xstrdup ("cannot tell");
+  if (!total->is_significant)
+    return xstrdup ("shifted between functions");
+  if (total->before.mean == 0)
+    return xstrdup (trend_name (outcome->verdict.trend));
+  return xasprintf ("%s by %.0f%%", trend_name (outcome->verdict.trend),
+                    100 * fabs (total->difference) / total->before.mean);
+}
+
+static void
+add_mark (struct writer *writer, const struct outcome *outcome,
+          const char *name, json_object *row)
+{
+  const struct comparison *comparison = &outcome->comparison;
+  AUTO_FREE char *mark = describe_mark (outcome);
+  AUTO_FREE char *headline
+      = concat (mark, outcome->is_outlier ? ", once" : "", NULL);
+  json_set_text (row, "trend", trend_name (outcome->verdict.trend));
+  json_set_text (row, "headline", headline);
+  AUTO_FREE char *detail
+      = outcome->verdict.doubt ? xasprintf (" (%s)", outcome->verdict.doubt)
+        : comparison->significant_count ? xasprintf (
+              " (%s changed most)",
+              name_cache_name (&writer->names,
+                               comparison->functions.items->name, NAMES_SHORT))
+                                        : xstrdup ("");
+  text_list_add (&writer->changes, "  %s %s: %s%s",
+                 comparison->total.after.runs > 1 ? "near" : "at", name,
+                 headline, detail);
+}
+
+static void
+add_change (const struct saved_table *table, uint32_t function,
+            const struct change *change, number_list *list)
+{
+  PUSH_RUN (list, function, whole (table, change->before.mean),
+            whole (table, change->after.mean), whole (table, change->margin),
+            change->is_significant);
 }
 
 /* A function with too few samples for a test is left out.  */
 static void
-add_verdict (const struct run_verdict *verdict, json_object *row)
+add_comparison (struct writer *writer, const struct run *run,
+                const struct outcome *outcome, json_object *row)
 {
-  static const char *const trends[] = { [TREND_NONE] = "",
-                                        [TREND_SLOWER] = "slower",
-                                        [TREND_FASTER] = "faster",
-                                        [TREND_SHIFTED] = "shifted" };
-  if (verdict->figures.count == 0)
-    return;
-  const struct change *total = &verdict->figures.items[0].change;
-  json_set_text (row, "trend", trends[verdict->trend]);
-  if (verdict->is_outlier)
-    json_object_object_add (row, "isOutlier", json_object_new_boolean (true));
-  json_set_count (row, "previous", verdict->previous);
-  json_set_count (row, "runsBefore", total->before.runs);
-  json_set_count (row, "runsAfter", total->after.runs);
+  const struct comparison *comparison = &outcome->comparison;
+  json_set_count (row, "previous",
+                  (size_t)(outcome->previous - writer->series->items));
+  json_set_count (row, "runsBefore", comparison->total.before.runs);
+  json_set_count (row, "runsAfter", comparison->total.after.runs);
+  json_set_text (row, "verdict", outcome->verdict.text);
   number_list *list = json_new_numbers (row, "figures");
-  VECTOR_FOR_EACH (figure, &verdict->figures)
-    {
-      const struct change *change = &figure->change;
-      if (change == total || change_is_testable (change))
-        PUSH_RUN (list, change == total ? 0 : figure->function,
-                  whole (change->before.mean), whole (change->after.mean),
-                  whole (change->margin), change->is_significant);
-    }
+  add_change (&run->table, 0, &comparison->total, list);
+  VECTOR_FOR_EACH (function, &comparison->functions)
+    if (change_is_testable (&function->self))
+      add_change (&run->table, function_number (writer, function->name),
+                  &function->self, list);
 }
 
 static void
-add_series (const struct series *series, const char *prefix, json_object *list)
+add_row (void *data, const struct run *run, const struct outcome *outcome)
 {
-  CLEANUP (verdict_list_deinit) verdict_list verdicts = { 0 };
-  verdict_list_init (&verdicts, series);
-  const struct run *first = series->runs.items[0];
-  json_object *object = json_object_new_object ();
-  json_object_array_add (list, object);
-  json_set_text (object, "pattern", series->pattern);
-  json_object_object_add (object, "counter", json_printable (first->counter));
-  json_set_text (object, "doubt",
-                 series->is_unordered       ? "order unknown"
-                 : first->sample_value <= 0 ? "not sampled"
-                                            : NULL);
-  json_object *rows = json_new_list (object, "runs");
-  for (size_t i = 0; i < series->runs.count; i++)
+  struct writer *writer = data;
+  json_object *row = json_object_new_object ();
+  json_object_array_add (writer->rows, row);
+  AUTO_FREE char *name
+      = run->origin.earlier
+            ? xasprintf ("%s.~%zu~", run->path, run->origin.earlier)
+            : xstrdup (run->path);
+  json_set_text (row, "name", name);
+  json_object_object_add (row, "date",
+                          json_object_new_int64 (run->origin.date.tv_sec));
+  writer->counts[run->obstacle]++;
+  if (run->obstacle && run->obstacle != OBSTACLE_FAILED)
+    json_set_text (row, "obstacle", obstacles[run->obstacle].cause);
+  if (run->remark)
+    json_object_object_add (row,
+                            json_object_is_type (run->remark, json_type_string)
+                                ? "failure"
+                                : "notes",
+                            json_object_get (run->remark));
+  if (run->has_page)
     {
-      const struct run *run = series->runs.items[i];
-      json_object *row = add_row (rows, run->name, run->date);
-      add_figures (run, prefix, row);
-      add_verdict (&verdicts.items[i], row);
+      AUTO_FREE char *path
+          = concat (writer->prefix, run->experiment, "/" PAGE_FILE, NULL);
+      AUTO_FREE xmlChar *link = xmlURIEscapeStr (BAD_CAST path, BAD_CAST "/");
+      if (!link)
+        xmalloc_failed (strlen (path));
+      json_set_text (row, "link", (char *)link);
     }
+  if (run->table.json)
+    add_figures (writer, run, row);
+  if (outcome->previous)
+    add_comparison (writer, run, outcome, row);
+  if (outcome->verdict.trend != TREND_NONE)
+    add_mark (writer, outcome, name, row);
 }
 
-/* Threads fail in any order; sorting makes the page repeatable.  A failure
-   without a file is from this run.  */
 static void
-add_failures (json_object *failures, const char *tree, json_object *rows)
+add_summary (const struct writer *writer, json_object *data, text_list *lines)
 {
-  CLEANUP (text_list_deinit) text_list names = { 0 };
-  json_object_object_foreach (failures, key, cause)
-  {
-    if (json_object_is_type (cause, json_type_string))
-      text_list_add (&names, "%s", key);
-  }
-  text_list_sort_unique (&names);
-  VECTOR_FOR_EACH (name, &names)
-    {
-      int64_t date = time (NULL);
-      runs_find_file (tree, *name, &date);
-      json_object_object_add (
-          add_row (rows, *name, date), "failure",
-          json_object_get (json_object_object_get (failures, *name)));
-    }
+  CLEANUP (text_list_deinit) text_list notes = { 0 };
+  size_t compared = writer->counts[OBSTACLE_NONE];
+  for (enum obstacle i = OBSTACLE_NONE + 1; i < OBSTACLE_FAILED; i++)
+    if (writer->counts[i])
+      text_list_add (&notes, "%zu run%s not compared: %s. %s.",
+                     writer->counts[i],
+                     writer->counts[i] > 1 ? "s were" : " was",
+                     obstacles[i].cause, obstacles[i].advice);
+  json_set_count (data, "compared", compared);
+  json_set_texts (data, "notes", &notes);
+  if (writer->changes.count)
+    text_list_add (lines,
+                   "%zu runs were compared, with %zu change%s:", compared,
+                   writer->changes.count, plural (writer->changes.count));
+  else if (compared)
+    text_list_add (lines,
+                   "%zu runs were compared, with no change beyond noise.",
+                   compared);
+  text_list_extend (lines, &writer->changes);
+  text_list_extend (lines, &notes);
 }
 
-struct error *
-overview_data_fill (json_object *data, const char *tree, const char *prefix,
-                    json_object *failures)
+void
+overview_data_fill (json_object *data, text_list *lines, struct runs *runs,
+                    const struct name_rule *rule, const char *tree,
+                    const char *prefix)
 {
-  CLEANUP (runs_deinit) struct runs runs = { 0 };
-  CLEANUP (series_list_deinit) series_list all_series = { 0 };
-  struct error *err = runs_init (&runs, tree);
-  if (err)
-    return err;
-  series_list_init (&all_series, &runs);
+  struct writer writer = { .rule = rule, .prefix = prefix };
+  AUTO_VECTOR series_list all_series = { 0 };
+  series_list_init (&all_series, runs, rule);
+  json_object_object_add (data, "tree", json_printable (lbasename (tree)));
   json_object *list = json_new_list (data, "series");
   VECTOR_FOR_EACH (series, &all_series)
-    add_series (series, prefix, list);
-  list = json_new_list (data, "pageless");
-  VECTOR_FOR_EACH (run, &runs.list)
-    if (!run->program)
-      add_row (list, run->name, run->date);
-  add_failures (failures, tree, json_new_list (data, "failures"));
-  list = json_new_list (data, "functions");
-  VECTOR_FOR_EACH (function, &runs.functions.entries)
-    json_object_array_add (list, json_printable ((*function)->key));
-  return NULL;
+    {
+      json_object *object = json_object_new_object ();
+      json_object_array_add (list, object);
+      json_set_text (object, "pattern", series->items->name.pattern);
+      writer.series = series;
+      writer.rows = json_new_list (object, "runs");
+      changes_find (series, tree, &writer.names, add_row, &writer);
+    }
+  json_object *names = json_new_list (data, "names"),
+              *labels = json_new_list (data, "labels");
+  VECTOR_FOR_EACH (entry, &writer.functions.entries)
+    {
+      const char *name = (*entry)->key;
+      json_object_array_add (names, json_printable (name));
+      json_object_array_add (labels, json_printable (name_cache_name (
+                                         &writer.names, name, NAMES_SHORT)));
+    }
+  list = json_new_list (data, "programs");
+  VECTOR_FOR_EACH (entry, &writer.programs.entries)
+    json_object_array_add (list, json_printable ((*entry)->key));
+  add_summary (&writer, data, lines);
+  name_cache_deinit (&writer.names);
+  map_deinit (&writer.functions);
+  map_deinit (&writer.programs);
+  text_list_deinit (&writer.changes);
 }

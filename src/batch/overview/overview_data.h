@@ -1,14 +1,15 @@
-/* The data that report/html/overview.js shows.  */
+/* What the overview says: the data that report/html/overview.js shows, and the
+   lines for the terminal.  */
 
 #ifndef GP_GMON_BATCH_OVERVIEW_OVERVIEW_DATA_H
 #define GP_GMON_BATCH_OVERVIEW_OVERVIEW_DATA_H
 
-#include "report/export/html_page.h"
+#include "batch/overview/runs.h"
 
-/* Add to DATA the experiments in the folder TREE, whose path is real, and the
-   FAILURES, which has a cause for each profile's name.  The links to the
-   experiments start with PREFIX.  */
-struct error *overview_data_fill (json_object *data, const char *tree,
-                                  const char *prefix, json_object *failures);
+/* Fill the empty DATA and LINES for the RUNS of the folder TREE.  The links to
+   the experiments start with PREFIX.  */
+void overview_data_fill (json_object *data, text_list *lines,
+                         struct runs *runs, const struct name_rule *rule,
+                         const char *tree, const char *prefix);
 
 #endif

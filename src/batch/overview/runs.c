@@ -1,296 +1,257 @@
 #include "batch/overview/runs.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <math.h>
+#include <time.h>
 
-#include "base/content.h"
+#include "base/file.h"
 #include "base/sort.h"
 #include "base/staging.h"
-#include "batch/experiment_page.h"
-#include "experiment/experiment.h"
-
-enum
-{
-  /* Enough for a path of which every byte is escaped, and the next lines.  */
-  ORIGIN_HEAD_SIZE = 5 * PATH_MAX,
-
-  /* Version 2.0 did not record the rate.  Nearly every writer has 100 Hz.  */
-  USUAL_SAMPLE_MICROSECONDS = 10000
-};
 
 static void
 run_deinit (struct run *run)
 {
-  free (run->name);
+  free (run->path);
   free (run->experiment);
-  free (run->series_path);
-  free (run->program);
-  free (run->counter);
-  free (run->sampled.items);
-  free (run->called.items);
+  origin_deinit (&run->origin);
+  run_name_deinit (&run->name);
+  saved_table_deinit (&run->table);
 }
 
 void
 runs_deinit (struct runs *runs)
 {
-  VECTOR_FOR_EACH (run, &runs->list)
+  VECTOR_FOR_EACH (run, runs)
     run_deinit (run);
-  free (runs->list.items);
-  map_deinit (&runs->functions);
+  free (runs->items);
 }
 
 static int
 compare_values (const void *first, const void *second)
 {
-  const struct function_value *a = first, *b = second;
-  return a->value != b->value ? (a->value < b->value ? 1 : -1)
-                              : compare_u64 (a->function, b->function);
+  const struct saved_function *a = first, *b = second;
+  return a->self != b->self ? (a->self < b->self ? 1 : -1)
+                            : strcmp (a->name, b->name);
 }
 
-static const char *
-text_member (json_object *object, const char *key)
-{
-  return json_object_get_string (json_object_object_get (object, key));
-}
-
+/* In place of a table, version 2.0 stored microseconds or events for each
+   short name.  It did not store the rate, but nearly all writers use 100 Hz.
+ */
 static void
-read_functions (struct runs *runs, json_object *summary, struct run *run)
+read_summary (const char *path, struct saved_table *table)
 {
-  json_object *functions = json_object_object_get (summary, "functions");
-  json_object_object_foreach (functions, name, number)
+  AUTO_JSON json_object *summary = json_object_from_file (path);
+  json_object *program = json_object_object_get (summary, "program"),
+              *counter = json_object_object_get (summary, "counter"),
+              *functions = json_object_object_get (summary, "functions");
+  if (!program || !counter
+      || !json_object_is_type (functions, json_type_object))
+    return;
+  bool is_time = !*json_object_get_string (counter);
+  *table = (struct saved_table){
+    .json = json_object_get (summary),
+    .program = json_object_get_string (program),
+    .unit = is_time ? "seconds" : json_object_get_string (counter),
+    .runs = 1,
+    .cpu_seconds = NAN
+  };
+  json_object_object_foreach (functions, name, value)
   {
-    struct function_value each
-        = { map_insert_text (&runs->functions, name)->number,
-            (double)json_object_get_uint64 (number) };
-    VECTOR_PUSH (&run->sampled, each);
-    run->total += each.value;
+    double self = (double)json_object_get_uint64 (value) / (is_time ? 1e6 : 1);
+    VECTOR_PUSH (&table->functions,
+                 (struct saved_function){ .name = name,
+                                          .key = name,
+                                          .unmeasured_calls = xstrdup (""),
+                                          .self = self,
+                                          .calls = NAN });
+    table->total += self;
   }
-  VECTOR_QSORT (&run->sampled, compare_values);
-  for (const char *line = text_member (summary, "called"); line && *line;)
-    {
-      size_t length = strcspn (line, "\n");
-      VECTOR_PUSH (&run->called,
-                   map_insert (&runs->functions, line, length)->number);
-      line += length + (line[length] == '\n');
-    }
+  VECTOR_QSORT (&table->functions, compare_values);
+  if (is_time || table->functions.count)
+    table->sample_value
+        = is_time ? 0.01 : VECTOR_LAST (&table->functions)->self;
 }
 
-static void
-read_summary (struct runs *runs, const char *experiment, struct run *run)
+void
+run_read_table (struct run *run, const char *tree, struct name_cache *names)
 {
-  AUTO_JSON json_object *summary = experiment_page_summary (experiment);
-  if (!summary)
+  if (run->table.json || !run->experiment)
     return;
-  run->program = xstrdup (text_member (summary, "program"));
-  run->counter = xstrdup (text_member (summary, "counter"));
-  run->date = json_object_get_int64 (json_object_object_get (summary, "date"));
-  read_functions (runs, summary, run);
-
-  json_object *value = json_object_object_get (summary, "sample_value");
-  if (value)
+  AUTO_FREE char *path = concat (tree, "/", run->experiment, NULL);
+  struct error *err
+      = saved_table_read (&run->table, path, SAVED_SAMPLED, names);
+  if (err)
     {
-      double number = json_object_get_double (value);
-      run->sample_value = number > 0 ? fmin (fmax (number, 1e-6), 0x1p63) : 0;
-      run->naming = json_object_get_boolean (
-                        json_object_object_get (summary, "inlined"))
-                        ? NAMES_WITH_INLINED
-                        : NAMES_OF_SYMBOLS;
+      AUTO_FREE char *summary = concat (path, "/" SUMMARY_FILE, NULL);
+      run_drop_table (run);
+      read_summary (summary, &run->table);
     }
-  else if (!*run->counter)
-    run->sample_value = USUAL_SAMPLE_MICROSECONDS;
-  else if (run->sampled.count)
-    run->sample_value = VECTOR_LAST (&run->sampled)->value;
+  error_free (err);
+  /* A function that was not read may still have been called.  */
+  run->table.calls = NAN;
+  run->totals = run->table;
+  run->totals.functions.count = 0;
 }
 
-static uint64_t
-origin_number (const char *origin, const char *key, int base)
+void
+run_drop_table (struct run *run)
 {
-  const char *line = strstr (origin, key);
-  return line ? strtoull (line + strlen (key), NULL, base) : 0;
+  saved_table_deinit (&run->table);
+  run->table = (struct saved_table){ 0 };
 }
 
-/* The experiment's own name may have been cut, but only it has the process. */
-static char *
-name_of (const char *origin, const char *experiment)
+/* Whether PATH exists, or lies within a file.  */
+static bool
+find_file (const char *path, time_t *date)
 {
-  AUTO_FREE char *place = xstrndup (
-      experiment, strlen (experiment) - strlen (EXPERIMENT_SUFFIX));
-  if (!has_prefix (origin, "source "))
-    return text_printable (place);
-  origin += strlen ("source ");
-  origin += *origin == '/';
-  AUTO_FREE char *source = xstrndup (origin, strcspn (origin, "\n"));
-  const char *last = strrchr (lbasename (place), '.');
-  bool has_process
-      = last && has_prefix (last, ".process") && !has_suffix (source, last);
-  AUTO_FREE char *name = concat (source, has_process ? last : "", NULL);
-  return text_printable (name);
-}
-
-/* PATH leads to the folder, and NAME is its path in the tree.  */
-static void
-add_run (struct runs *runs, const char *path, const char *name)
-{
-  CLEANUP (bytebuf_deinit) struct bytebuf head = { 0 };
-  AUTO_FREE char *file = concat (path, "/" ORIGIN_FILE, NULL);
-  if (!content_peek (file, ORIGIN_HEAD_SIZE, &head))
-    return;
-  bytebuf_string (&head, "");
-  const char *origin = (char *)head.data;
-  struct run run
-      = { .name = name_of (origin, name),
-          .experiment = xstrdup (name),
-          .date = (int64_t)origin_number (origin, "\nmodified ", 10),
-          .size = origin_number (origin, "\nsize ", 10),
-          .content = origin_number (origin, "\ncontent ", 16) };
-  run.series_path = xstrdup (run.name);
-  read_summary (runs, path, &run);
-  VECTOR_PUSH (&runs->list, run);
-}
-
-/* Return the length of the file at the start of PATH, which is shortened.  */
-static size_t
-find_file (char *path, int64_t *date)
-{
+  AUTO_FREE char *file = xstrdup (path);
   struct stat status = { 0 };
-  while (lstat (path, &status) != 0)
+  while (lstat (file, &status) != 0)
     if (errno == ENOTDIR)
-      *strrchr (path, '/') = '\0';
+      *strrchr (file, '/') = '\0';
     else if (errno == ENOENT)
-      return 0;
+      return false;
     else
       break;
   *date = status.st_mtime;
-  return strlen (path);
+  return true;
 }
 
-size_t
-runs_find_file (const char *tree, const char *name, int64_t *date)
+char *
+profile_locate (const char *tree, const char *path, time_t *date)
 {
-  const size_t starts[] = { (size_t)(lbasename (tree) - tree), strlen ("/") };
+  const int starts[] = { (int)(lbasename (tree) - tree), (int)strlen ("/") };
   for (size_t i = 0; i < ARRAY_SIZE (starts); i++)
     {
-      AUTO_FREE char *path = xasprintf ("%.*s%s", (int)starts[i], tree, name);
-      size_t length = find_file (path, date);
-      if (length > starts[i])
-        return length - starts[i];
+      char *place = xasprintf ("%.*s%s", starts[i], tree, path);
+      if (find_file (place, date))
+        return place;
+      free (place);
     }
-  return 0;
+  return NULL;
 }
 
-/* What the search for duplicates knows of a run.  */
-struct copy
-{
-  struct run *run;
-  bool exists, is_member, is_duplicate;
-};
-
-static char *
-copy_key (const struct run *run, const char *path)
-{
-  return xasprintf ("%" PRId64 " %" PRIu64 " %s", run->date, run->size, path);
-}
-
-/* A page counts most, then that the profile exists, then that it is unpacked.
- */
-static int
-rank_of (const struct copy *copy)
-{
-  return 4 * (copy->run->program != NULL) + 2 * copy->exists
-         + !copy->is_member;
-}
-
-/* If the two are one run, mark that of lower rank.  */
+/* PLACE leads to the folder, and NAME is its path in the tree.  After a crash
+   that may be all that is known.  */
 static void
-merge_copies (struct copy *a, struct copy *b)
+add_experiment (struct runs *runs, const char *tree, const char *place,
+                const char *name)
 {
-  const struct run *x = a->run, *y = b->run;
-  if (a == b || a->is_duplicate || b->is_duplicate
-      || (x->content && y->content
-              ? x->content != y->content
-              : x->program && y->program && x->total != y->total))
+  struct run run = { 0 };
+  AUTO_CLOSE int dir = open (place, O_PATH | O_DIRECTORY);
+  if (!origin_read (&run.origin, dir, place) && errno == ENOENT)
     return;
-  bool keeps_a = rank_of (a) > rank_of (b);
-  struct copy *kept = keeps_a ? a : b, *dropped = keeps_a ? b : a;
-  dropped->is_duplicate = true;
-  if (kept->is_member && !dropped->is_member)
-    {
-      free (kept->run->series_path);
-      kept->run->series_path = xstrdup (dropped->run->series_path);
-    }
+  const char *source = run.origin.source ? run.origin.source : name;
+  source += *source == '/';
+  AUTO_FREE char *found = profile_locate (tree, source, &(time_t){ 0 });
+  AUTO_FREE char *process = xasprintf (".process%zu", run.origin.process);
+  run.path = concat (source, run.origin.process ? process : "", NULL);
+  run.experiment = xstrdup (name);
+  run.has_page = faccessat (dir, PAGE_FILE, F_OK, 0) == 0;
+  run.has_profile = found;
+  VECTOR_PUSH (runs, run);
 }
 
-/* Merge COPY with each of PATHS that is an end of its own path.  */
-static void
-merge_with_ends (struct copy *copy, const struct map *paths)
-{
-  for (const char *end = copy->run->name; end; end = strchr (end, '/'))
-    {
-      end += *end == '/';
-      AUTO_FREE char *key = copy_key (copy->run, end);
-      const struct map_entry *entry = map_find_text (paths, key);
-      if (entry)
-        merge_copies (copy, entry->value);
-    }
-}
-
-static void
-add_path (struct map *paths, struct copy *copy, const char *path)
-{
-  AUTO_FREE char *key = copy_key (copy->run, path);
-  map_insert_text (paths, key)->value = copy;
-}
-
-/* Moving the tree changes the start of a run's path, and so does packing the
-   run.  Separate runs can have equal files, so the rest of it must agree.  */
-static void
-drop_duplicates (struct runs *runs, const char *tree)
-{
-  CLEANUP (map_deinit) struct map names = { 0 };
-  CLEANUP (map_deinit) struct map members = { 0 };
-  size_t count = runs->list.count;
-  AUTO_FREE struct copy *copies = XCNEWVEC (struct copy, count);
-  for (size_t i = 0; i < count; i++)
-    {
-      struct run *run = &runs->list.items[i];
-      size_t length = runs_find_file (tree, run->name, &(int64_t){ 0 });
-      copies[i] = (struct copy){ .run = run,
-                                 .exists = length > 0,
-                                 .is_member = length && run->name[length] };
-      add_path (&names, &copies[i], run->name);
-      if (copies[i].is_member)
-        add_path (&members, &copies[i], run->name + length + 1);
-    }
-  for (size_t i = 0; i < count; i++)
-    merge_with_ends (&copies[i], &names);
-  for (size_t i = 0; i < count; i++)
-    if (!copies[i].is_member)
-      merge_with_ends (&copies[i], &members);
-
-  runs->list.count = 0;
-  for (size_t i = 0; i < count; i++)
-    if (copies[i].is_duplicate)
-      run_deinit (copies[i].run);
-    else
-      runs->list.items[runs->list.count++] = *copies[i].run;
-}
-
+/* The first of several copies of a run is the one to show.  */
 static int
-compare_entries (const FTSENT **a, const FTSENT **b)
+compare_copies (const void *first, const void *second)
 {
-  return strcmp ((*a)->fts_name, (*b)->fts_name);
+  const struct run *a = first, *b = second;
+  int order = b->has_profile - a->has_profile;
+  if (!order)
+    order = b->has_page - a->has_page;
+  /* The present experiment has the number 0, which wraps round.  */
+  if (!order)
+    order = compare_u64 (b->origin.earlier - 1, a->origin.earlier - 1);
+  if (!order)
+    order = compare_u64 (strlen (a->path), strlen (b->path));
+  return order ? order : strcmp (a->experiment, b->experiment);
 }
 
-/* The walk is sorted, so that equal trees give equal pages.  */
-struct error *
-runs_init (struct runs *runs, const char *tree)
+/* Return whether the profile of RUN has been SEEN with this PLACE and DATE.
+   Versions 1.0 and 2.0 did not record its content.  */
+static bool
+is_seen (struct map *seen, const struct run *run, const char *place,
+         struct timespec date)
 {
-  FTS *walk
-      = fts_open ((char *[]){ (char *)tree, NULL },
-                  FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, compare_entries);
+  const struct origin *origin = &run->origin;
+  AUTO_FREE char *any
+      = xasprintf ("%s\n%s\n%s\n%" PRIu64 " %jd.%ld", place, run->name.text,
+                   lbasename (run->path), origin->size, (intmax_t)date.tv_sec,
+                   date.tv_nsec);
+  AUTO_FREE char *exact = xasprintf ("%s %" PRIx64, any, origin->content);
+  bool found = map_find_text (seen, origin->content ? exact : any);
+  map_insert_text (seen, any);
+  map_insert_text (seen, exact);
+  return found;
+}
+
+/* Separate runs can have equal profiles, so more than those must agree.  */
+static bool
+is_copy (struct map *seen, const struct run *run)
+{
+  struct timespec date = run->origin.date, none = { 0 };
+  bool is_converted_again
+      = is_seen (seen, run, run->path, run->origin.content ? none : date);
+  bool is_moved = is_seen (seen, run, "", date) && !run->has_profile;
+  /* A tar file keeps only whole seconds.  */
+  date.tv_nsec = 0;
+  AUTO_FREE char *series = concat ("\n", run->name.pattern, NULL);
+  bool is_packed = is_seen (seen, run, series, date);
+  return is_converted_again || is_moved || is_packed;
+}
+
+static void
+drop_copies (struct runs *runs)
+{
+  CLEANUP (map_deinit) struct map seen = { 0 };
+  VECTOR_QSORT (runs, compare_copies);
+  size_t count = 0;
+  VECTOR_FOR_EACH (run, runs)
+    if (is_copy (&seen, run))
+      run_deinit (run);
+    else
+      runs->items[count++] = *run;
+  runs->count = count;
+}
+
+/* A failure without a file is from this batch.  */
+static void
+add_remarks (struct runs *runs, const char *tree, const struct name_rule *rule,
+             json_object *remarks)
+{
+  CLEANUP (map_deinit) struct map paths = { 0 };
+  VECTOR_RESERVE (runs, (size_t)json_object_object_length (remarks));
+  VECTOR_FOR_EACH (run, runs)
+    if (!run->origin.earlier || !map_find_text (&paths, run->path))
+      map_insert_text (&paths, run->path)->value = run;
+  json_object_object_foreach (remarks, path, remark)
+  {
+    AUTO_FREE char *shown = text_printable (path);
+    const struct map_entry *stored = map_find_text (&paths, shown);
+    if (stored)
+      ((struct run *)stored->value)->remark = remark;
+    if (stored || !json_object_is_type (remark, json_type_string))
+      continue;
+    struct run run = { .path = xstrdup (shown),
+                       .origin.date.tv_sec = time (NULL),
+                       .remark = remark,
+                       .obstacle = OBSTACLE_FAILED };
+    free (profile_locate (tree, path, &run.origin.date.tv_sec));
+    run_name_init (&run.name, rule, rule->part, run.path);
+    VECTOR_PUSH (runs, run);
+  }
+}
+
+struct error *
+runs_init (struct runs *runs, const char *tree, const struct name_rule *rule,
+           json_object *remarks)
+{
+  FTS *walk = fts_open ((char *[]){ (char *)tree, NULL },
+                        FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
   if (!walk)
     return error_errno ("%s", tree);
   size_t top = strlen (tree) + !has_suffix (tree, "/");
@@ -300,11 +261,14 @@ runs_init (struct runs *runs, const char *tree)
         continue;
       bool is_experiment = has_suffix (entry->fts_name, EXPERIMENT_SUFFIX);
       if (is_experiment)
-        add_run (runs, entry->fts_path, entry->fts_path + top);
+        add_experiment (runs, tree, entry->fts_path, entry->fts_path + top);
       if (is_experiment || has_prefix (entry->fts_name, OWN_PREFIX))
         fts_set (walk, entry, FTS_SKIP);
     }
   fts_close (walk);
-  drop_duplicates (runs, tree);
+  VECTOR_FOR_EACH (run, runs)
+    run_name_init (&run->name, rule, rule->part, run->path);
+  drop_copies (runs);
+  add_remarks (runs, tree, rule, remarks);
   return NULL;
 }

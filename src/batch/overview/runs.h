@@ -1,56 +1,60 @@
-/* The runs that an output tree holds, each once.  */
+/* The runs that an output tree holds, each once, and those that failed.  */
 
 #ifndef GP_GMON_BATCH_OVERVIEW_RUNS_H
 #define GP_GMON_BATCH_OVERVIEW_RUNS_H
 
-#include "base/map.h"
-#include "base/text.h"
+#include "batch/origin.h"
+#include "batch/overview/run_name.h"
+#include "report/saved_table.h"
 
-struct function_value
+/* Why a run is not compared.  */
+enum obstacle
 {
-  uint32_t function; /* The number of its name in the tree's map.  */
-  double value;
-};
-
-/* Runs that differ in this may give the same code different names.  */
-enum naming_scheme
-{
-  NAMES_OF_VERSION_2,
-  NAMES_OF_SYMBOLS,
-  NAMES_WITH_INLINED
+  OBSTACLE_NONE,
+  OBSTACLE_NO_NAME,
+  OBSTACLE_SHARED_NAME,
+  OBSTACLE_NO_ORDER,
+  OBSTACLE_ALONE,
+  OBSTACLE_NO_TABLE,
+  OBSTACLE_NO_SAMPLES,
+  OBSTACLE_FAILED,
+  OBSTACLE_COUNT
 };
 
 struct run
 {
-  char *name;        /* The profile's path, and its process if there are
-                        several.  It is printable.  */
-  char *experiment;  /* Its path in the tree.  */
-  char *series_path; /* NAME, or what that was before the run was packed.  */
-  int64_t date;
-  uint64_t size, content; /* Of the profile.  The hash is 0 if unknown.  */
-
-  /* The rest is from its summary.  PROGRAM is NULL if it has none.  */
-  char *program, *counter;
-  double total, sample_value;
-  enum naming_scheme naming;
-  VECTOR (struct function_value) sampled; /* The largest comes first.  */
-  VECTOR (uint32_t) called;
+  char *path;       /* The profile's, with its process; printable.  */
+  char *experiment; /* Its path in the tree; NULL if the profile failed.  */
+  struct origin origin;
+  struct run_name name;
+  bool has_page, has_profile;
+  json_object *remark; /* Borrowed from the tree's remarks; or NULL.  */
+  enum obstacle obstacle;
+  struct saved_table table;  /* Only while it is needed.  */
+  struct saved_table totals; /* A view of that, without its functions.  */
 };
 
 struct runs
 {
-  VECTOR (struct run) list;
-  struct map functions; /* Numbers their names.  */
+  struct run *items;
+  size_t count, capacity;
 };
 
-/* Fill the zeroed RUNS from the folder TREE, whose path is real.  */
-struct error *runs_init (struct runs *runs, const char *tree);
+/* Fill the empty RUNS from the folder TREE, whose path is real.  REMARKS has a
+   member for a profile's path: the cause of its failure, or a list of notes
+   on its experiment.  */
+struct error *runs_init (struct runs *runs, const char *tree,
+                         const struct name_rule *rule, json_object *remarks);
 void runs_deinit (struct runs *runs);
 
-/* Return the length of the start of NAME that is a file on the disk: all of a
-   profile's name, or that of its container.  Return 0 if there is none, and
-   otherwise set DATE to the file's.  NAME starts in the folder above TREE, or
-   else in the root.  */
-size_t runs_find_file (const char *tree, const char *name, int64_t *date);
+/* Read RUN's table, if it has one and that has not been read.  */
+void run_read_table (struct run *run, const char *tree,
+                     struct name_cache *names);
+void run_drop_table (struct run *run);
+
+/* Return the absolute form of PATH, which starts in the folder above TREE or
+   else in the root; or NULL if neither it nor its container exists.  Set DATE
+   to that file's.  The caller frees the result.  */
+char *profile_locate (const char *tree, const char *path, time_t *date);
 
 #endif

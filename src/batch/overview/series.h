@@ -1,23 +1,23 @@
 /* Which runs repeat one another, and in what order they ran.  A series has the
-   runs whose paths differ only in dates and numbers, and that have most of
-   their functions in common.  */
+   runs whose paths are equal once the run's name is left out.  */
 
 #ifndef GP_GMON_BATCH_OVERVIEW_SERIES_H
 #define GP_GMON_BATCH_OVERVIEW_SERIES_H
 
 #include "batch/overview/runs.h"
 
+/* A stretch of the runs.  The earliest run comes first.  */
 struct series
 {
-  VECTOR (const struct run *) runs; /* The earliest comes first.  */
-  char *pattern;     /* Their path, with "*" for what may differ.  */
-  bool is_unordered; /* Neither dates nor paths tell which ran first.  */
+  struct run *items;
+  size_t count;
 };
 
 typedef VECTOR (struct series) series_list;
 
-/* Put each of RUNS that has a summary into one series of the empty LIST.  */
-void series_list_init (series_list *list, const struct runs *runs);
-void series_list_deinit (series_list *list);
+/* Sort RUNS into the series of the empty LIST.  Give an obstacle to each run
+   whose place in its series is not certain.  */
+void series_list_init (series_list *list, struct runs *runs,
+                       const struct name_rule *rule);
 
 #endif

@@ -2,47 +2,55 @@
 
 import { address } from '#address';
 import { barCell, byId, choice, element, nameBox, pageData, refill,
-  searchField, showFacts, showTitle, viewLink } from '#common';
+  searchField, showFacts, showNotes, showTitle, viewLink } from '#common';
 import { COMPARISON_VIEW, ComparisonView } from '#comparison';
-import { baseName, distinctParts, formatChange, formatCount, formatCountOf,
-  formatDate, formatPercent, formatFigure, COUNT, timeUnit } from '#format';
-import { changedFunctions, describeChange, figuresOf, nameRuns, prepare,
-  searchTest } from '#series';
+import { counterUnit, distinctParts, formatChange, formatCount, formatCountOf,
+  formatDate, formatFigure, formatPercent, timeUnit } from '#format';
+import { figuresOf, isOfProgram, nameRuns, prepare, searchTest } from '#series';
 import { Table } from '#table';
 
 const [SERIES_SHOWN, RUNS_SHOWN, CHANGES_SHOWN] = [6, 100, 3];
 
-/* SERIES is the name of its first run, and RUN opens a comparison.  */
+/* SERIES is a pattern, and RUN opens a comparison.  */
 const VIEW = { ...COMPARISON_VIEW,
   show: 'All', program: '', series: '', find: '', run: '' };
+const LIST_FIELDS = ['show', 'program', 'series', 'find'];
 
-const NO_PAGE = 'Converted without a page. To get one, run the batch with ' +
-  '--html on this profile and its program.';
+const NO_PAGE = 'No page. A batch with --html adds one, if it finds this ' +
+  'profile and the same build of its program.';
 
 const FILTERS = {
   All: () => true,
   Changed: (row) => row.trend,
   Slower: (row) => row.trend === 'slower',
   Faster: (row) => row.trend === 'faster',
-  Failed: (row) => row.failure !== undefined,
+  'Not compared': (row) => row.obstacle,
+  Failed: (row) => row.failure,
 };
 
 const data = pageData();
 const rows = prepare(data);
-const programs = [...new Set(data.series.map(({ program }) => program))];
+const programs = [...new Set(rows.map((row) => row.program))].filter(Boolean);
 
-const isTime = (run) => !run.series.counter;
-const unitOf = (run) => isTime(run) ? timeUnit() : COUNT;
-const LIST_FIELDS = ['show', 'program', 'series', 'find'];
-const previousOf = (run) => run.series.runs[run.previous];
-const idOf = (series) => series.runs[0].name;
+const isTime = (run) => run.unit === 'seconds';
 const dim = (text) => element('div', { className: 'dim' }, text);
-const pageLink = (run) => element('a', { href: run.link }, run.name);
+const pageLink = (run) =>
+  run.link ? element('a', { href: run.link }, run.name) : run.name;
+
+/* A mean of several RUNS has finer steps than each.  */
+const unitOf = (run, runs = 1) =>
+  (isTime(run) ? timeUnit : counterUnit)(run.step / runs);
+const stepsOf = (run) => Math.max(run.runsBefore, run.runsAfter);
+
+/* A run that was not sampled has no total.  */
+const totalOf = (run) => [
+  formatFigure(run.step ? run.total : null, unitOf(run)),
+  !isTime(run) && dim(run.unit)];
 
 /* The part of RUN's path that tells it from the others of its series.  */
 function shortName({ series, index }) {
   series.shortNames = series.shortNames ||
-    distinctParts(series.runs.map(({ name }) => name), /\/|[^/]+/g)
+    distinctParts(series.compared.map(({ name }) => name), /\/|[^/]+/g)
       .map((name) => name.replace(/^…|…$/g, ''));
   return series.shortNames[index];
 }
@@ -57,7 +65,7 @@ function shape(tag, attributes, ...children) {
 /* The totals of SERIES in order, from 0 up, with a dot at each change and at
    the CURRENT run.  A click opens the nearest run's comparison.  */
 function chart(series, current) {
-  const { runs, longest } = series;
+  const { compared: runs, longest } = series;
   const x = (run) => 100 * run.index / (runs.length - 1);
   const y = (run) => 100 - 90 * run.total / (longest || 1);
   const dot = (run) => shape('circle', { class: run.trend || 'current',
@@ -78,90 +86,89 @@ function chart(series, current) {
   made.onpointermove = (event) => {
     const run = runAt(event);
     made.firstChild.textContent =
-      `${run.name}: ${formatFigure(run.total, unitOf(run))}`;
+      `${run.name}: ${totalOf(run)[0]}`;
   };
   made.onclick = (event) =>
     address.push({ run: runs[Math.max(runAt(event).index, 1)].name });
   return made;
 }
 
-const headline = (run) => element('b', { className: run.trend },
-  describeChange(run.trend, figuresOf(run, data.functions), unitOf(run)) +
-  (run.isOutlier ? ', once' : ''));
+const headline = (run) => element('b', { className: run.trend }, run.headline);
+const latestOf = ({ compared }) => compared[compared.length - 1];
 
 function seriesRow(series) {
-  const { runs, marked, latest, doubt } = series;
+  const { runs, compared, marked, pattern } = series;
   const earlier = marked.length - CHANGES_SHOWN;
+  const others = runs.length - compared.length;
   return element('tr', {},
     element('td', { className: 'label' },
       element('button', { className: 'path',
-        onclick: () => address.push({ series: idOf(series) }) },
-      series.pattern),
+        onclick: () => address.push({ series: pattern }) }, pattern),
       element('div', { className: 'dim path' },
-        `${series.program}, ${formatCountOf(runs.length, 'run')}`)),
-    element('td', { className: 'number fact' },
-      formatFigure(latest.total, unitOf(latest)), dim(series.counter)),
-    element('td', {}, !doubt && chart(series)),
+        `${series.program}, ${formatCountOf(compared.length, 'run')}`,
+        others > 0 && ` and ${formatCount(others)} not compared`)),
+    element('td', { className: 'number fact' }, ...totalOf(latestOf(series))),
+    element('td', {}, chart(series)),
     element('td', { className: 'path' },
-      marked.length === 0 &&
-        dim(doubt ? `not compared: ${doubt}` : 'none beyond noise'),
+      marked.length === 0 && dim('no change beyond noise'),
       ...marked.slice(-CHANGES_SHOWN).reverse().map((run) => element('div', {},
         headline(run), run.runsAfter > 1 ? ' near ' : ' at ',
         viewLink({ run: run.name }, {}, shortName(run)))),
-      earlier > 0 && viewLink({ series: idOf(series), show: 'Changed' }, {},
+      earlier > 0 && viewLink({ series: pattern, show: 'Changed' }, {},
         `${formatCount(earlier)} more`)));
 }
 
-const functionLine = (name, className, text) =>
-  element('div', { className: 'function', title: name },
-    nameBox('span', name), element('span', { className }, text));
+const functionLine = (label, title, className, text) =>
+  element('div', { className: 'function', title },
+    nameBox('span', label), element('span', { className }, text));
 
 function changeCell(run) {
   const cell = (...all) => element('td', { className: 'change' }, ...all);
-  if (!run.figures) {
-    return cell(dim(run.series.doubt ? `not compared: ${run.series.doubt}` :
-      run.series.runs.length > 1 ? 'first of its series' : 'no similar run'));
-  }
-  const changed = changedFunctions(figuresOf(run, data.functions));
+  if (run.obstacle) return cell(dim(`not compared: ${run.obstacle}`));
+  if (!run.figures) return cell(dim('first of its series'));
+  const changed = figuresOf(run, data).slice(1).filter((each) => each.changed);
   return cell(run.trend ? headline(run) : dim('within noise'),
     run.runsAfter > 1 && ` over ${run.runsAfter} runs`,
     viewLink({ run: run.name }, { className: 'against' }, 'against ' +
-      nameRuns(shortName(previousOf(run)), run.runsBefore, 'earlier')),
-    ...changed.slice(0, CHANGES_SHOWN).map(({ name, difference }) =>
-      functionLine(name, difference > 0 ? 'slower' : 'faster',
-        formatChange(difference, unitOf(run)))));
+      nameRuns(shortName(run.previous), run.runsBefore, 'earlier')),
+    ...changed.slice(0, CHANGES_SHOWN).map(({ label, name, difference }) =>
+      functionLine(label, name, difference > 0 ? 'slower' : 'faster',
+        formatChange(difference, unitOf(run, stepsOf(run))))));
 }
 
 function runCells(run) {
-  const total = barCell(run.total / run.series.longest,
-    formatFigure(run.total, unitOf(run)), dim(run.series.counter));
+  const total = barCell(run.total / run.series.longest, ...totalOf(run));
   total.classList.add('fact');
   return [total, changeCell(run),
     element('td', { className: 'hottest' }, ...run.hottest.map((value, i) =>
-      functionLine(data.functions[run.functions[i]], 'dim',
-        formatPercent(value, run.total))))];
+      functionLine(data.labels[run.functions[i]], data.names[run.functions[i]],
+        'dim', formatPercent(value, run.total, unitOf(run)))))];
 }
 
-function runRow(row, index, shown) {
-  const isFirst = index > 0 && shown[index - 1].series !== row.series &&
-    runTable.sortedBy === runTable.columns[0];
-  return element('tr',
-    { className: `${isFirst ? 'first' : ''} ${row.trend ? 'marked' : ''}` },
-    element('td', { className: 'path' }, row.link ? pageLink(row) : row.name,
-      Boolean(row.link) && element('div',
-        { className: 'dim', title: row.program }, baseName(row.program)),
-      Boolean(row.link && row.failure) && element('div',
-        { className: 'failure' }, `Not converted again: ${row.failure}`)),
+/* What the batch has to say of a stored RUN.  */
+function remarksOn({ link, notes, failure }) {
+  const remarks = notes || (link ? [] : [NO_PAGE]);
+  return [...remarks.map(dim), Boolean(failure) && element('div',
+    { className: 'failure' }, `Not converted again: ${failure}`)];
+}
+
+function runRow(row) {
+  const isStored = row.unit || row.obstacle;
+  return element('tr', { className: row.trend ? 'marked' : '' },
+    element('td', { className: 'path' }, pageLink(row),
+      Boolean(row.program) && element('div',
+        { className: 'dim', title: row.programPath }, row.program),
+      ...isStored ? remarksOn(row) : []),
     element('td', { className: 'fact' }, formatDate(row.date)),
-    ...row.link ? runCells(row) : [element('td',
-      { colSpan: 3, className: row.failure ? 'failure' : 'dim' },
-      row.failure || NO_PAGE)]);
+    ...row.unit ? runCells(row) : [element('td',
+      { colSpan: 3, className: isStored ? 'dim' : 'failure' },
+      isStored ? `not compared: ${row.obstacle}` : row.failure)]);
 }
 
 /* Only a change beyond noise has a rank.  */
 function growthOf(run) {
   if (!run.trend) return null;
-  const { before, after } = figuresOf(run, data.functions)[0];
+  const { before, after } = figuresOf(run, data)[0];
   return before ? after / before : Number.MAX_VALUE;
 }
 
@@ -170,7 +177,7 @@ const seriesTable = new Table(byId('series'), SERIES_SHOWN, seriesRow,
 seriesTable.setColumns([
   { title: 'Series', key: (series) => series.pattern, rising: true },
   { title: 'Latest', className: 'number fact', width: 108,
-    key: (series) => series.latest.total },
+    key: (series) => latestOf(series).total },
   { title: 'Total, run by run', className: 'chart-column' },
   { title: 'Last change', className: 'change',
     key: ({ marked }) => marked.length ?
@@ -179,7 +186,7 @@ seriesTable.setColumns([
 
 const runTable = new Table(byId('runs'), RUNS_SHOWN, runRow, LIST_FIELDS);
 runTable.setColumns([
-  { title: 'Profile', key: (row) => row.place, rising: true },
+  { title: 'Profile', key: (row) => row.name },
   { title: 'Date', className: 'fact', width: 144,
     key: (row) => row.date || null },
   { title: 'Total', className: 'number fact', width: 108,
@@ -191,11 +198,11 @@ runTable.setColumns([
 function showLists(view) {
   const names = Object.keys(FILTERS);
   const filter = names.includes(view.show) ? view.show : 'All';
-  const chosen = data.series.find((series) => idOf(series) === view.series);
+  const chosen = data.series.find(({ pattern }) => pattern === view.series);
   const found = rows.filter(FILTERS[filter])
-    .filter(({ series }) => (!chosen || series === chosen) &&
-      (!view.program || (series && series.program === view.program)))
-    .filter(searchTest(view.find, data.functions));
+    .filter((row) => (!chosen || row.series === chosen) &&
+      isOfProgram(row, view.program))
+    .filter(searchTest(view.find, data.labels));
   choice(byId('show'), names, names.indexOf(filter),
     (index) => ({ show: names[index] }));
   refill(byId('chosen'), [Boolean(chosen) && element('button',
@@ -203,17 +210,16 @@ function showLists(view) {
   byId('matched').textContent =
     found.length < rows.length ? `${formatCount(found.length)} found` : '';
   const series = [...new Set(found.map((row) => row.series))]
-    .filter((each) => each && each.runs.length > 1);
+    .filter((each) => each.compared.length > 0);
   byId('series').hidden = series.length === 0;
   seriesTable.setRows(series);
   runTable.setRows(found);
 }
 
 function showSides(run) {
-  const [total] = figuresOf(run, data.functions);
-  const format = (value) => formatFigure(value, unitOf(run));
+  const [total] = figuresOf(run, data);
   const side = (title, value, count, each, direction) => element('p', {},
-    element('b', {}, `${title}: ${format(value)}`),
+    element('b', {}, `${title}: ${formatFigure(value, unitOf(each, count))}`),
     count > 1 ? ', the mean of ' : ' in ', pageLink(each),
     nameRuns('', count, direction));
   refill(byId('sides'), [
@@ -221,22 +227,22 @@ function showSides(run) {
     element('h2', {}, `${run.name}: `,
       run.trend ? headline(run) : 'within noise'),
     chart(run.series, run),
-    side('Before', total.before, run.runsBefore, previousOf(run), 'earlier'),
+    side('Before', total.before, run.runsBefore, run.previous, 'earlier'),
     side('After', total.after, run.runsAfter, run, 'later'),
     element('p', { className: 'dim' },
       run.runsAfter > 1 && 'No single run shows this change, so it may have ' +
         'begun a run or two earlier or later. ',
-      `The total's margin is ± ${format(total.margin)}, which allows for ` +
-      'the length of the series. Only the larger functions are judged here; ' +
-      'gp-gmon --compare shows all functions and calls of two experiments.'),
+      'The margins allow for the length of the series. Only the larger ' +
+      'functions are listed; gp-gmon --compare shows all functions and calls ' +
+      'of two experiments.'),
   ]);
 }
 
 function comparisonOf(run) {
-  const [total, ...functions] =
-    figuresOf(run, data.functions, isTime(run) ? 1e6 : 1);
-  return { unit: run.series.counter || 'seconds', total, functions,
-    before: { runs: run.runsBefore }, after: { runs: run.runsAfter } };
+  const scale = isTime(run) ? 1e6 : 1;
+  const [total, ...functions] = figuresOf(run, data, scale);
+  return { unit: run.unit, step: run.step / stepsOf(run) / scale, total,
+    functions, verdict: run.verdict, before: {}, after: {} };
 }
 
 /* While a comparison is open: its view, and where the lists were left.  */
@@ -270,12 +276,15 @@ function showHeader() {
     .sort((a, b) => a - b);
   showTitle(data.tree, dates.length > 1 ?
     `${formatDate(dates[0])} to ${formatDate(dates[dates.length - 1])}` : '');
+  const count = (title) => rows.filter(FILTERS[title]).length;
   showFacts([
     ['Profiles', formatCount(rows.length)],
-    ['Programs', formatCount(programs.length)],
-    ...['Slower', 'Faster', 'Failed'].map((title) =>
-      [title, formatCount(rows.filter(FILTERS[title]).length)]),
+    ['Compared', formatCount(data.compared)],
+    ...['Slower', 'Faster'].map((title) =>
+      [title, formatCount(data.compared ? count(title) : null)]),
+    ['Failed', formatCount(count('Failed'))],
   ]);
+  showNotes(data.notes.map((text) => ({ text, leads: !data.compared })));
 }
 
 showHeader();

@@ -1,37 +1,50 @@
 /* The rows of the overview, and how they are found and described.  */
 
-import { baseName, formatChange, formatCount, formatDate, formatPercent,
-  signOf } from '#format';
+import { formatCount, formatDate } from '#format';
 
 const FIGURE_FIELDS = 5;
 
 const collator = new Intl.Collator('en', { numeric: true });
 
-/* Programs whose names differ only in a date or a version are one.  */
-export const programOf = (path) =>
-  baseName(path).replace(/(?<=[-_.])\d[-_.\d]*\d|\d{6,}/g, '*');
-
-/* Link the series and runs of DATA, and return all rows: the latest run of each
-   series first, and then the rest.  A run whose profile fails now has one row
-   for both.  */
-export function prepare(data) {
-  for (const series of data.series) {
-    series.latest = series.runs[series.runs.length - 1];
-    series.program = programOf(series.latest.program);
-    series.marked = series.runs.filter((run) => run.trend);
-    series.longest =
-      series.runs.reduce((most, run) => Math.max(most, run.total), 0);
-    series.runs.forEach((run, index) => Object.assign(run, { series, index }));
+/* Name each of PATHS by as many of its last parts as no other path ends in.  */
+export function shortestNames(paths) {
+  const endsOf = (path) =>
+    path.split('/').map((_, i, parts) => parts.slice(-i - 1).join('/'));
+  const uses = new Map();
+  for (const end of paths.flatMap(endsOf)) {
+    uses.set(end, (uses.get(end) || 0) + 1);
   }
-  data.series.sort((a, b) => collator.compare(a.program, b.program) ||
-    collator.compare(a.pattern, b.pattern));
-  const stored = [...data.series.flatMap(({ runs }) => [...runs].reverse()),
-    ...data.pageless];
-  const byName = new Map(stored.map((row) => [row.name, row]));
-  const failed = data.failures.filter(({ name, failure }) =>
-    !byName.has(name) || !Object.assign(byName.get(name), { failure }));
-  return [...stored, ...failed].map((row, place) =>
-    Object.assign(row, { place }));
+  return paths.map((path) =>
+    endsOf(path).find((end) => uses.get(end) === 1) || path);
+}
+
+/* Link the series and runs of DATA, and return all rows, with the latest run of
+   each series first.  A failure counts for the program of its series.  */
+export function prepare(data) {
+  const programs = shortestNames(data.programs);
+  for (const series of data.series) {
+    const { runs } = series;
+    for (const run of runs) {
+      Object.assign(run, { series, previous: runs[run.previous],
+        programPath: data.programs[run.program],
+        program: programs[run.program] });
+    }
+    const measured = runs.filter((run) => run.unit);
+    series.program = measured.map((run) => run.program).pop();
+    series.compared = measured.filter((run) => !run.obstacle);
+    series.marked = runs.filter((run) => run.trend);
+    series.longest =
+      measured.reduce((most, run) => Math.max(most, run.total), 0);
+    series.compared.forEach((run, index) => Object.assign(run, { index }));
+  }
+  data.series.sort((a, b) => collator.compare(a.pattern, b.pattern));
+  return data.series.flatMap(({ runs }) => [...runs].reverse());
+}
+
+/* A failure of which nothing is known may be that of any program.  */
+export function isOfProgram(row, program) {
+  const known = row.program || row.series.program;
+  return !program || (known ? known === program : Boolean(row.failure));
 }
 
 /* Return a test for the rows that have every word of SEARCH: in their path,
@@ -41,40 +54,23 @@ export function searchTest(search, functions) {
     [word, functions.map((name) => name.toLowerCase().includes(word))]);
   return (row) => words.every(([word, isInFunction]) => {
     row.text = row.text ||
-      [row.name, row.program, row.failure, formatDate(row.date)]
+      [row.name, row.programPath, row.failure, formatDate(row.date)]
         .join('\n').toLowerCase();
     return row.text.includes(word) ||
       (row.functions || []).some((number) => isInFunction[number]);
   });
 }
 
-/* The total of RUN and then its FUNCTIONS, each against the earlier runs.  */
-export function figuresOf(run, functions, scale = 1) {
+/* The total of RUN and then its functions, each against the earlier runs.  The
+   largest changes come first.  */
+export function figuresOf(run, { names, labels }, scale = 1) {
   return Array.from({ length: run.figures.length / FIGURE_FIELDS }, (_, i) => {
     const [number, before, after, margin, changed] =
       run.figures.slice(i * FIGURE_FIELDS, (i + 1) * FIGURE_FIELDS);
-    return { name: i ? functions[number] : '', before: before / scale,
+    return { name: names[number], label: labels[number], before: before / scale,
       after: after / scale, difference: (after - before) / scale,
       margin: margin / scale, changed: Boolean(changed) };
   });
-}
-
-/* The functions among FIGURES that changed, the largest change first.  */
-export const changedFunctions = (figures) =>
-  figures.slice(1).filter(({ changed }) => changed)
-    .sort((a, b) => Math.abs(b.difference) - Math.abs(a.difference));
-
-/* Say what a marked run's FIGURES prove: the change in its total or, if that is
-   within its margin, in a function.  A rise from nothing has no percentage.  */
-export function describeChange(trend, figures, unit) {
-  if (trend === 'shifted') return 'shifted between functions';
-  const { name, before, difference } = figures[0].changed ? figures[0] :
-    changedFunctions(figures).find((figure) =>
-      figure.difference > 0 === (trend === 'slower')) || figures[0];
-  const amount = before ?
-    signOf(difference) + formatPercent(Math.abs(difference), before) :
-    formatChange(difference, unit);
-  return `${amount} ${trend}${name && ` in ${name}`}`;
 }
 
 /* Name a RUN and the further runs, which lie in DIRECTION from it.  */
