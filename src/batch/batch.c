@@ -474,7 +474,8 @@ batch_run (const struct context *context, const struct batch_job *job,
   context_init (&batch.context, &context->settings, context->cancel);
   struct error *err = find_inputs (&batch.scan, context, job);
   if (!err && batch.scan.profiles.count + batch.scan.containers.count > 0)
-    err = mirror_init (&batch.mirror, job->output, &context->settings);
+    err = mirror_init (&batch.mirror, job->output, &context->settings,
+                       job->needs_pages);
   if (!err && !(err = prepare_containers (&batch)))
     convert_all (&batch);
   return err;

@@ -37,6 +37,7 @@ struct batch_job
   size_t path_count;
   text_list lists;         /* Files that name further paths.  */
   text_list program_paths; /* Searched only for programs.  */
+  bool needs_pages;        /* Whether each experiment is to hold its page.  */
   unsigned threads;        /* 0 for one on each core.  */
 };
 

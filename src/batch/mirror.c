@@ -34,11 +34,12 @@ describe_options (const struct settings *settings)
 
 struct error *
 mirror_init (struct mirror *mirror, const char *name,
-             const struct settings *settings)
+             const struct settings *settings, bool needs_pages)
 {
   *mirror = (struct mirror){ .name = name,
                              .settings = settings,
                              .options = describe_options (settings),
+                             .needs_pages = needs_pages,
                              .shared = -1 };
   AUTO_FREE char *shared = concat (name, "/" SHARED_FOLDER, NULL);
   if (!path_make_folders (shared)

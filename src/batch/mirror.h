@@ -13,12 +13,13 @@ struct mirror
   char *parent; /* The real path of the folder above, with a final slash.  */
   const struct settings *settings;
   char *options; /* Those settings that change an experiment, as text.  */
-  int shared;    /* See experiment_write.  */
+  bool needs_pages;
+  int shared; /* See experiment_write.  */
 };
 
 /* Create the tree's top, if need be.  */
 struct error *mirror_init (struct mirror *mirror, const char *name,
-                           const struct settings *settings);
+                           const struct settings *settings, bool needs_pages);
 void mirror_deinit (struct mirror *mirror);
 
 /* Return PATH, which is absolute, as the tree knows it.  */

@@ -79,9 +79,8 @@ state_of (const struct stored *stored)
     return STORED_KEPT;
   if (!found->options || strcmp (found->options, stored->wanted.options) != 0)
     return STORED_OTHER_OPTIONS;
-  return stored->mirror->settings->pages && !stored->has_page
-             ? STORED_WITHOUT_PAGE
-             : STORED_CURRENT;
+  return stored->mirror->needs_pages && !stored->has_page ? STORED_WITHOUT_PAGE
+                                                          : STORED_CURRENT;
 }
 
 struct error *
@@ -190,7 +189,7 @@ stage (const struct stored *stored, const struct table *table,
            = outputs_write_experiment (table, settings->archive != ARCHIVE_OFF,
                                        dir, stored->mirror->shared)))
     err = origin_write (&stored->wanted, dir);
-  if (!err && (settings->pages || stored->has_page))
+  if (!err && (stored->mirror->needs_pages || stored->has_page))
     err = write_page (table, dir);
   return error_wrap (err, "%s", stored->path);
 }

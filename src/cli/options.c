@@ -426,7 +426,7 @@ options_init (struct options *options, int argc, char **argv)
   options->settings.per_file = given[OPTION_PER_FILE];
   options->settings.inline_frames = given[OPTION_INLINE];
   options->settings.short_names = given[OPTION_SHORT_NAMES];
-  options->settings.pages
+  options->batch.needs_pages
       = given[OPTION_BATCH] && given[OPTION_EXPORT + EXPORT_HTML];
   options->mode = mode_of (given, argv + optind, argc - optind);
   if (options->json && options->mode == MODE_CONVERT)

@@ -25,7 +25,6 @@ struct settings
   enum stack_mode stack_mode;
   enum archive_level archive;
   bool force, per_file, short_names, inline_frames;
-  bool pages; /* Whether each experiment is to hold its page.  */
 };
 
 struct context
