@@ -328,10 +328,7 @@ find_main (const struct graph *graph, const struct image *image)
   VECTOR_FOR_EACH (node, &graph->nodes)
     if (node->function && strcmp (node->function->name, "main") == 0)
       return node->function;
-  VECTOR_FOR_EACH (function, &image->functions)
-    if (strcmp (function->name, "main") == 0)
-      return function;
-  return NULL;
+  return image_defines (image, "main");
 }
 
 void

@@ -226,16 +226,12 @@ mark_nodes (struct caller_search *search, const struct graph *graph)
   AUTO_FREE bool *is_placed = XCNEWVEC (bool, graph->nodes.count);
   VECTOR_FOR_EACH (edge, &graph->edges)
     is_placed[edge->callee] |= edge_carries_time (edge);
-  for (uint32_t node = 0; node < graph->nodes.count; node++)
-    if (nodes[node].function
-        && nodes[node].function == search->callbacks->main)
-      {
-        search->has_main = is_placed[node] = true;
-        VECTOR_FOR_EACH (edge, &graph->edges)
-          if (edge->callee == node && edge->caller != NODE_OUTSIDE)
-            is_placed[edge->caller] = true;
-        break;
-      }
+  uint32_t main_node = graph_node_of (graph, search->callbacks->main);
+  if (main_node != NO_NODE)
+    search->has_main = is_placed[main_node] = true;
+  VECTOR_FOR_EACH (edge, &graph->edges)
+    if (edge->callee == main_node && edge->caller != NODE_OUTSIDE)
+      is_placed[edge->caller] = true;
   bool is_needed = false;
   for (size_t i = 0; i < graph->nodes.count; i++)
     if (nodes[i].function)

@@ -136,14 +136,14 @@ move_walks (const struct cycle *cycle, const uint32_t *order, double *walks,
     }
 }
 
-void
-recursion_init (struct recursion *recursion, const struct cycle *cycle)
+/* Set each member's EVIDENCE of recursion, from 0 to 1.  Add to VISITS how
+   often walks by count pass it, once they are under way.  */
+static void
+weigh_recursion (const struct cycle *cycle, double *evidence, double *visits)
 {
   AUTO_FREE uint32_t *order = XNEWVEC (uint32_t, cycle->size);
   AUTO_FREE double *walks = XNEWVEC (double, cycle->size);
-  double *stay = XNEWVEC (double, cycle->size);
-  *recursion = (struct recursion){ stay, XCNEWVEC (double, cycle->size) };
-  double recursive_calls = order_members (cycle, order);
+  double recursive_calls = order_members (cycle, order), *stay = evidence;
   for (uint32_t member = 0; member < cycle->size; member++)
     {
       stay[member] = 1;
@@ -152,20 +152,11 @@ recursion_init (struct recursion *recursion, const struct cycle *cycle)
   for (int lap = 0; lap < LAPS; lap++)
     {
       add_lap (cycle, order, stay);
-      move_walks (cycle, order, walks,
-                  2 * lap < LAPS ? NULL : recursion->visits);
+      move_walks (cycle, order, walks, 2 * lap < LAPS ? NULL : visits);
     }
   for (uint32_t member = 0; member < cycle->size; member++)
-    recursion->evidence[member]
-        = sigmoid (stay[member], STAY_PROBABILITY_MIDPOINT)
-          * sigmoid (recursive_calls, RECURSIVE_CALLS_MIDPOINT);
-}
-
-void
-recursion_deinit (struct recursion *recursion)
-{
-  free (recursion->evidence);
-  free (recursion->visits);
+    evidence[member] = sigmoid (stay[member], STAY_PROBABILITY_MIDPOINT)
+                       * sigmoid (recursive_calls, RECURSIVE_CALLS_MIDPOINT);
 }
 
 static double
@@ -206,21 +197,26 @@ loop_strength (const struct adjacency *adjacency, uint32_t node)
          * pow (units, BODY_EXPONENT);
 }
 
-double *
-main_loop_evidence (const struct cycle *cycle,
-                    const struct recursion *recursion)
+void
+cycle_evidence_weigh (const struct cycle *cycle, double *outward,
+                      double *is_long)
 {
-  AUTO_FREE double *scores = XNEWVEC (double, cycle->size);
-  double *evidence = XNEWVEC (double, cycle->size), best = 0;
+  AUTO_FREE double *recursion = XNEWVEC (double, cycle->size);
+  AUTO_FREE double *scores = XCNEWVEC (double, cycle->size);
+  double best = 0;
+  weigh_recursion (cycle, recursion, scores);
   for (uint32_t member = 0; member < cycle->size; member++)
     {
       double strength = loop_strength (cycle->adjacency, cycle->nodes[member]);
-      evidence[member] = sigmoid (strength, STRENGTH_MIDPOINT);
-      scores[member] = strength * evidence[member] * recursion->visits[member];
+      is_long[member] = sigmoid (strength, STRENGTH_MIDPOINT);
+      scores[member] *= strength * is_long[member];
       best = fmax (best, scores[member]);
     }
   for (uint32_t member = 0; member < cycle->size; member++)
-    evidence[member]
-        *= best > 0 ? pow (scores[member] / best, RUNNER_UP_EXPONENT) : 0;
-  return evidence;
+    {
+      is_long[member]
+          *= best > 0 ? pow (scores[member] / best, RUNNER_UP_EXPONENT) : 0;
+      is_long[member] *= LONG_CALL_PROBABILITY * recursion[member];
+      outward[member] = OUTWARD_PROBABILITY * recursion[member];
+    }
 }

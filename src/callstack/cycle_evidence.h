@@ -12,19 +12,9 @@
 
 #include "callstack/cycles.h"
 
-/* Each array has an item for each member.  */
-struct recursion
-{
-  double *evidence; /* From 0 to 1.  */
-  double *visits;   /* How often walks by count pass it, once under way.  */
-};
-
-void recursion_init (struct recursion *recursion, const struct cycle *cycle);
-void recursion_deinit (struct recursion *recursion);
-
-/* Return a new array that says for each member of CYCLE, from 0 to 1, how
-   much it looks like the main loop.  */
-double *main_loop_evidence (const struct cycle *cycle,
-                            const struct recursion *recursion);
+/* For each member of CYCLE, set the probabilities that a walk heads OUTWARD
+   from it, and that its call IS_LONG.  */
+void cycle_evidence_weigh (const struct cycle *cycle, double *outward,
+                           double *is_long);
 
 #endif

@@ -181,21 +181,6 @@ add_ordinary_state (struct plan *plan, uint32_t member)
 }
 
 static void
-weigh_evidence (struct plan *plan)
-{
-  CLEANUP (recursion_deinit) struct recursion recursion;
-  recursion_init (&recursion, plan->cycle);
-  AUTO_FREE double *loop = main_loop_evidence (plan->cycle, &recursion);
-  for (uint32_t member = 0; member < plan->cycle->size; member++)
-    {
-      double evidence = recursion.evidence[member];
-      plan->outward_probability[member] = OUTWARD_PROBABILITY * evidence;
-      plan->long_probability[member]
-          = LONG_CALL_PROBABILITY * evidence * loop[member];
-    }
-}
-
-static void
 find_ways_out (struct plan *plan)
 {
   paths_init (&plan->way_out, plan->cycle);
@@ -219,7 +204,8 @@ cycle_model_init (struct cycle_model *model, const struct cycle *cycle,
                        .outward_probability = XCNEWVEC (double, cycle->size),
                        .long_probability = XCNEWVEC (double, cycle->size) };
   if (mode == STACKS_INFERRED)
-    weigh_evidence (&plan);
+    cycle_evidence_weigh (cycle, plan.outward_probability,
+                          plan.long_probability);
   entry_paths_init (&plan.entry, cycle,
                     mode == STACKS_INFERRED ? image : NULL);
   find_ways_out (&plan);

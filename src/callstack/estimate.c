@@ -1,8 +1,8 @@
 #include "callstack/estimate.h"
 
+#include "base/map.h"
 #include "callstack/attribute.h"
 #include "callstack/code_callers.h"
-#include "callstack/split_functions.h"
 #include "program/program.h"
 
 static void
@@ -79,6 +79,130 @@ use_links (struct graph *graph, const struct ran_functions *ran,
   add_edges (graph, links);
 }
 
+/* The compiler splits parts from a function that no arc leads to: NAME.cold,
+   reached by a jump, and NAME._omp_fn.N, run by the OpenMP library.  */
+
+/* Evidence that a function of the right name is a part's parent; more is
+   better.  */
+enum
+{
+  IS_GLOBAL = 1,
+  SAME_UNIT = 2,
+  HAS_RUN = 4,
+  JUMPS_TO_PART = 8
+};
+
+struct part
+{
+  const struct function *function;
+  struct part *next; /* Of the parts whose parents have the same name.  */
+  unsigned evidence;
+  uint64_t site;
+  bool is_parallel;
+};
+
+/* Return the length of the parent's name, or 0 if FUNCTION is no part.
+   NAME._omp_fn.0.cold is a part of NAME._omp_fn.0.  */
+static size_t
+parent_name_length (const struct function *function, bool *is_parallel)
+{
+  if (!function || !strchr (function->name, '.'))
+    return 0;
+  const char *cold = strstr (function->name, ".cold");
+  *is_parallel = !cold || (cold[5] != '\0' && cold[5] != '.');
+  const char *suffix
+      = *is_parallel ? strstr (function->name, "._omp_fn.") : cold;
+  return suffix ? (size_t)(suffix - function->name) : 0;
+}
+
+/* The jump to a cold part is the nearest thing to a call site.  */
+static void
+consider (struct part *part, const struct function *parent,
+          const reference_list *references, bool has_run)
+{
+  const struct function *function = part->function;
+  unsigned evidence = parent->unit == function->unit ? SAME_UNIT
+                      : parent->unit                 ? 0
+                                                     : IS_GLOBAL;
+  uint64_t site = parent->start;
+  VECTOR_FOR_EACH (reference, references)
+    if (reference->operand >= function->start
+        && reference->operand < function->end)
+      {
+        evidence |= JUMPS_TO_PART;
+        site = reference->site;
+        break;
+      }
+  /* A local function of another source file only shares the name.  */
+  if (evidence && (evidence |= has_run ? HAS_RUN : 0) > part->evidence)
+    {
+      part->evidence = evidence;
+      part->site = site;
+    }
+}
+
+static void
+find_parents (const struct map *by_name, const struct ran_functions *ran,
+              struct code_cache *cache)
+{
+  struct code_reader code;
+  code_reader_init (&code, ran->image);
+  VECTOR_FOR_EACH (function, &ran->image->functions)
+    {
+      const struct map_entry *entry
+          = map_find (by_name, function->name, strlen (function->name));
+      for (struct part *part = entry ? entry->value : NULL; part;
+           part = part->next)
+        consider (part, function,
+                  code_cache_references (cache, &code, function),
+                  ran_functions_calls (ran, function->start));
+    }
+}
+
+/* Append a link from its parent to each part in GRAPH, and set the share of
+   any other link into that part to 0.  Return whether there is any part.  */
+static bool
+link_parts (const struct graph *graph, const struct ran_functions *ran,
+            struct code_cache *cache, link_list *links)
+{
+  AUTO_FREE struct part *parts = XCNEWVEC (struct part, graph->nodes.count);
+  CLEANUP (map_deinit) struct map by_name = { 0 };
+  bool has_parts = false;
+  for (size_t i = 0; i < graph->nodes.count; i++)
+    {
+      const struct function *function = graph->nodes.items[i].function;
+      size_t length = parent_name_length (function, &parts[i].is_parallel);
+      parts[i].function = length ? function : NULL;
+      has_parts |= length > 0;
+      /* The code shows better who starts a parallel body: the function that it
+         is named after may have been inlined.  */
+      if (length && !(parts[i].is_parallel && cache->functions))
+        {
+          struct map_entry *entry
+              = map_insert (&by_name, function->name, length);
+          parts[i].next = entry->value;
+          entry->value = &parts[i];
+        }
+    }
+  if (by_name.entries.count)
+    find_parents (&by_name, ran, cache);
+  if (!has_parts)
+    return false;
+
+  VECTOR_FOR_EACH (link, links)
+    {
+      const struct part *part = &parts[graph_node_at (graph, link->callee)];
+      if (part->evidence
+          || (part->function && part->is_parallel && cache->functions))
+        link->share = 0;
+    }
+  for (size_t i = 0; i < graph->nodes.count; i++)
+    if (parts[i].evidence)
+      VECTOR_PUSH (links, (struct link){ parts[i].site,
+                                         parts[i].function->start, 0, 1 });
+  return true;
+}
+
 static void
 infer_callers (struct graph *graph, struct callbacks *callbacks,
                const struct recording *recording,
@@ -107,8 +231,7 @@ link_graph (struct estimate *estimate, struct graph *graph,
   estimate->calls_without_site
       = call_sites_resolve (recording, &ran, cache, &links);
   use_links (graph, &ran, &links);
-  if (mode == STACKS_INFERRED
-      && split_functions_link (graph, &ran, cache, &links))
+  if (mode == STACKS_INFERRED && link_parts (graph, &ran, cache, &links))
     use_links (graph, &ran, &links);
   callbacks_init (callbacks, graph, &ran, recording);
   if (mode == STACKS_INFERRED)

@@ -53,6 +53,19 @@ struct graph
 
 void graph_deinit (struct graph *graph);
 
+#define NO_NODE UINT32_MAX
+
+/* Return the node of FUNCTION, which may be NULL; or NO_NODE.  */
+static inline uint32_t
+graph_node_of (const struct graph *graph, const struct function *function)
+{
+  size_t rank
+      = function ? VECTOR_RANK (&graph->nodes, start, function->start) : 0;
+  return rank && graph->nodes.items[rank - 1].function == function
+             ? (uint32_t)rank - 1
+             : NO_NODE;
+}
+
 /* ADDRESS is in one of GRAPH's nodes.  */
 static inline uint32_t
 graph_node_at (const struct graph *graph, uint64_t address)

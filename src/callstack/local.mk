@@ -31,8 +31,6 @@ libgpgmon_a_SOURCES += \
   src/callstack/profiled_range.h \
   src/callstack/proved_ranges.c \
   src/callstack/proved_ranges.h \
-  src/callstack/split_functions.c \
-  src/callstack/split_functions.h \
   src/callstack/stack_list.c \
   src/callstack/stack_list.h \
   src/callstack/stack_mode.h \

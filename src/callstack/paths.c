@@ -94,16 +94,15 @@ is_once (const struct cycle *cycle, uint64_t calls)
   return calls && (double)calls < 2 * cycle->adjacency->runs;
 }
 
-/* Return the member that starts at ADDRESS and is called once, if any.  */
+/* Return the member that FUNCTION is, if it is called once.  */
 static uint32_t
-callback_at (const struct cycle *cycle, uint64_t address)
+member_called_once (const struct cycle *cycle, const struct function *function)
 {
-  const struct graph *graph = cycle->adjacency->graph;
-  uint32_t rank = (uint32_t)VECTOR_RANK (&graph->nodes, start, address);
-  if (!rank || graph->nodes.items[rank - 1].start != address
-      || !is_once (cycle, cycle->adjacency->nodes[rank - 1].calls))
-    return NOT_MEMBER;
-  return cycle_member (cycle, rank - 1);
+  uint32_t node = graph_node_of (cycle->adjacency->graph, function);
+  return node != NO_NODE
+                 && is_once (cycle, cycle->adjacency->nodes[node].calls)
+             ? cycle_member (cycle, node)
+             : NOT_MEMBER;
 }
 
 /* Return the member whose address ENTRY's caller loads last before the call.
@@ -126,7 +125,7 @@ callback_of (const struct cycle *cycle, const struct image *image,
        member == NOT_MEMBER && i-- > 0
        && entry->site - references->items[i].site <= ARGUMENT_REACH;)
     if (references->items[i].kind == REFERENCE_ADDRESS)
-      member = callback_at (cycle, references->items[i].target->start);
+      member = member_called_once (cycle, references->items[i].target);
   return member;
 }
 

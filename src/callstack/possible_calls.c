@@ -26,15 +26,6 @@ struct explorer
   struct handlers handlers[2]; /* For signals, and for exit.  */
 };
 
-static uint32_t
-node_of (const struct graph *graph, const struct function *function)
-{
-  size_t rank = VECTOR_RANK (&graph->nodes, start, function->start);
-  return rank && graph->nodes.items[rank - 1].function == function
-             ? (uint32_t)rank - 1
-             : NO_NODE;
-}
-
 static size_t
 number_of (const struct explorer *explorer, const struct function *function)
 {
@@ -85,7 +76,7 @@ add_call (struct explorer *explorer, uint32_t from,
 {
   uint32_t *to = &explorer->vertex_of_function[number_of (explorer, function)];
   add_call_to (explorer, from, to, function,
-               *to == VERTEX_ROOT ? node_of (explorer->graph, function)
+               *to == VERTEX_ROOT ? graph_node_of (explorer->graph, function)
                                   : NO_NODE);
   return &explorer->found->vertices.items[*to];
 }
@@ -117,7 +108,7 @@ static bool
 stays_unread (struct explorer *explorer, const struct function *function)
 {
   bool is_unread = !explorer->budget && !is_outside (explorer, function)
-                   && node_of (explorer->graph, function) == NO_NODE;
+                   && graph_node_of (explorer->graph, function) == NO_NODE;
   explorer->found->has_unread_code |= is_unread;
   return is_unread;
 }
@@ -237,7 +228,7 @@ follow_branch (struct explorer *explorer, uint32_t from,
   /* mcount also drops a call while another thread is counting one.  */
   if (!is_recorded || !callbacks_is_counted (callbacks, target)
       || (callbacks->has_threads
-          && node_of (explorer->graph, target) != NO_NODE))
+          && graph_node_of (explorer->graph, target) != NO_NODE))
     add_call (explorer, from, target)->is_called_from_outside |= !is_recorded;
   return true;
 }
@@ -422,7 +413,7 @@ static void
 add_main (struct explorer *explorer, const struct function *function)
 {
   const struct graph *graph = explorer->graph;
-  uint32_t above = VERTEX_ROOT, main_node = node_of (graph, function);
+  uint32_t above = VERTEX_ROOT, main_node = graph_node_of (graph, function);
   VECTOR_FOR_EACH (edge, &graph->edges)
     if (above == VERTEX_ROOT && edge->callee == main_node && edge->calls
         && edge->caller != NODE_OUTSIDE && edge->caller != main_node

@@ -6,8 +6,6 @@
 
 #include "callstack/callbacks.h"
 
-#define NO_NODE UINT32_MAX
-
 enum
 {
   /* Above main, and above everything that has an unknown caller.  */

@@ -199,17 +199,13 @@ add_facts (const struct graph *graph, const struct callbacks *callbacks,
           |= edge->calls && function && function->kind == FUNCTION_STUB;
     }
   /* Unless it exports all, a linker exports only what a library refers to.  */
-  if (callbacks->main && !callbacks->libraries.exports_all
-      && graph->nodes.count)
+  if (callbacks->main && !callbacks->libraries.exports_all)
     VECTOR_FOR_EACH (symbol, &image->linkage.symbols)
       {
-        const struct function *function = callbacks_export (callbacks, symbol);
-        if (function && function->start >= graph->nodes.items->start)
-          {
-            uint32_t node = graph_node_at (graph, function->start);
-            facts->items[node].may_miss_calls
-                |= graph->nodes.items[node].function == function;
-          }
+        uint32_t node
+            = graph_node_of (graph, callbacks_export (callbacks, symbol));
+        if (node != NO_NODE)
+          facts->items[node].may_miss_calls = true;
       }
 }
 

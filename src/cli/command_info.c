@@ -4,6 +4,7 @@
 #include "cli/print.h"
 #include "convert/missing_data.h"
 #include "match/match.h"
+#include "match/runtime.h"
 
 /* Where the histograms differ in rate or dimension, the first one's stands. */
 static void
@@ -53,6 +54,12 @@ describe_fit (json_object *object, const struct match *match)
     {
       json_set_text (object, "evidence", strengths[match->fit.verdict]);
       json_set_address (object, "load_bias", match->fit.bias);
+      struct address_range range = recording_range (match->recording);
+      range.low -= match->fit.bias;
+      range.high -= match->fit.bias;
+      if (match->recording->range_rule == RANGE_TO_ETEXT
+          && range_misses_main (range, image))
+        json_set_text (object, "unmeasured", "main");
     }
   json_object_object_add (object, "stripped",
                           json_object_new_boolean (image->stripped));

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "convert/library_time.h"
-#include "match/runtime.h"
 #include "program/machine/mcount.h"
 
 /* Counting this many calls takes longer than a few ticks of the timer.  */
@@ -18,7 +17,7 @@ is_known_without_pg (const struct image *program)
 
 struct explanation
 why_no_samples (const struct image *program, enum range_rule rule,
-                uint64_t end, uint64_t calls)
+                struct address_range range, uint64_t calls)
 {
   if (rule == RANGE_CODE_PAGES)
     return (struct explanation){
@@ -32,11 +31,16 @@ why_no_samples (const struct image *program, enum range_rule rule,
       "Run it for longer"
     };
   if (program && runtime_was_moved (program)
-      && program->landmarks.entry >= end)
+      && program->landmarks.entry >= range.high)
     return (struct explanation){
       "the program's code was moved out of the profiled range after linking, "
       "as llvm-bolt does",
       "Link it with -no-pie, or profile it as the linker wrote it"
+    };
+  if (program && range_misses_main (range, program))
+    return (struct explanation){
+      "main lies outside the profiled range, so the time may all be there",
+      "Compile with -fno-reorder-functions, or give monstartup a wider range"
     };
   if (program && program->has_code && !program->has_libraries)
     return (struct explanation){ "the run was too short, or it only waited",

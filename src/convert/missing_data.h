@@ -4,8 +4,7 @@
 #ifndef GP_GMON_CONVERT_MISSING_DATA_H
 #define GP_GMON_CONVERT_MISSING_DATA_H
 
-#include "model/image.h"
-#include "model/recording.h"
+#include "match/runtime.h"
 
 struct explanation
 {
@@ -15,11 +14,11 @@ struct explanation
 
 /* In each of these, PROGRAM is NULL if it is not known.  */
 
-/* The writer follows RULE, and its range ends at the link-time address END.
+/* The writer follows RULE, and has this RANGE at link time.
    It counted CALLS.  */
 struct explanation why_no_samples (const struct image *program,
-                                   enum range_rule rule, uint64_t end,
-                                   uint64_t calls);
+                                   enum range_rule rule,
+                                   struct address_range range, uint64_t calls);
 
 /* The writer is a C library.  */
 struct explanation why_no_calls (const struct image *program);

@@ -4,7 +4,6 @@
 #include <time.h>
 
 #include "convert/missing_data.h"
-#include "match/runtime.h"
 #include "program/machine/mcount.h"
 
 enum
@@ -70,7 +69,9 @@ notes_add (struct notes *notes, const char *name,
                          "Convert them apart", NULL);
   notes->kind = kind;
   notes->range_rule = recording->range_rule;
-  notes->range_end = recording_range (recording).high - bias;
+  notes->range = recording_range (recording);
+  notes->range.low -= bias;
+  notes->range.high -= bias;
   notes->has_true_stacks |= recording->trace.stacks.frames.count > 0;
   if (notes->count++ == 0)
     notes->first_name = xstrdup (name);
@@ -118,8 +119,8 @@ program_of (const struct profile *profile)
 static struct explanation
 explain_no_samples (const struct notes *notes, const struct profile *profile)
 {
-  return why_no_samples (program_of (profile), notes->range_rule,
-                         notes->range_end, notes->totals.calls);
+  return why_no_samples (program_of (profile), notes->range_rule, notes->range,
+                         notes->totals.calls);
 }
 
 struct error *

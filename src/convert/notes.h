@@ -6,6 +6,7 @@
 #define GP_GMON_CONVERT_NOTES_H
 
 #include "convert/library_time.h"
+#include "match/runtime.h"
 #include "model/profile.h"
 #include "model/recording.h"
 
@@ -32,7 +33,7 @@ struct notes
   uint64_t inferred_time; /* Under callers that only the code shows.  */
   bool has_true_stacks;
   enum range_rule range_rule; /* Of the latest recording.  */
-  uint64_t range_end;         /* Likewise, at link time.  */
+  struct address_range range; /* Likewise, at link time.  */
   struct library_signs library_signs;
 
   text_list empty; /* The files that were passed over.  */

@@ -33,6 +33,14 @@ range_expected_high (const struct image *image)
 }
 
 bool
+range_misses_main (struct address_range range, const struct image *image)
+{
+  const struct function *first = image_defines (image, "main");
+  return first && range.low < range.high
+         && (first->start < range.low || first->start >= range.high);
+}
+
+bool
 range_is_section (struct address_range range, const struct image *image)
 {
   const struct section *section = image_section_at (image, range.low);

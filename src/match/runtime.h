@@ -52,6 +52,9 @@ runtime_has_names (const struct image *image)
 
 /* Each of the rest searches the whole symbol table.  */
 
+/* Whether RANGE, at link-time addresses, leaves out the program's main.  */
+bool range_misses_main (struct address_range range, const struct image *image);
+
 /* Whether it runs on an operating system's C library.  Firmware does not.  */
 bool runtime_is_hosted (const struct image *image);
 

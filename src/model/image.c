@@ -214,13 +214,13 @@ image_imports (const struct image *image, const char *name)
   return false;
 }
 
-bool
+const struct function *
 image_defines (const struct image *image, const char *name)
 {
   VECTOR_FOR_EACH (function, &image->functions)
     if (strcmp (function->name, name) == 0)
-      return true;
-  return false;
+      return function;
+  return NULL;
 }
 
 void

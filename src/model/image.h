@@ -11,6 +11,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/sort.h"
 #include "base/text.h"
 #include "model/name_cache.h"
 #include "model/target.h"
@@ -198,6 +199,19 @@ const struct section *image_section_at (const struct image *image,
 const struct function *image_function_at (const struct image *image,
                                           uint64_t address);
 
+/* Return the word of IMAGE's linkage that is at ADDRESS, or NULL.  */
+static inline struct linked_word *
+image_linked_word (const struct image *image, uint64_t address)
+{
+  struct linked_word *words = image->linkage.words.items;
+  size_t count = image->linkage.words.count;
+  if (!count || address < words[0].address
+      || address > words[count - 1].address)
+    return NULL;
+  words += VECTOR_RANK (&image->linkage.words, address, address) - 1;
+  return words->address == address ? words : NULL;
+}
+
 /* Return the span that holds ADDRESS.  A span without a function also stops
    at the edges of sections.  */
 struct span image_span_at (const struct image *image, uint64_t address);
@@ -212,7 +226,8 @@ void image_list_symbols (const struct image *image, symbol_list *symbols);
 /* Whether the image takes NAME from a library, or has a function so named.
    Each looks through a whole table.  */
 bool image_imports (const struct image *image, const char *name);
-bool image_defines (const struct image *image, const char *name);
+const struct function *image_defines (const struct image *image,
+                                      const char *name);
 
 /* Read SIZE bytes at OFFSET in the file.  */
 bool image_read (const struct image *image, uint64_t offset, void *buffer,

@@ -132,14 +132,6 @@ read_symbols (const struct object *program, struct image *image)
   return NULL;
 }
 
-static struct dynamic_symbol *
-symbol_of (const struct linkage *linkage, const struct relocation *relocation)
-{
-  return relocation->symbol < linkage->symbols.count
-             ? &linkage->symbols.items[relocation->symbol]
-             : NULL;
-}
-
 /* The global offset table.  */
 
 static const struct processor
@@ -178,8 +170,9 @@ read_words (const struct object *program, const char *name,
 /* Apply those RELOCATIONS that point into the program, or to an import.  */
 static void
 relocate (const struct processor *processor,
-          const relocation_list *relocations, struct linkage *linkage)
+          const relocation_list *relocations, struct image *image)
 {
+  struct linkage *linkage = &image->linkage;
   AUTO_VECTOR VECTOR (struct linked_word) outside_tables = { 0 };
   VECTOR_SORT (&linkage->words, address);
   VECTOR_FOR_EACH (each, relocations)
@@ -187,7 +180,10 @@ relocate (const struct processor *processor,
       bool is_ifunc = each->type == processor->irelative
                       || (processor->machine == EM_PPC64
                           && each->type == R_PPC64_JMP_IREL);
-      struct dynamic_symbol *symbol = symbol_of (linkage, each);
+      struct dynamic_symbol *symbol
+          = each->symbol < linkage->symbols.count
+                ? &linkage->symbols.items[each->symbol]
+                : NULL;
       bool is_import = symbol && symbol->is_import;
       if (!is_ifunc && !is_import && each->type != processor->relative)
         continue;
@@ -195,9 +191,8 @@ relocate (const struct processor *processor,
       struct linked_word changed
           = { each->address, has_addend ? each->addend : 0, is_ifunc,
               is_import ? symbol : NULL };
-      size_t rank = VECTOR_RANK (&linkage->words, address, each->address);
-      struct linked_word *word = rank ? &linkage->words.items[rank - 1] : NULL;
-      if (word && word->address == each->address)
+      struct linked_word *word = image_linked_word (image, each->address);
+      if (word)
         {
           changed.value = has_addend ? each->addend : word->value;
           *word = changed;
@@ -230,7 +225,7 @@ count_needless_relocations (const struct object *program, uint64_t *count)
 
 static struct error *
 read_tables (const struct object *program, const struct processor *processor,
-             struct linkage *linkage)
+             struct image *image)
 {
   static const char *const tables[] = { ".got", ".got.plt", ".toc", ".opd" };
   static const char *const sections[]
@@ -240,12 +235,12 @@ read_tables (const struct object *program, const struct processor *processor,
   uint64_t needless = 0;
   struct error *err = count_needless_relocations (program, &needless);
   for (size_t i = 0; !err && i < ARRAY_SIZE (tables); i++)
-    err = read_words (program, tables[i], linkage);
+    err = read_words (program, tables[i], &image->linkage);
   for (size_t i = 0; !err && i < ARRAY_SIZE (sections); i++)
     err = read_relocations (program, sections[i],
                             has_suffix (sections[i], ".dyn") ? needless : 0,
                             &relocations);
-  relocate (processor, &relocations, linkage);
+  relocate (processor, &relocations, image);
   return err;
 }
 
@@ -272,7 +267,7 @@ linkage_read (const struct object *program, struct image *image)
             = global_pointer (program, processors[i].pointer_offset);
         linkage->processor_flags = program->elf_header.e_flags;
         struct error *err = read_symbols (program, image);
-        return err ? err : read_tables (program, &processors[i], linkage);
+        return err ? err : read_tables (program, &processors[i], image);
       }
   return NULL;
 }
@@ -283,52 +278,19 @@ struct stub_reader
 {
   const struct object *program;
   struct image *image;
-  relocation_list slots; /* The words that the stubs jump through.  */
-  label_list resolvers;
+  label_list resolvers; /* Of IFUNCs, among other labels.  */
 };
 
-static void
-stub_reader_deinit (struct stub_reader *reader)
-{
-  free (reader->slots.items);
-  free (reader->resolvers.items);
-}
-
-static struct error *
-read_names (struct stub_reader *reader, const label_list *labels)
-{
-  bool has_addends = reader->image->target.machine == EM_X86_64;
-  struct error *err = read_relocations (reader->program,
-                                        has_addends ? ".rela.plt" : ".rel.plt",
-                                        0, &reader->slots);
-  if (err || !reader->slots.count)
-    return err;
-  VECTOR_SORT (&reader->slots, address);
-  VECTOR_FOR_EACH (label, labels)
-    if (label->rank == LABEL_FUNCTION)
-      VECTOR_PUSH (&reader->resolvers, *label);
-  labels_merge (&reader->resolvers);
-  return NULL;
-}
-
-/* Without a symbol, the addend is the resolver of an IFUNC.  */
 static const char *
-target_of (const struct stub_reader *reader, const struct relocation *slot)
+stub_name (const struct stub_reader *reader, uint64_t slot)
 {
-  const struct dynamic_symbol *symbol
-      = symbol_of (&reader->image->linkage, slot);
+  const struct linked_word *word = image_linked_word (reader->image, slot);
   const struct label *resolver
-      = slot->symbol ? NULL : labels_find (&reader->resolvers, slot->addend);
-  return resolver ? resolver->name : symbol ? symbol->name : "";
-}
-
-static const char *
-stub_name (const struct stub_reader *reader, uint64_t slot_address)
-{
-  size_t rank = VECTOR_RANK (&reader->slots, address, slot_address);
-  const struct relocation *slot = rank ? &reader->slots.items[rank - 1] : NULL;
-  const char *name
-      = slot && slot->address == slot_address ? target_of (reader, slot) : "";
+      = word && word->is_ifunc ? labels_find (&reader->resolvers, word->value)
+                               : NULL;
+  const char *name = resolver               ? resolver->name
+                     : word && word->import ? word->import->name
+                                            : "";
   return *name && strnlen (name, NAME_LIMIT) < NAME_LIMIT
              ? names_join (reader->image, name, "@plt")
              : UNNAMED_STUB;
@@ -374,7 +336,7 @@ add_stubs (const struct stub_reader *reader, const asection *section,
       = { section->vma, section->size, UNNAMED_STUB, 0, LABEL_STUB };
   CLEANUP (contents_deinit) struct cursor code = { 0 };
   struct error *err
-      = reader->slots.count
+      = target_is_x86 (&reader->image->target)
             ? object_read_section (reader->program, section->name, &code)
             : NULL;
   VECTOR_PUSH (labels, label);
@@ -385,7 +347,9 @@ add_stubs (const struct stub_reader *reader, const asection *section,
         continue;
       label.address = section->vma + code.offset;
       label.size = cursor_left (&code);
-      label.name = stub_name (reader, slot);
+      label.name = strcmp (section->name, ".plt.got")
+                       ? stub_name (reader, slot)
+                       : UNNAMED_STUB;
       if (code.offset)
         VECTOR_PUSH (labels, label);
       else
@@ -400,15 +364,18 @@ plt_read_labels (const struct object *program, struct image *image,
 {
   static const char *const names[]
       = { ".plt", ".plt.sec", ".plt.got", ".iplt", ".glink", ".MIPS.stubs" };
-  CLEANUP (stub_reader_deinit)
   struct stub_reader reader = { .program = program, .image = image };
-  struct error *err
-      = target_is_x86 (&image->target) ? read_names (&reader, labels) : NULL;
+  VECTOR_FOR_EACH (label, labels)
+    if (label->rank == LABEL_FUNCTION)
+      VECTOR_PUSH (&reader.resolvers, *label);
+  labels_merge (&reader.resolvers);
+  struct error *err = NULL;
   for (size_t i = 0; !err && i < ARRAY_SIZE (names); i++)
     {
       asection *section = object_section (program, names[i]);
       if (section && section->flags & SEC_CODE && section->size)
         err = add_stubs (&reader, section, labels);
     }
+  free (reader.resolvers.items);
   return err;
 }

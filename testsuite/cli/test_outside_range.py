@@ -92,6 +92,13 @@ class OldGlibc(OutsideCase):
                 viewer.header(experiment), "`main`. Its self time is unknown"
             )
 
+    def test_main_has_all_the_time(self):
+        args = self.program(text="int main (void) { return 0; }", sampled=[])
+        self.refuse("no samples.*main lies outside.*-fno-reorder-functions", *args)
+        self.assertRegex(
+            self.gp_gmon("--info", *args[::-1]).stdout, "unmeasured: +main"
+        )
+
     def test_the_cure_works(self):
         rows = self.table(*self.program("-fno-reorder-functions"))
         self.assertEqual(self.warnings, "")

@@ -46,19 +46,6 @@ scan_init (struct scan *scan, struct code_reader *code, uint64_t start,
   code_select (code, start, end);
 }
 
-static const struct linked_word *
-linked_word_at (const struct image *image, uint64_t address)
-{
-  const struct linked_word *words = image->linkage.words.items;
-  size_t count = image->linkage.words.count;
-  if (!count || address < words[0].address
-      || address > words[count - 1].address)
-    return NULL;
-  const struct linked_word *word
-      = &words[VECTOR_RANK (&image->linkage.words, address, address) - 1];
-  return word->address == address ? word : NULL;
-}
-
 /* The GOT's words stand for themselves, so that an IFUNC's can be seen.  Other
    words are known only if they lie among the code, as on ARM.  */
 static uint64_t
@@ -74,7 +61,7 @@ take_step (struct scan *scan, struct address_step step)
     value = address &= UINT32_MAX;
   if (step.kind == STEP_LOAD && address)
     {
-      const struct linked_word *word = linked_word_at (image, address);
+      const struct linked_word *word = image_linked_word (image, address);
       value = word ? word->value : code_word_at (scan->code, address);
       address = word ? address : value;
     }
@@ -150,7 +137,8 @@ function_of (const struct image *image, struct mention mention, bool *is_ifunc)
   *is_ifunc = false;
   for (int i = 0; i < 2; i++)
     {
-      const struct linked_word *word = linked_word_at (image, mention.address);
+      const struct linked_word *word
+          = image_linked_word (image, mention.address);
       if (!word)
         break;
       *is_ifunc |= word->is_ifunc;
@@ -204,7 +192,7 @@ references_find_slots (struct code_reader *code, const struct function *stub,
   for (struct mention mention; scan_next (&scan, &mention);)
     {
       struct stub_slot slot
-          = { mention.site, linked_word_at (code->image, mention.address) };
+          = { mention.site, image_linked_word (code->image, mention.address) };
       if (slot.word)
         VECTOR_PUSH (&slots->stubs, slot);
     }
@@ -216,7 +204,7 @@ static const struct linked_word *
 word_behind (const struct image *image, const struct slots *slots,
              const struct function *target, uint64_t address)
 {
-  const struct linked_word *word = linked_word_at (image, address);
+  const struct linked_word *word = image_linked_word (image, address);
   if (word || !target || target->kind != FUNCTION_STUB)
     return word;
   size_t next = VECTOR_RANK (&slots->stubs, site, address - 1);
@@ -296,5 +284,6 @@ reference_leaves_image (const struct reference *reference,
 {
   return reference->target
              ? reference->target->kind == FUNCTION_STUB
-             : reference->import || linked_word_at (image, reference->operand);
+             : reference->import
+                   || image_linked_word (image, reference->operand);
 }
