@@ -1,8 +1,8 @@
 /* An image that is made of names alone, with no file or code.  It stands for a
    report's functions, ranges of functions, or inlined functions.  */
 
-#ifndef GP_GMON_CONVERT_NAME_IMAGE_H
-#define GP_GMON_CONVERT_NAME_IMAGE_H
+#ifndef GP_GMON_MODEL_NAME_IMAGE_H
+#define GP_GMON_MODEL_NAME_IMAGE_H
 
 #include "model/image.h"
 #include "model/report.h"

@@ -146,10 +146,9 @@ load (struct cached_program *cached, const char *path,
 }
 
 static struct error *
-get (struct image_cache *cache, const char *path, const char *symbols_path,
+get (struct cached_program *cached, const char *path, const char *symbols_path,
      const char *name, struct image **image)
 {
-  struct cached_program *cached = hold (cache, path ? path : symbols_path);
   *image = &cached->program.image;
   image_lock (*image);
   if (!cached->is_read)
@@ -168,7 +167,8 @@ struct error *
 image_cache_get (struct image_cache *cache, const char *path,
                  const char *symbols_path, struct image **image)
 {
-  return error_advise (get (cache, path, symbols_path, NULL, image),
+  struct cached_program *cached = hold (cache, path ? path : symbols_path);
+  return error_advise (get (cached, path, symbols_path, NULL, image),
                        "Give the program as its linker wrote it, or a listing "
                        "of it from nm -S with --symbols",
                        NULL);
@@ -187,5 +187,6 @@ struct error *
 image_cache_get_copy (struct image_cache *cache, const char *file,
                       const char *name, struct image **image)
 {
-  return error_name_copy (get (cache, file, NULL, name, image), file, name);
+  return error_name_copy (get (hold (cache, file), file, NULL, name, image),
+                          file, name);
 }

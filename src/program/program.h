@@ -66,6 +66,7 @@ void program_deinit (struct program *program);
 /* Return IMAGE's decoded code, or NULL if it cannot be decoded.  */
 struct code_cache *program_code (const struct image *image);
 
+/* Return the table that all of IMAGE's profiles share.  */
 struct passed_checks program_checks (const struct image *image);
 
 /* Return image_hash_code for IMAGE, reading its code only once.  */

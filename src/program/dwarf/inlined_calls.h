@@ -8,7 +8,7 @@
 
 struct call_reader
 {
-  struct line_reader lines;
+  struct line_programs lines;
   struct arena *results; /* Owns the paths, the calls and their callees.  */
   bool reads_names;
   struct scope_cache scopes;

@@ -164,16 +164,19 @@ static void
 read_list (struct header *header, file_list *list)
 {
   struct cursor *in = &header->in;
-  uint64_t layout[2 * UINT8_MAX];
-  size_t size = 2 * (size_t)cursor_u8 (in);
+  uint64_t types[UINT8_MAX], forms[UINT8_MAX];
+  size_t size = cursor_u8 (in);
   for (size_t i = 0; i < size; i++)
-    layout[i] = cursor_uleb128 (in);
+    {
+      types[i] = cursor_uleb128 (in);
+      forms[i] = cursor_uleb128 (in);
+    }
   for (uint64_t left = cursor_uleb128 (in); size && left && !in->overrun;
        left--)
     {
       struct listed_file entry = { 0 };
-      for (size_t i = 0; i < size; i += 2)
-        read_field (header, layout[i], layout[i + 1], &entry);
+      for (size_t i = 0; i < size; i++)
+        read_field (header, types[i], forms[i], &entry);
       VECTOR_PUSH (list, entry);
     }
 }
@@ -243,7 +246,7 @@ table_offset (Dwarf_Die *unit)
 }
 
 struct line_program *
-line_program_of (struct line_reader *reader, Dwarf_Die *unit)
+line_program_of (struct line_programs *reader, Dwarf_Die *unit)
 {
   struct dwarf_file *file = reader->file;
   Dwarf *dwarf = dwarf_cu_getdwarf (unit->cu);

@@ -11,7 +11,7 @@
 #define NO_FILE UINT32_MAX
 
 /* The line tables of one program.  */
-struct line_reader
+struct line_programs
 {
   struct dwarf_file *file;
   struct map *paths;   /* Numbers the files of all units.  */
@@ -34,7 +34,7 @@ struct line_program
 
 /* Return UNIT's program, which is empty if it has no table.  It lives until
    the file is closed.  */
-struct line_program *line_program_of (struct line_reader *reader,
+struct line_program *line_program_of (struct line_programs *reader,
                                       Dwarf_Die *unit);
 
 /* Return a row without an address for LINE of PROGRAM's file INDEX.  */
