@@ -4,13 +4,16 @@ import collections
 import dataclasses
 import json
 import random
+import re
 import shutil
 import signal
 import subprocess
 import tarfile
 
 from lib import gmon, programs
+from lib.browser import data_of
 from lib.case import SANITIZED, Case, slow, tree
+from test_overview import rows_of
 
 PAGE = "gp-gmon.html"
 PLACES = "gmon.out", "a/gmon.out", "a/gmon.out.~1~", "b.er/run.gmon"
@@ -131,6 +134,16 @@ class History:
         self.case.assertNotIn('"converted"', self.batch().stdout, self.steps)
         self.case.assertTrue(self.seen == before, self.steps)
 
+    def check_the_overview(self):
+        """No run is missing, and no run of one path shows twice."""
+        self.options.add("--html=runs.html")
+        self.finish()
+        pattern = r"(?s)source (.*?)\n.*\ncontent (\w+)"
+        runs = {re.match(pattern, o.read_text()).groups() for o in self.experiments()}
+        rows = [r for r in rows_of(data_of(self.home / "runs.html")) if "total" in r]
+        contents = {content for _, content in runs}
+        self.case.assertTrue(len(contents) <= len(rows) <= len(runs), self.steps)
+
     def play(self, length):
         changes = [self.run] * 5 + [self.change_an_option, self.restore] * 2
         changes += self.crash, self.pack, self.rebuild, self.rename_a_function
@@ -140,7 +153,7 @@ class History:
             for step in *self.draw.sample(changes, 2), batch:
                 self.steps.append(step.__name__)
                 step()
-        self.finish()
+        self.check_the_overview()
         shutil.rmtree(self.home)
 
 

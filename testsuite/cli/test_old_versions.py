@@ -5,7 +5,9 @@ import shutil
 import subprocess
 
 from lib import gmon, programs
+from lib.browser import data_of
 from lib.case import DATA, Case, tree
+from test_overview import rows_of
 
 NATIVE = "in/native/prog", "in/native/gmon.out"
 
@@ -93,10 +95,12 @@ class EachVersion:
         self.exe.unlink()
         (self.dir / "in/windows/prog.exe").unlink()
         old, names = self.experiments(), self.results("--html", "runs.html")
-        page = (self.dir / "runs.html").read_text().replace("\\/", "/")
+        rows = rows_of(data_of(self.dir / "runs.html"))
+        shown = [
+            row["name"].split("/")[-2] for row in rows if "/in/" in "/" + row["name"]
+        ]
         self.assertLessEqual({"native", "windows"}, set(names))
-        for name in names:
-            self.assertIn(f"{name}/gmon.out", page)
+        self.assertCountEqual(shown, names)
         self.assertEqual(self.experiments(), old)
 
 
