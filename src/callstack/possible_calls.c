@@ -2,7 +2,8 @@
 
 struct handlers
 {
-  bool are_installed, are_named;
+  const reference_list *installer; /* The latest one's code, or NULL.  */
+  bool are_named;
 };
 
 struct explorer
@@ -155,7 +156,9 @@ install_handlers (struct explorer *explorer, uint32_t above,
                   const reference_list *references)
 {
   struct handlers *handlers = &explorer->handlers[above == VERTEX_EXIT];
-  handlers->are_installed = true;
+  if (handlers->installer == references)
+    return;
+  handlers->installer = references;
   VECTOR_FOR_EACH (reference, references)
     if (reference_is_address (reference))
       {
@@ -198,6 +201,29 @@ follow_address (struct explorer *explorer, const struct reference *reference)
     add_call (explorer, VERTEX_UNKNOWN, reference->target);
 }
 
+/* FROM is outside the range and calls FUNCTION.  Its tail calls keep that
+   return address, so they leave no arc either.  */
+static void
+follow_from_outside (struct explorer *explorer, uint32_t from,
+                     const struct function *function)
+{
+  AUTO_VECTOR VECTOR (const struct function *) callees = { 0 };
+  VECTOR_PUSH (&callees, function);
+  while (callees.count)
+    {
+      function = callees.items[--callees.count];
+      struct vertex *callee = add_call (explorer, from, function);
+      if (callee->outside_caller == from)
+        continue;
+      callee->outside_caller = from;
+      const reference_list *references
+          = callbacks_references (explorer->callbacks, function);
+      VECTOR_FOR_EACH (jump, references)
+        if (jump->kind == REFERENCE_JUMP && jump->target)
+          VECTOR_PUSH (&callees, jump->target);
+    }
+}
+
 /* Add the call that BRANCH makes, if it may have left no arc.  Return false if
    it cannot be followed.  */
 static bool
@@ -223,13 +249,15 @@ follow_branch (struct explorer *explorer, uint32_t from,
           |= !is_recorded && branch->kind == REFERENCE_CALL;
       return false;
     }
-  if (stays_unread (explorer, target))
+  if (!is_recorded)
+    follow_from_outside (explorer, from, target);
+  else if (stays_unread (explorer, target))
     return target->kind == FUNCTION_STUB;
   /* mcount also drops a call while another thread is counting one.  */
-  if (!is_recorded || !callbacks_is_counted (callbacks, target)
-      || (callbacks->has_threads
-          && graph_node_of (explorer->graph, target) != NO_NODE))
-    add_call (explorer, from, target)->is_called_from_outside |= !is_recorded;
+  else if (!callbacks_is_counted (callbacks, target)
+           || (callbacks->has_threads
+               && graph_node_of (explorer->graph, target) != NO_NODE))
+    add_call (explorer, from, target);
   return true;
 }
 
@@ -447,8 +475,7 @@ explore_all (struct explorer *explorer)
   /* Where a program names some handlers, its other calls restore the default.
    */
   for (size_t i = 0; i < ARRAY_SIZE (explorer->handlers); i++)
-    if (explorer->handlers[i].are_installed
-        && !explorer->handlers[i].are_named)
+    if (explorer->handlers[i].installer && !explorer->handlers[i].are_named)
       add_call_to_library (explorer, i ? VERTEX_EXIT : VERTEX_ROOT);
   explore (explorer);
   if (found->has_unread_code)
@@ -476,9 +503,9 @@ possible_calls_init (struct possible_calls *possible,
   free (explorer.exposed.items);
   VECTOR_FOR_EACH (vertex, &possible->vertices)
     {
-      vertex->is_called_from_outside
-          |= explorer.has_pointer_outside && vertex->function
-             && is_exposed[number_of (&explorer, vertex->function)];
+      if (explorer.has_pointer_outside && vertex->function
+          && is_exposed[number_of (&explorer, vertex->function)])
+        vertex->outside_caller = VERTEX_UNKNOWN;
       VECTOR_PUSH (&possible->graph.nodes, (struct span){ 0 });
     }
 }

@@ -25,9 +25,9 @@ struct vertex
 {
   const struct function *function;
   uint32_t node;
-  uint32_t first_caller; /* It has a lower number.  */
+  uint32_t first_caller;   /* It has a lower number.  */
+  uint32_t outside_caller; /* One outside the profiled range, or 0.  */
   bool is_counted, has_callees;
-  bool is_called_from_outside; /* By code outside the profiled range.  */
 };
 
 struct possible_calls

@@ -240,7 +240,7 @@ narrow (struct proved_ranges *ranges, const struct possible_calls *possible,
       bool is_node = vertex->node != NO_NODE;
       if (!is_node
           && !(one_of_many && vertex->function
-               && (all[i].reached || vertex->is_called_from_outside)))
+               && (all[i].reached || vertex->outside_caller)))
         continue;
       if (!is_node)
         VECTOR_PUSH (&ranges->facts, (struct function_facts){
@@ -251,7 +251,7 @@ narrow (struct proved_ranges *ranges, const struct possible_calls *possible,
       facts->inclusive_min = all[i].dominated;
       facts->inclusive_max = all[i].reached;
       facts->is_startup = i < possible->startup_end;
-      facts->may_miss_calls |= vertex->is_called_from_outside;
+      facts->may_miss_calls |= vertex->outside_caller != 0;
     }
 }
 

@@ -92,6 +92,18 @@ class OldGlibc(OutsideCase):
                 viewer.header(experiment), "`main`. Its self time is unknown"
             )
 
+    def test_a_tail_call_keeps_the_return_address_outside(self):
+        text = """volatile int sink;
+            void last (void) { sink++; }
+            void wrapper (void) { last (); }
+            void check (void) { last (); sink++; }
+            int main (void) { check (); wrapper (); return sink++ < 0; }"""
+        rows = self.table(*self.program(text=text, sampled=["last"]))
+        self.assertEqual(
+            (rows["last"]["calls"], rows["check"]["inclusive_min"]), (1, 0)
+        )
+        self.assertTrue(rows["last"]["uncounted_calls"])
+
     def test_main_has_all_the_time(self):
         args = self.program(text="int main (void) { return 0; }", sampled=[])
         self.refuse("no samples.*main lies outside.*-fno-reorder-functions", *args)
