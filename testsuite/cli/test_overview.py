@@ -7,6 +7,7 @@ import shutil
 import subprocess
 from urllib.parse import unquote_to_bytes
 
+from lib import programs
 from lib.browser import ENTER, ESCAPE, data_of, needs_browser, pages
 from lib.case import DATA, GP_GMON, tree
 from lib.page_case import CALLS, DAY, HOSTILE, PageCase, number, table
@@ -252,7 +253,38 @@ class Series(OverviewCase):
         self.assertEqual(mark, "shifted between functions")
 
     def test_a_clone_is_the_same_function(self):
-        self.assertIsNone(self.judge_two_nights({"f": 900}, {"f.isra.0": 900}))
+        mark = self.judge_two_nights({"f": 900}, {"f.isra.0": 900})
+        self.assertEqual(mark, "within noise")
+
+    def test_too_few_samples_are_not_called_steady(self):
+        self.assertEqual(self.judge_two_nights({"a": 1}, {"a": 4}), "too few samples")
+        self.assertRegex(self.lines[1], "^1 run had too few samples")
+
+    def test_work_that_left_a_library_is_not_called_slower(self):
+        for day, call, samples in (10, "puts (v[0])", 20), (11, "c", 900):
+            folder = self.dir / f"in/2025-03-{day}"
+            source = (
+                f"#include <stdio.h>\nint main (int c, char **v) {{ return {call}; }}"
+            )
+            self.write(folder / "app.c", source)
+            self.run_tool("gcc", "-pg", "-o", folder / "app", folder / "app.c")
+            symbols = programs.symbols(folder / "app")
+            profile = symbols.empty_profile()
+            profile.sample(symbols.address["main"] + 8, samples)
+            self.write(folder / "gmon.out", profile.encode())
+        marks = marks_of(self.overview("in"))
+        self.assertEqual(marks, {"in/2025-03-11/gmon.out": "unknown"})
+        self.assertRegex(self.lines[1], r"cannot tell \(.* library calls .* main")
+
+    def test_a_run_whose_table_is_damaged_is_passed_over(self):
+        self.steady("2025-03-{day}/n{n}.gmon", range(10, 13))
+        self.overview("in")
+        os.truncate(self.dir / "out/in/2025-03-11/n100.gmon.er/gp-gmon.table.json", 99)
+        data = self.overview("--files-from", os.devnull)
+        self.assertEqual(
+            [r.get("previous") for r in runs_of(data)[:3]], [None, None, 0]
+        )
+        self.assertRegex(self.lines[1], "^1 run was not compared: .* damaged")
 
 
 class OldTrees(OverviewCase):
@@ -390,15 +422,15 @@ class Overview(OverviewCase):
         self.write("in/x/2025-03-12/gmon.out", b"gmon")
         self.overview("in", status=1)
         for page in pages(self, self.dir / "all.html"):
-            programs = [f"{name}/*/a.out" for name in "wxyz"]
-            self.assertEqual(page.texts("option")[1:], programs)
-            page.click("option", programs[1])
+            names = [f"{name}/*/a.out" for name in "wxyz"]
+            self.assertEqual(page.texts("option")[1:], names)
+            page.click("option", names[1])
             page.reload()
-            names = [f"in/x/2025-03-{day}/gmon.out" for day in (12, 11, 10)]
-            self.assertEqual([row[0][0] for row in page.rows("#runs")], names)
+            paths = [f"in/x/2025-03-{day}/gmon.out" for day in (12, 11, 10)]
+            self.assertEqual([row[0][0] for row in page.rows("#runs")], paths)
             page.click("#show button", "Failed")
-            self.assertEqual([row[0][0] for row in page.rows("#runs")], names[:1])
-            page.click("option", programs[0])
+            self.assertEqual([row[0][0] for row in page.rows("#runs")], paths[:1])
+            page.click("option", names[0])
             self.assertEqual(page.rows("#runs"), [])
 
     @needs_browser

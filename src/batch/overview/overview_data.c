@@ -48,6 +48,7 @@ struct writer
   json_object *rows; /* Those of that series.  */
   text_list changes;
   size_t counts[OBSTACLE_COUNT];
+  size_t untested; /* Compared, but with too few samples.  */
 };
 
 /* The page has whole microseconds, or events.  */
@@ -144,6 +145,10 @@ add_comparison (struct writer *writer, const struct run *run,
   json_set_count (row, "runsBefore", comparison->total.before.runs);
   json_set_count (row, "runsAfter", comparison->total.after.runs);
   json_set_text (row, "verdict", outcome->verdict.text);
+  bool is_tested = change_is_testable (&comparison->total);
+  writer->untested += !is_tested;
+  json_set_text (row, "headline",
+                 is_tested ? "within noise" : "too few samples");
   number_list *list = json_new_numbers (row, "figures");
   add_change (&run->table, 0, &comparison->total, list);
   VECTOR_FOR_EACH (function, &comparison->functions)
@@ -202,6 +207,11 @@ add_summary (const struct writer *writer, json_object *data, text_list *lines)
                      writer->counts[i],
                      writer->counts[i] > 1 ? "s were" : " was",
                      obstacles[i].cause, obstacles[i].advice);
+  if (writer->untested)
+    text_list_add (
+        &notes,
+        "%zu run%s had too few samples to show a change. Profile longer runs.",
+        writer->untested, plural (writer->untested));
   json_set_count (data, "compared", compared);
   json_set_texts (data, "notes", &notes);
   if (writer->changes.count)

@@ -93,7 +93,8 @@ function chart(series, current) {
   return made;
 }
 
-const headline = (run) => element('b', { className: run.trend }, run.headline);
+const headline = ({ trend = '', headline: text }) =>
+  element('b', { className: trend }, text);
 const latestOf = ({ compared }) => compared[compared.length - 1];
 
 function seriesRow(series) {
@@ -127,7 +128,7 @@ function changeCell(run) {
   if (run.obstacle) return cell(dim(`not compared: ${run.obstacle}`));
   if (!run.figures) return cell(dim('first of its series'));
   const changed = figuresOf(run, data).slice(1).filter((each) => each.changed);
-  return cell(run.trend ? headline(run) : dim('within noise'),
+  return cell(run.trend ? headline(run) : dim(run.headline),
     run.runsAfter > 1 && ` over ${run.runsAfter} runs`,
     viewLink({ run: run.name }, { className: 'against' }, 'against ' +
       nameRuns(shortName(run.previous), run.runsBefore, 'earlier')),
@@ -224,8 +225,7 @@ function showSides(run) {
     nameRuns('', count, direction));
   refill(byId('sides'), [
     viewLink({ ...COMPARISON_VIEW, run: '' }, { id: 'back' }, '← All runs'),
-    element('h2', {}, `${run.name}: `,
-      run.trend ? headline(run) : 'within noise'),
+    element('h2', {}, `${run.name}: `, headline(run)),
     chart(run.series, run),
     side('Before', total.before, run.runsBefore, run.previous, 'earlier'),
     side('After', total.after, run.runsAfter, run, 'later'),
