@@ -10,7 +10,7 @@ import subprocess
 import unittest
 
 from lib import faults, programs
-from lib.case import GP_GMON, SANITIZED, STATIC, Case, slow, tree
+from lib.case import GP_GMON, SANITIZED, Case, slow, tree
 from lib.faults import needs_strace
 
 
