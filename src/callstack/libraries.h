@@ -25,7 +25,7 @@ struct receiver
 {
   const char *pattern;
   enum callback_time time;
-  uint64_t calls; /* How often it typically calls what it is handed.  */
+  unsigned calls; /* How often it typically calls what it is handed.  */
   bool is_local;  /* It keeps no pointer to that.  */
   bool is_parallel;
 };

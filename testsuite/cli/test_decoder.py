@@ -81,12 +81,13 @@ class Decoder(Case):
     def test_apx(self):
         folder = self.new_binutils()
         sizes = [("b", "b"), ("w", "w"), ("l", "d"), ("q", "")]
-        forms = """mov{s} $99,{r}; add{s} {r},8(%r17,%r18); add{s} $99,{r}; test{s} $99,{r}
-            add{s} $99,{r},{r}; {{nf}} xor{s} $99,999(%r20); not{s} {r},{r}; shl{s} $3,{r},{r}
-            sar{s} %cl,{r},{r}; ccmpe{s} {{dfv=of}} $99,{r}; ctestne{s} {{dfv=}} $99,(%rax)
-            {{nf}} neg{s} {r}; inc{s} {r},{r}; adc{s} {r},{r},{r}; mov{s} f(%rip),{r}"""
-        wide = """add{s} $999,{r},{r}; ccmpl{s} {{dfv=}} $999,(%r16); imul{s} $999,{r},{r}
-            {{nf}} imul{s} $999,{r},{r}; {{nf}} imul{s} $9,{r},{r}; cmovl {r},{r},{r}
+        forms = """mov{s} $99,{r}; add{s} {r},8(%r17,%r18); add{s} $99,{r}
+            test{s} $99,{r}; add{s} $99,{r},{r}; {{nf}} xor{s} $99,999(%r20)
+            not{s} {r},{r}; shl{s} $3,{r},{r}; sar{s} %cl,{r},{r}; {{nf}} neg{s} {r}
+            ccmpe{s} {{dfv=of}} $99,{r}; ctestne{s} {{dfv=}} $99,(%rax)
+            inc{s} {r},{r}; adc{s} {r},{r},{r}; mov{s} f(%rip),{r}"""
+        wide = """add{s} $999,{r},{r}; ccmpl{s} {{dfv=}} $999,(%r16); cmovl {r},{r},{r}
+            imul{s} $999,{r},{r}; {{nf}} imul{s} $999,{r},{r}; {{nf}} imul{s} $9,{r},{r}
             shld $3,{r},{r},{r}; shrd $3,{r},{r},{r}; bt{s} $3,{r}; movzbl (%r19),%r20d
             cfcmovne (%r16),{r}; popcnt {r},{r}; and{s} $999,{r}"""
         lines = [forms.format(s=s, r=f"%r21{r}") for s, r in sizes]

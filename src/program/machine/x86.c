@@ -146,7 +146,8 @@ take_opcode (struct parse *parse)
     {
       /* Its third byte stands for REX.W and for the operand size prefix.  */
       parse->wide = parse->at[2] & 0x80;
-      parse->short_operand = (parse->at[2] & 3) == 1 && (second & 7) == MAP_PROMOTED;
+      parse->short_operand
+          = (parse->at[2] & 3) == 1 && (second & 7) == MAP_PROMOTED;
       take_mapped_opcode (parse, second & 7, 4);
     }
   else if (first == REX2 && parse->long_mode)
@@ -171,7 +172,8 @@ form_of (const struct parse *parse)
     case MAP_XOP_BYTE:
       return 'B';
     case MAP_PROMOTED:
-      return promoted_forms[parse->opcode] ? promoted_forms[parse->opcode] : 'm';
+      return promoted_forms[parse->opcode] ? promoted_forms[parse->opcode]
+                                           : 'm';
     case MAP_MSR_WORD:
     case MAP_XOP_WORD:
       return 'Z';
