@@ -150,10 +150,6 @@ class Walk(RuleCase):
                 if now[0] == seen[-1][0]:
                     self.assertEqual(now, seen[-1], where)
                     continue
-                # The letters of a word are one step.
-                if len(done) > 1 and done[-1][0] == "INPUT" and typed(seen[-1], now):
-                    seen.append(now)
-                    continue
                 page.travel(-1)
                 self.assertEqual(self.look(page), seen[-1], f"Back {where}")
                 page.travel(1)
@@ -225,12 +221,6 @@ class Walk(RuleCase):
         self.write("in/bad.gmon", b"gmon")
         self.gp_gmon("--batch", "out", "--html", "all.html", "in", status=1)
         self.walk(self.dir / "all.html", DESKTOP, PHONE, "light", decimals=3)
-
-
-def typed(before, after):
-    """Whether a search went on from BEFORE to AFTER, rather than began."""
-    old, new = (parse_qs(view) for view, _ in (before, after))
-    return any(key in old and old[key] != new.get(key) for key in ("search", "find"))
 
 
 @needs_browser

@@ -68,10 +68,10 @@ export const address = {
     this.dependencies.set(field, others);
   },
 
-  enter(view) {
+  enter(view, group) {
     const old = this.view;
     const hasChanged = (...names) => !old || differ(old, view, names);
-    this.view = view;
+    Object.assign(this, { view, group });
     keepingFocus(() => {
       this.show(view, hasChanged);
       for (const show of this.watchers.values()) show(view, hasChanged);
@@ -92,11 +92,11 @@ export const address = {
 
   /* Take a step, which Back undoes.  Steps of one GROUP that follow each other,
      such as the letters of a word, are undone together.  */
-  push(changes, group = null) {
+  push(changes, group) {
     const link = this.link(changes);
     if (link === this.link({})) return;
-    const method = group && history.state === group ? 'replace' : 'push';
-    history[`${method}State`](group, '', link);
-    this.enter(this.viewWith(changes));
+    const method = group && group === this.group ? 'replaceState' : 'pushState';
+    history[method](null, '', link);
+    this.enter(this.viewWith(changes), group);
   },
 };

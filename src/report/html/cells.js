@@ -1,11 +1,20 @@
 /* The cells that tables of functions share.  */
 
 import { barCell, element, nameBox } from '#common';
-import { formatFigure, formatPercent, isKnown, valueOf } from '#format';
+import { estimate, formatFigure, formatPercent, isKnown,
+  valueOf } from '#format';
 
-export const SHARE_COLUMN = { className: 'number', width: 132 };
-export const COUNT_COLUMN = { className: 'number', width: 100 };
-export const NARROW_COLUMN = { className: 'number', width: 76 };
+const [DIGIT_WIDTH, PADDING, PERCENT_WIDTH] = [7.6, 20, 48];
+
+const widthOf = (text) => Math.ceil(PADDING + DIGIT_WIDTH * text.length);
+
+/* A column with room for its title, and for values up to LARGEST.  */
+export const numberColumn = (title, largest, unit, hasPercent = false) => ({
+  title,
+  className: 'number',
+  width: Math.max(widthOf(`${title}↓`), PERCENT_WIDTH * hasPercent +
+    widthOf(formatFigure(estimate(largest), unit))),
+});
 
 export const tag = (text) => element('span', { className: 'tag' }, text);
 

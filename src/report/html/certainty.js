@@ -134,7 +134,7 @@ export class Certainty {
   }
 
   /* Whether all that runs below TOP runs only there.  For calls, a function
-     that makes none may run elsewhere too, since each call to it is counted.  */
+     that makes none may run elsewhere too, since its calls are recorded.  */
   ownsCallees(top) {
     const below = reach([top], this.callees);
     return [...below].every((fn) => fn === top ||

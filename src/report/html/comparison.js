@@ -2,7 +2,7 @@
    the object that export/comparison.c makes.  */
 
 import { address } from '#address';
-import { COUNT_COLUMN, nameCell, tag } from '#cells';
+import { nameCell, numberColumn, tag } from '#cells';
 import { choice, element, numberCell, records, searchField,
   showSwatches } from '#common';
 import { descend, Flame, pathOf, ROOT } from '#flame';
@@ -24,6 +24,8 @@ export const COMPARISON_VIEW = { side: 'after', direction: '', zoom: [],
 const callsChange = ({ calls_before: before, calls_after: after }) =>
   isKnown(before) && isKnown(after) ? after - before : null;
 
+const sizeOf = (change) => change && Math.abs(change);
+
 const LISTS = {
   changed: { title: 'Changed', has: (row) => row.changed },
   calls: { title: 'Calls changed', has: (row) => Boolean(callsChange(row)) },
@@ -44,7 +46,7 @@ export function formatsOf(data) {
     formatGrowth(scaled(row.difference), scaled(row.before), unit);
   const margin = (row) =>
     `${isKnown(row.margin) ? '± ' : ''}${value(row.margin)}`;
-  return { value, change, growth, margin, withMargin: (row) =>
+  return { unit, scaled, value, change, growth, margin, withMargin: (row) =>
     isKnown(row.margin) ? `${change(row)} ${margin(row)}` : 'unknown' };
 }
 
@@ -69,39 +71,45 @@ export class ComparisonView {
       placeholder: 'Search functions', ariaLabel: 'Search functions' });
     searchField(search, 'search');
     this.lists = element('span', { className: 'choice' });
-
-    const { value, change, growth, margin } = this.format;
-    const size = (number) => number && Math.abs(number);
-    const column = (title, key, text, hint) =>
-      ({ ...COUNT_COLUMN, width: 88, title, key, text, hint });
-    const plain = (title, field, format) =>
-      column(title, (row) => row[field], (row) => format(row[field]));
     this.table = new Table(table, ROWS_SHOWN, (row) => this.makeRow(row),
       ['list', 'search']);
-    this.columns = [
-      { title: 'Function', key: (row) => row.id, rising: true },
-      ...!this.data.unit ? [] : [
-        plain('Before', 'before', value),
-        plain('After', 'after', value),
-        column('Change', (row) => size(row.difference), change,
-          'Of the self value.  It sorts by size, whatever the sign.'),
-        column('Percent', (row) => row.before ?
-          size(row.difference / row.before) : null, growth),
-        column('Margin', (row) => row.margin, margin,
-          'A change that is no larger than this may be noise'),
-      ],
-      ...!this.hasCalls ? [] : [
-        { ...plain('Calls before', 'calls_before', formatCount), width: 120 },
-        { ...plain('Calls after', 'calls_after', formatCount), width: 120 },
-        { ...column('Calls change', (row) => size(callsChange(row)),
-          (row) => formatChange(callsChange(row), COUNT)), width: 120 },
-      ],
-    ];
+    this.columns = [{ title: 'Function', key: (row) => row.id, rising: true },
+      ...this.data.unit ? this.valueColumns() : [],
+      ...this.hasCalls ? this.callColumns() : []];
     return element('section', {},
       element('p', { className: 'verdict' }, this.data.verdict || ''),
       element('div', { className: 'tools' }, this.lists, element('output', {}),
         search),
       table);
+  }
+
+  valueColumns() {
+    const { value, change, growth, margin, scaled, unit } = this.format;
+    const { before, after } = this.data.total;
+    const column = (title, key, text, hint) => ({ key, text, hint,
+      ...numberColumn(title, scaled(Math.max(before, after)), unit) });
+    return [
+      column('Before', (row) => row.before, (row) => value(row.before)),
+      column('After', (row) => row.after, (row) => value(row.after)),
+      column('Change', (row) => sizeOf(row.difference), change,
+        'Of the self value.  It sorts by size, whatever the sign.'),
+      column('Percent', (row) =>
+        row.before ? sizeOf(row.difference / row.before) : null, growth),
+      column('Margin', (row) => row.margin, margin,
+        'A change that is no larger than this may be noise'),
+    ];
+  }
+
+  callColumns() {
+    const { calls_before: before, calls_after: after } = this.data.total;
+    const column = (title, key, text = (row) => formatCount(key(row))) =>
+      ({ ...numberColumn(title, Math.max(before, after), COUNT), key, text });
+    return [
+      column('Calls before', (row) => row.calls_before),
+      column('Calls after', (row) => row.calls_after),
+      column('Calls change', (row) => sizeOf(callsChange(row)),
+        (row) => formatChange(callsChange(row), COUNT)),
+    ];
   }
 
   makeRow(row) {

@@ -1,12 +1,11 @@
 /* The details of one function: its figures, lines, callers and callees.  */
 
 import { address } from '#address';
-import { COUNT_COLUMN, formatRange, nameCell, SHARE_COLUMN, shareCell,
-  tag } from '#cells';
+import { formatRange, nameCell, numberColumn, shareCell, tag } from '#cells';
 import { barCell, byId, element, nameBox, numberCell, refill } from '#common';
 import { ROOT } from '#flame';
-import { baseName, formatCount, formatCountOf, formatFigure, formatPerCall,
-  formatPercent, isKnown, like, UNKNOWN, valueOf } from '#format';
+import { baseName, COUNT, formatCount, formatCountOf, formatFigure,
+  formatPerCall, formatPercent, isKnown, UNKNOWN, valueOf } from '#format';
 import { sortRows, Table } from '#table';
 
 const ROWS_SHOWN = 6;
@@ -37,8 +36,8 @@ export function excerpt(lines, wanted, text, context) {
 }
 
 export class Details {
-  /* PAGE has actions(fn), onSelect(fn) and fileName(file).  The function and
-     its figures depend on the view's FIELDS.  */
+  /* PAGE has actions(fn), onSelect(fn), and maybe files.  The function and its
+     figures depend on the view's FIELDS.  */
   constructor(page, fields) {
     const table = (id, makeRow) =>
       new Table(byId(id), ROWS_SHOWN, makeRow.bind(this), fields);
@@ -52,9 +51,8 @@ export class Details {
     });
   }
 
-  /* FN is undefined if there is no function to show.  SPREADS are those of the
-     files, if they were kept apart.  */
-  show(figures, fn, spreads) {
+  /* FN is undefined if there is no function to show.  */
+  show(figures, fn) {
     byId('details').hidden = fn === undefined;
     if (fn === undefined || this.row === figures.rows[fn]) return;
     byId('details').scrollTop = 0;
@@ -67,8 +65,7 @@ export class Details {
       name !== label && element('p', { className: 'signature' }, name),
       Boolean(file) && element('p', { className: 'dim', title: file },
         `${baseName(file)}:${line}`),
-      ...this.sentences(spreads ? spreads[fn] : {}).filter(Boolean)
-        .map((text) => element('p', {}, text)),
+      ...this.sentences().filter(Boolean).map((text) => element('p', {}, text)),
     ]);
     this.showLines();
     this.showNeighbours(this.callers, 'Callers', figures.neighbours(fn, true));
@@ -87,11 +84,13 @@ export class Details {
         (divisor < calls ? ' from another function' : ''));
   }
 
-  sentences({ maximum, largestFile }) {
+  sentences() {
     const { row: { fn, calls }, figures: { known, unit, isCalls } } = this;
     const { isInlined, isOutsideRange, unmeasuredCalls } =
       this.profile.functions[fn];
     const range = known.shownRange(fn);
+    const { files } = this.page;
+    const { maximum, file } = files ? files.spreads[fn] : {};
     return [
       !isCalls && this.describe('Self', 'self'),
       this.describe('Inclusive', 'inclusive') +
@@ -99,8 +98,8 @@ export class Details {
       `Calls: ${isKnown(calls) ? formatCount(known.calls(fn)) :
         isInlined ? 'not counted, since it was inlined' : 'not counted'}`,
       maximum > 0 && `${unit.isTime ? 'Slowest' : 'Most'} in ` +
-        `${this.page.fileName(largestFile)}, with ` +
-        formatFigure(like(known.self(fn) || 0, maximum), unit),
+        `${files.names[file]}, with ` +
+        formatFigure(files.figure(fn, maximum), unit),
       isOutsideRange && 'Not measured: its code is outside the profiled range',
       unmeasuredCalls && 'Not measured: its calls into shared ' +
         `libraries (${unmeasuredCalls})`,
@@ -110,11 +109,12 @@ export class Details {
   showNeighbours(table, title, neighbours) {
     const [inclusive, calls] =
       ['inclusive', 'calls'].map((name) => (each) => valueOf(each[name]));
+    const { total, unit, mostCalls } = this.figures;
     table.table.hidden = !neighbours.length;
     table.setColumns([
       { title },
-      { ...COUNT_COLUMN, title: 'Inclusive', key: inclusive },
-      { ...COUNT_COLUMN, title: 'Calls', key: calls },
+      { ...numberColumn('Inclusive', total, unit), key: inclusive },
+      { ...numberColumn('Calls', mostCalls, COUNT), key: calls },
     ], 1);
     table.setRows(sortRows(neighbours, calls, false));
   }
@@ -145,7 +145,8 @@ export class Details {
     this.lines.table.hidden = hasText || !lines.length;
     this.lines.setColumns([
       { title: this.lineTitle },
-      { ...SHARE_COLUMN, title: 'Self', key: (line) => line.self },
+      { ...numberColumn('Self', this.lineTotal, figures.unit, true),
+        key: (line) => line.self },
     ], 1);
     this.lines.setRows(lines);
     byId('source').hidden = !hasText;

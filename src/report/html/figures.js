@@ -29,7 +29,7 @@ export function readProfile(data) {
   return { ...data, functions, files, ids: nameFunctions(functions) };
 }
 
-export function readStacks(metric, file) {
+function readStacks(metric, file) {
   const own = new Float64Array(metric.parents.length);
   decodeValues(file === undefined ? metric.values : metric.fileValues[file],
     own.length, (node, value) => {
@@ -54,6 +54,7 @@ export class Figures {
       [metric, CALLS].map((each) => readStacks(profile.metrics[each], file));
     Object.assign(this, scope, {
       profile,
+      scope,
       unit: profile.metrics[metric].unit,
       total: whole.total,
       fileRanges: readRanges(profile, file),
@@ -64,6 +65,7 @@ export class Figures {
     this.isNarrowed = this.stacks !== whole;
     this.isCalls = metric === CALLS;
     this.rows = this.sumRows();
+    this.mostCalls = this.rows.reduce((a, b) => Math.max(a, b.calls), 0);
     this.known = new Certainty(this, whole, calls);
   }
 

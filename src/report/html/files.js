@@ -1,20 +1,19 @@
 /* The table and the menu of the files that --per-file kept apart.  */
 
 import { address } from '#address';
-import { COUNT_COLUMN, SHARE_COLUMN } from '#cells';
+import { numberColumn } from '#cells';
 import { barCell, byId, element, nameBox, numberCell } from '#common';
-import { readStacks } from '#figures';
-import { formatChange, formatFigure, formatPercent, like,
+import { Figures } from '#figures';
+import { COUNT, formatChange, formatFigure, formatPercent, like,
   pathNames } from '#format';
 import { addTo, decodeValues } from '#stacks';
 import { Table } from '#table';
 
 const ROWS_SHOWN = 5;
 
-/* For each file, a map of the self values that the view of FIGURES gives.  */
-function selfValues(figures) {
-  const metric = figures.profile.metrics[figures.metric];
-  const stacks = readStacks(metric).narrowed(figures, !figures.isCalls);
+/* For each file, a map of the self values in a view that has all files.  */
+function selfValues({ profile, scope, stacks }) {
+  const metric = profile.metrics[scope.metric];
   return metric.fileValues.map((text) => {
     const selves = new Map();
     decodeValues(text, metric.parents.length, (node, value) => {
@@ -27,18 +26,17 @@ function selfValues(figures) {
 
 /* How the self value of each of FUNCTIONS varies over the FILES.  */
 function spreadsOf(functions, files) {
-  const values = functions.map(() => []);
-  files.forEach((selves, file) =>
-    selves.forEach((self, fn) => values[fn].push({ self, file })));
-  return values.map((list) => {
-    const [largest = { self: 0 }] = list.sort((a, b) => b.self - a.self);
-    return {
-      minimum: list.length === files.length ? list[list.length - 1].self : 0,
-      mean: list.reduce((sum, { self }) => sum + self, 0) / files.length,
-      maximum: largest.self,
-      largestFile: largest.file,
-    };
-  });
+  const spreads = functions.map(() =>
+    ({ count: 0, sum: 0, minimum: Infinity, maximum: 0 }));
+  files.forEach((selves, file) => selves.forEach((self, fn) => {
+    const spread = spreads[fn];
+    spread.count++;
+    spread.sum += self;
+    spread.minimum = Math.min(spread.minimum, self);
+    if (self > spread.maximum) Object.assign(spread, { maximum: self, file });
+  }));
+  return spreads.map((spread) => ({ ...spread, mean: spread.sum / files.length,
+    minimum: spread.count < files.length ? 0 : spread.minimum }));
 }
 
 /* A file's total, and the function that is furthest above its mean there.  */
@@ -57,14 +55,6 @@ export class Files {
     Object.assign(this, { profile, names: pathNames(profile.files) });
     this.table = new Table(byId('files'), ROWS_SHOWN, (row) => this.row(row),
       ['metric', 'focus', 'hide']);
-    this.table.setColumns([
-      { title: 'File', key: ({ file }) => this.names[file], rising: true },
-      { ...SHARE_COLUMN, title: 'Total', key: ({ total }) => total },
-      { ...COUNT_COLUMN, title: 'Of the mean' },
-      { title: 'Most above the mean', className: 'apart',
-        hint: 'The function whose self value is furthest above its mean',
-        key: ({ excess }) => excess },
-    ], 1);
 
     /* Among a thousand files, a menu finds one sooner than the table does.  */
     const menu = byId('file');
@@ -81,29 +71,43 @@ export class Files {
 
   /* Add up the files for the view of FIGURES, whichever file that has.  */
   sum(figures) {
-    const files = selfValues(figures);
+    this.all = figures.file === undefined ? figures :
+      new Figures(this.profile, { ...figures.scope, file: undefined });
+    const files = selfValues(this.all);
     this.spreads = spreadsOf(this.profile.functions, files);
     this.rows = files.map((selves, file) => rowOf(selves, file, this.spreads));
-    this.mean = this.rows.reduce((sum, { total }) => sum + total, 0) /
-      files.length;
     this.largest = this.rows.reduce((a, b) => b.total > a.total ? b : a);
   }
 
-  show(figures) {
-    this.figures = figures;
-    byId('file').selectedIndex = figures.file + 1 || 0;
+  /* VALUE, which is made of the files' self values of FN, as a figure.  */
+  figure(fn, value) {
+    return like(this.all.known.self(fn), value);
+  }
+
+  show(chosen) {
+    this.chosen = chosen;
+    byId('file').selectedIndex = chosen === undefined ? 0 : chosen + 1;
+    this.table.setColumns([
+      { title: 'File', key: ({ file }) => this.names[file], rising: true },
+      { ...numberColumn('Total', this.largest.total, this.all.unit, true),
+        key: ({ total }) => total },
+      numberColumn('Of the mean', 0, COUNT),
+      { title: 'Most above the mean', className: 'figure',
+        hint: 'The function whose self value is furthest above its mean',
+        key: ({ excess }) => excess },
+    ], 1);
     this.table.setRows(this.rows);
   }
 
   /* The fact for the page's header.  */
   slowest() {
-    return this.figures.unit.isTime && this.largest.total > 0 &&
+    return this.all.unit.isTime && this.largest.total > 0 &&
       ['Slowest file', this.names[this.largest.file]];
   }
 
   row({ file, total, fn, excess }) {
-    const { unit, known } = this.figures;
-    const isChosen = file === this.figures.file;
+    const { unit, known, stacks } = this.all;
+    const isChosen = file === this.chosen;
     const { label, name } = this.profile.functions[fn] || {};
     const figure = known.shown(total);
     return element('tr', {
@@ -114,10 +118,10 @@ export class Files {
       element('button', { className: 'path', ariaPressed: String(isChosen) },
         this.names[file])),
     barCell(total / this.largest.total, formatFigure(figure, unit)),
-    numberCell(formatPercent(figure, this.mean, unit)),
-    element('td', { className: 'apart' }, excess > 0 &&
+    numberCell(formatPercent(figure, stacks.total / this.rows.length, unit)),
+    element('td', { className: 'figure' }, excess > 0 &&
       element('div', { className: 'named', title: name },
         nameBox('span', label), element('span', { className: 'excess' },
-          formatChange(like(known.self(fn) || 0, excess), unit)))));
+          formatChange(this.figure(fn, excess), unit)))));
   }
 }

@@ -84,8 +84,13 @@ export function formatPerCall(figure, calls, { step, isTime }) {
 
 export const signOf = (value) => value > 0 ? '+' : value < 0 ? '−' : '';
 
-export const formatChange = (figure, unit) => formatFigure(figure,
-  { text: (value, mark) => signOf(value) + unit.text(Math.abs(value), mark) });
+/* What is shown as zero has no sign.  */
+export const formatChange = (figure, unit) => formatFigure(figure, {
+  text(value, mark) {
+    const text = unit.text(Math.abs(value), mark);
+    return /[1-9]/.test(text) ? signOf(value) + text : text;
+  },
+});
 
 /* A rise from nothing has no percentage.  */
 export const formatGrowth = (change, before, unit) =>

@@ -152,8 +152,7 @@ const table = new Table(byId('functions'), ROWS_SHOWN, (row) =>
 
 const files = profile.files && new Files(profile);
 
-const details = new Details(
-  { actions, onSelect: select, fileName: (file) => files.names[file] },
+const details = new Details({ actions, onSelect: select, files },
   [...GRAPH, 'search', 'select']);
 
 /* The details are of the chosen function, or else of the one that the graph is
@@ -169,7 +168,7 @@ function showFunctions(view) {
   document.documentElement.classList.toggle('raised', Boolean(chosen));
   /* Rows that tie in the sorted column stay in order of inclusive value.  */
   table.setRows(rows);
-  details.show(figures, selected, files.spreads);
+  details.show(figures, selected);
 }
 
 function showLegends() {
@@ -191,10 +190,10 @@ function showFigures(view, hasChanged) {
     hidden: functionsOf(view.hide),
   });
   if (files && hasChanged('metric', 'focus', 'hide')) files.sum(figures);
-  if (files) files.show(figures);
+  if (files) files.show(figures.file);
   table.setColumns([
     { title: 'Function', key: ({ fn }) => functions[fn].id, rising: true },
-    ...figureColumns(figures, files.spreads),
+    ...figureColumns(figures, files),
   ], 1);
   showFacts([
     ...metrics.map(({ title, total, unit }) =>

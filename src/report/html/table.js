@@ -11,7 +11,7 @@ import { address } from '#address';
 import { element, refill } from '#common';
 import { formatCount, isKnown } from '#format';
 
-const NARROWEST_SHARED_COLUMN = 210;
+const NARROWEST_SHARED_COLUMN = 190;
 
 const collator = new Intl.Collator('en', { numeric: true });
 const compare = (a, b) =>
@@ -87,7 +87,7 @@ export class Table {
   }
 
   labelled(tableRow) {
-    for (const cell of tableRow.querySelectorAll('td.number')) {
+    for (const cell of tableRow.querySelectorAll('td.number, td.figure')) {
       cell.dataset.label = this.columns[cell.cellIndex].title;
     }
     return tableRow;
