@@ -6,6 +6,7 @@
 4. Figures have labels, names their last part, and the focus can be seen.
 
 A seeded walk uses the controls of each page, and checks the rules at each step.
+GP_GMON_WALK_SEED and GP_GMON_WALK_STEPS choose another or a longer one.
 """
 
 import json
@@ -15,7 +16,7 @@ import subprocess
 from pathlib import Path
 from urllib.parse import parse_qs
 
-from lib import programs
+from lib import gmon, programs
 from lib.browser import DOWN, ENTER, ESCAPE, TAB, needs_browser, pages
 from lib.page_case import PageCase, frames, number, table
 
@@ -155,10 +156,17 @@ class Walk(RuleCase):
                 page.travel(1)
                 seen.append(now)
             self.assertGreater(len(seen), STEPS / 4)
-            for view, content in seen[1:]:
-                self.open(page, path, view, other_size)
-                self.assertEqual(self.look(page), [view, content])
-                self.assertEqual(page.evaluate("inspect.faults()"), [], view)
+            self.revisit(page, path, other_size, seeded.sample(seen, len(seen)))
+
+    def revisit(self, page, path, size, views):
+        """Loading is slow, so most views are reached from an unrelated one."""
+        for index, (view, content) in enumerate(views):
+            if index % 6 == 0:
+                self.open(page, path, view, size)
+            else:
+                page.evaluate("location.hash = arguments[0]", view)
+            self.assertEqual(self.look(page), [view, content])
+            self.assertEqual(page.evaluate("inspect.faults()"), [], view)
 
     def check_figures(self, page, decimals, where):
         text = page.evaluate("document.body.innerText")
@@ -181,15 +189,18 @@ class Walk(RuleCase):
         labels = page.each(".flame button", "e.ariaLabel.split(', ')[0]")
         named = [*rows, *labels, *table(page, "#callers"), *table(page, "#callees")]
         self.assertFalse(set(view.get("hide", [])) & set(named), where)
-        for cells in page.rows("#functions:has(.selected)"):
-            if "".join(cells[0]).startswith(page.texts("#function")[0] + "Focus"):
-                said = f"Inclusive: {cells[2][0]} ({cells[2][1]})"
-                self.assertIn(said, "".join(details(page)), where)
+        for said in page.each(
+            "#functions .selected td:nth-child(3)",
+            "`Inclusive: ${e.firstChild.data} (${e.children[0].textContent})`",
+        ):
+            self.assertIn(said, "".join(details(page)), where)
         if "metric" in view or "file" in view:
             return
 
+        stacks = list(self.stacks_in(view))
+
         def assert_sum(shown, holds):
-            value = sum(value for stack, value in self.stacks_in(view) if holds(stack))
+            value = sum(value for stack, value in stacks if holds(stack))
             self.assertAlmostEqual(shown, value, delta=0.00501, msg=where)
 
         for name, (own, inclusive, *_) in rows.items():
@@ -331,6 +342,38 @@ class Marks(RuleCase):
             legend = page.each(".columns .caption p:not([hidden])", "e.textContent")
             self.assertNotRegex("".join(legend), "estimated|range")
 
+    def test_code_outside_the_range_has_lower_bounds(self):
+        source = "void f (void) {}\nint main (void) { f (); return 0; }\n"
+        flags = "-O2", "-fno-ipa-pure-const", "-fno-ipa-modref", "-fno-inline"
+        exe = programs.compile_for_old_glibc(
+            self.dir / "low", self.write("low.c", source), *flags
+        )
+        profile = gmon.read(programs.run(exe))
+        profile.bins.clear()
+        profile.sample(programs.symbols(exe).address["f"] + 8, 20)
+        self.gp_gmon("--html", "run.html", exe, self.write("one", profile.encode()))
+        for page in pages(self, self.dir / "run.html", view="select=main"):
+            cells = page.texts("#functions .selected td")
+            self.assertEqual(cells[1:], ["–", "at least 0.20 s100%", "–", "–", "–"])
+            self.assertIn("Self: unknown", details(page))
+            self.assertIn("main, at least 0.20 s", page.each(".flame *", "e.ariaLabel"))
+
+    def test_one_file_has_the_range_that_it_proves(self):
+        self.run_of("both")
+        solve = self.symbols.address["solve"], self.symbols.size["solve"]
+        shared = self.symbols.address["shared"] + 5
+        self.arcs = [
+            (site, callee, count)
+            for site, callee, count in self.arcs
+            if callee != shared or not 0 <= site - solve[0] < solve[1]
+        ]
+        self.run_of("load_alone")
+        self.gp_gmon("--per-file", "--html", "run.html", self.exe, "both", "load_alone")
+        for page in pages(self, self.dir / "run.html", view="select=load&file=1"):
+            self.assertRegex(details(page)[3], "≈0.59 s.*between 0.29 s and 0.69 s")
+            page.click("#file option", "load_alone")
+            self.assertRegex(details(page)[3], r"^Inclusive: 0.69 s [^≈]* per call$")
+
     def test_few_samples_give_few_digits(self):
         for page in pages(self, path := self.profile_page(), view="select=leaf"):
             self.assertEqual(details(page)[1], "Self: 0.01 s (0.7%), 4 ns per call")
@@ -404,3 +447,11 @@ class Looks(RuleCase):
             self.assertLess(rows[0], PHONE[1])
             page.click("#notes button")
             self.assertTrue(all(page.each("#notes p", "e.offsetHeight")))
+
+    def test_what_the_samples_cover_is_said_first_and_never_folded(self):
+        exe, _ = programs.profiled(programs.SOURCES / "timed.c", args=("0",))
+        self.gp_gmon("--html", "run.html", "--run", exe, "0")
+        for page in pages(self, self.dir / "run.html", size=PHONE):
+            (shown,) = page.each("header + * p", "e.innerText")
+            self.assertRegex(shown, r"^The samples cover \d+% of the [\d.]+ s [^.]*.$")
+            self.assertEqual(faults(page), [])

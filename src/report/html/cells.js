@@ -12,7 +12,7 @@ const widthOf = (text) => Math.ceil(PADDING + DIGIT_WIDTH * text.length);
 export const numberColumn = (title, largest, unit, hasPercent = false) => ({
   title,
   className: 'number',
-  width: Math.max(widthOf(`${title}↓`), PERCENT_WIDTH * hasPercent +
+  width: Math.max(widthOf(`${title} ↓`), PERCENT_WIDTH * hasPercent +
     widthOf(formatFigure(estimate(largest), unit))),
 });
 

@@ -87,22 +87,24 @@ export function showFacts(facts) {
       element('dd', { title: text }, text))));
 }
 
-/* A note without a heading is a remark, which stands out.  One that leads
-   comes first, and stays where the style sheet folds the others away.  */
+/* A note without a heading is a remark, which stands out.  One that leads comes
+   first, and its first sentence stays when the style sheet folds the rest.  */
 export function showNotes(notes) {
-  const line = ({ heading, text }) =>
-    element('p', { className: heading ? '' : 'remark' },
-      Boolean(heading) && element('b', {}, `${heading}: `), text);
-  const others = notes.filter((note) => !note.leads);
+  for (const { heading, text, leads } of notes) {
+    const [first, ...rest] = leads ? text.split(/(?<=\.)(?= )/) : [text];
+    byId(leads ? 'lead' : 'notes').append(
+      element('p', { className: heading ? '' : 'remark' },
+        Boolean(heading) && element('b', {}, `${heading}: `), first,
+        element('span', {}, ...rest)));
+  }
   const button = element('button', {
-    className: others.some((note) => !note.heading) ? 'remark' : '',
+    className: byId('notes').querySelector('.remark') ? 'remark' : '',
+    hidden: !notes.length,
     onclick: () => address.push({ notes: address.view.notes ? '' : 'all' }),
-  }, formatCountOf(others.length, 'note'));
-  byId('lead').append(...notes.filter((note) => note.leads).map(line));
-  byId('notes').append(...others.map(line), button);
-  byId('notes').hidden = !others.length;
+  }, formatCountOf(notes.length, 'note'));
+  byId('notes').append(button);
   address.watch('notes', (view) => {
-    button.ariaExpanded = byId('notes').classList.toggle('open', !!view.notes);
+    button.ariaExpanded = document.body.classList.toggle('notes', !!view.notes);
   });
 }
 

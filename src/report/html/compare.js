@@ -7,7 +7,9 @@ import { formatCount, pathNames } from '#format';
 
 const data = pageData();
 const { before, after, total, unit, measure, gate } = data;
-const format = formatsOf(data);
+
+/* CPU time is measured, so it has finer steps than the samples.  */
+const format = formatsOf(measure === 'CPU time' ? { unit, step: 0 } : data);
 
 const capitalized = (text) => text[0].toUpperCase() + text.slice(1);
 const describe = (heading, { path, description }) =>

@@ -174,7 +174,7 @@ export class ComparisonView {
     const side = row.only || this.side;
     const path = this.isInverted ? [row.fn] : this.flowsOf(side).pathTo(row.fn);
     address.push({ side, zoom: this.idsOf(path) });
-    this.graph.scrollIntoView({ block: 'nearest' });
+    this.flame.reveal();
   }
 
   /* A search looks among all functions.  Only data with edges has them all. */

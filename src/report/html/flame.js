@@ -163,6 +163,12 @@ export class Flame {
     }
   }
 
+  /* Bring the graph into sight, and the keyboard's focus with it.  */
+  reveal() {
+    this.tabStop.focus({ preventScroll: true });
+    this.box.closest('section').scrollIntoView({ block: 'nearest' });
+  }
+
   moveTo(bar) {
     this.tabStop.tabIndex = -1;
     this.tabStop = bar;

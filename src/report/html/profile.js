@@ -128,8 +128,7 @@ function actions(fn) {
   return [
     action('Focus', 'Show only what runs under it', () => {
       address.push({ focus: id, select: '', ...NO_ZOOM });
-      flame.tabStop.focus({ preventScroll: true });
-      byId('graph').scrollIntoView({ block: 'nearest' });
+      flame.reveal();
     }),
     action('Hide', 'Count it as part of its callers', (view) =>
       address.push({ hide: [...view.hide, id], select: '', ...NO_ZOOM,
