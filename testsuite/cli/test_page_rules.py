@@ -164,8 +164,9 @@ class Walk(RuleCase):
             if index % 6 == 0:
                 self.open(page, path, view, size)
             else:
-                page.evaluate("location.hash = arguments[0]", view)
-            self.assertEqual(self.look(page), [view, content])
+                # An empty fragment would scroll to the top.
+                page.evaluate("location.hash = arguments[0] || '&'", view)
+            self.assertEqual(self.look(page)[1], content, view)
             self.assertEqual(page.evaluate("inspect.faults()"), [], view)
 
     def check_figures(self, page, decimals, where):
@@ -327,7 +328,9 @@ class Marks(RuleCase):
             return set(page.each(cells, f"/≈/.test(e.innerText) && {name}")) - {False}
 
         for page in pages(self, path, view="select=shared"):
-            self.assertEqual(marked("#functions"), wide & set(table(page, "#functions")))
+            self.assertEqual(
+                marked("#functions"), wide & set(table(page, "#functions"))
+            )
             self.assertEqual(marked("#callers"), {"load", "solve"})
             labels = page.each(".flame button", "e.ariaLabel")
             for label in "main, 1.42 s", "visit, 0.31 s", "shared, ≈0.30 s":
@@ -370,9 +373,9 @@ class Marks(RuleCase):
         self.run_of("load_alone")
         self.gp_gmon("--per-file", "--html", "run.html", self.exe, "both", "load_alone")
         for page in pages(self, self.dir / "run.html", view="select=load&file=1"):
-            self.assertRegex(details(page)[3], "≈0.59 s.*between 0.29 s and 0.69 s")
+            self.assertRegex(details(page)[2], "≈0.59 s.*between 0.29 s and 0.69 s")
             page.click("#file option", "load_alone")
-            self.assertRegex(details(page)[3], r"^Inclusive: 0.69 s [^≈]* per call$")
+            self.assertRegex(details(page)[2], r"^Inclusive: 0.69 s [^≈]* per call$")
 
     def test_few_samples_give_few_digits(self):
         for page in pages(self, path := self.profile_page(), view="select=leaf"):

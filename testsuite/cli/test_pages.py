@@ -69,7 +69,9 @@ class Figures(PageCase):
             self.assertEqual(set(functions), {n for n in rows if any(rows[n])})
             for name, figures in functions.items():
                 for ours, theirs in zip(figures[:3], rows[name], strict=True):
-                    self.assertAlmostEqual(ours or 0, theirs, delta=HALF_SAMPLE, msg=name)
+                    self.assertAlmostEqual(
+                        ours or 0, theirs, delta=HALF_SAMPLE, msg=name
+                    )
             theirs = viewer.lines(experiment)
             self.assertEqual(set(lines), {at for at in theirs if theirs[at].self})
             for place, time in lines.items():

@@ -33,7 +33,7 @@ export const controlsIn = (parent) =>
 /* Call DRAW, and keep the keyboard's focus in sight.  If its control is gone,
    the nearest earlier one gets it.  */
 function keepingFocus(draw) {
-  const controls = controlsIn(document);
+  const controls = controlsIn(document).filter((each) => each.offsetParent);
   const position = controls.indexOf(document.activeElement);
   draw();
   const heir = [...controls.slice(0, position + 1), document.activeElement]

@@ -50,8 +50,14 @@ export function choice(parent, titles, pressed, changesOf) {
 export function viewLink(changes, properties, ...children) {
   const link =
     element('a', { href: address.link(changes), ...properties }, ...children);
-  link.onfocus = link.onpointerenter = link.onclick = () => {
+  link.onfocus = link.onpointerenter = () => {
     link.href = address.link(changes);
+  };
+  /* The browser would scroll to the top for a link to the default view.  */
+  link.onclick = (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
+    address.push(changes);
   };
   return link;
 }
