@@ -4,6 +4,7 @@ import json
 import subprocess
 
 from lib import gmon, layouts, programs
+from lib.browser import needs_browser, pages
 from lib.case import Case
 
 # At -O2, GCC puts main, constructors and hot functions before the entry point.
@@ -91,6 +92,22 @@ class OldGlibc(OutsideCase):
             self.assertRegex(
                 viewer.header(experiment), "`main`. Its self time is unknown"
             )
+
+    def test_no_export_says_that_main_is_idle(self):
+        args = self.program()
+        for export in "--text", "--callgrind", "--folded":
+            written = self.gp_gmon(export, "-", *args).stdout
+            self.assertIn("main [self time unknown]", written)
+        self.assertRegex(self.gp_gmon(*args).stdout, r"(?m)^ *unknown +>=1.00 s .* hot")
+
+    @needs_browser
+    def test_the_page(self):
+        self.gp_gmon("--html", "run.html", *self.program())
+        for page in pages(self, self.dir / "run.html"):
+            rows = {name[0]: rest for name, *rest in page.rows("#functions")}
+            self.assertEqual((rows["main"][0], rows["hot"][0]), (["–"], ["–"]))
+            self.assertEqual(rows["hot"][1][0], "at least 1.00 s")
+            self.assertEqual(rows["shared"][2], ["at least 1"])
 
     def test_a_tail_call_keeps_the_return_address_outside(self):
         text = """volatile int sink;

@@ -8,6 +8,7 @@ import re
 import subprocess
 
 from lib import gmon, layouts, programs, tools
+from lib.browser import needs_browser, pages
 from lib.case import Case, slow
 
 CALLERS = programs.SOURCES / "callers.c"
@@ -443,14 +444,35 @@ class Graphs(TableCase):
             rows = self.table(*options, exe, path, path)
             self.assertEqual(rows["lookup"]["range"], (70, 100))
 
-    def test_each_file_that_is_kept_apart_proves_its_own_ranges(self):
+    def two_ranks(self):
+        """Only `both` calls insert, and `one` has nine tenths of the time."""
         exe, both = self.from_graph(self.SHARED, {"probe": 10})
         profile, symbols = gmon.read(both), programs.symbols(exe)
         profile.arcs = [
             arc for arc in profile.arcs if "insert" not in map(symbols.name_at, arc[:2])
         ]
         profile.sample(symbols.address["probe"] + 2, 80)
-        rows = self.table("--per-file", exe, both, self.write("one", profile.encode()))
+        return (
+            "--per-file",
+            exe,
+            both.rename(self.dir / "both"),
+            self.write("one", profile.encode()),
+        )
+
+    @needs_browser
+    def test_the_page_of_one_file_has_its_own_ranges(self):
+        self.gp_gmon("--html", "run.html", *self.two_ranks())
+        for page in pages(self, self.dir / "run.html"):
+            page.click("#functions .name", "lookup")
+            self.assertRegex(page.texts("#summary")[0], r"between 0?\.?90+ m?s and 1")
+            both, one = page.texts("#file option")[1:]
+            page.click("#file option", one)
+            self.assertNotIn("between", page.texts("#summary")[0])
+            page.click("#file option", both)
+            self.assertRegex(page.texts("#summary")[0], r"between 0.* and 0?\.?10+ m?s")
+
+    def test_each_file_that_is_kept_apart_proves_its_own_ranges(self):
+        rows = self.table(*self.two_ranks())
         self.assertEqual(rows["insert"]["range"], (0, 10))
         self.assertEqual(rows["lookup"]["range"], (90, 100))
 
