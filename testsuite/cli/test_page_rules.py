@@ -370,12 +370,12 @@ class Marks(RuleCase):
             for site, callee, count in self.arcs
             if callee != shared or not 0 <= site - solve[0] < solve[1]
         ]
-        self.run_of("load_alone")
+        self.run_of("load_alone", 2)
         self.gp_gmon("--per-file", "--html", "run.html", self.exe, "both", "load_alone")
         for page in pages(self, self.dir / "run.html", view="select=load&file=1"):
             self.assertRegex(details(page)[2], "≈0.59 s.*between 0.29 s and 0.69 s")
             page.click("#file option", "load_alone")
-            self.assertRegex(details(page)[2], r"^Inclusive: 0.69 s [^≈]* per call$")
+            self.assertRegex(details(page)[2], r"^Inclusive: 1.29 s [^≈]* per call$")
 
     def test_few_samples_give_few_digits(self):
         for page in pages(self, path := self.profile_page(), view="select=leaf"):

@@ -110,7 +110,8 @@ export class Certainty {
     const gains = hidden.filter((each) =>
       !hasNone(each) && this.shownCallers(each).includes(fn));
     const isExact = [fn, ...gains].every(isWhole) &&
-      gains.every((each) => this.shownCallers(each).length === 1);
+      gains.every((each) =>
+        !this.open.has(each) && this.shownCallers(each).length === 1);
     return this.bounded(fn, this.figure(rows[fn].self, isExact));
   }
 
