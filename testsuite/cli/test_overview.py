@@ -285,6 +285,9 @@ class Series(OverviewCase):
             [r.get("previous") for r in runs_of(data)[:3]], [None, None, 0]
         )
         self.assertRegex(self.lines[1], "^1 run was not compared: .* damaged")
+        os.truncate(self.dir / "out/in/2025-03-12/n100.gmon.er/gp-gmon.origin", 0)
+        self.assertEqual(list(map(len, series_of(self.overview("in")))), [3, 3])
+        self.assertEqual(len(self.lines), 1)
 
 
 class OldTrees(OverviewCase):
@@ -583,7 +586,7 @@ class Overview(OverviewCase):
         self.overview("in/app", "in/2.gmon")
         for page in pages(self, self.dir / "all.html"):
             _, old = page.rows("#runs")
-            self.assertRegex(words(old[0]), "rebuilt")
+            self.assertRegex(words(old[0]), "No page. .*rebuilt")
             self.assertEqual(old[2], ["0.05 s"])
 
     def test_packing_doubles_nothing_and_keeps_the_series(self):

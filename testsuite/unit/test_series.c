@@ -106,7 +106,8 @@ the_user_may_say_what_names_the_run (void)
                "10 2");
   check_paths ("^[0-9]+", "10/n1 9/n1 9/n2", DAY, "10 2");
   check_paths ("[0-9]*", "g.10 g.9", DAY, "10");
-  check_paths ("v[^/]*", "v2.0/g v1.10/g v1.9.1-4-g3fa9c1e/g v1.9/g", 0, "3210");
+  check_paths ("v[^/]*", "v2.0/g v1.10/g v1.9.1-4-g3fa9c1e/g v1.9/g", 0,
+               "3210");
   check_paths ("^[^/]+", "2026/g 2025-07-01/g", 10, "01");
   check_paths ("20../../..", "2026/01/01/g 2025/12/31/g", 0, "10");
 }
@@ -154,7 +155,8 @@ random_samples (uint64_t *seed, double mean)
 static struct saved_table
 random_table (uint64_t *seed, struct history history, size_t index)
 {
-  static const char *const names[] = { "a", "b", "c", "d", "e", "f", "g", "h" };
+  static const char *const names[]
+      = { "a", "b", "c", "d", "e", "f", "g", "h" };
   struct saved_table table = { .json = json_object_new_object (),
                                .program = "app",
                                .unit = "seconds",
@@ -182,8 +184,7 @@ random_table (uint64_t *seed, struct history history, size_t index)
 }
 
 static void
-count_mark (void *data, const struct run *run,
-            const struct outcome *outcome)
+count_mark (void *data, const struct run *run, const struct outcome *outcome)
 {
   struct marks *marks = data;
   CHECK (run->obstacle == OBSTACLE_NONE);

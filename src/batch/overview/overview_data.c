@@ -76,7 +76,9 @@ add_figures (struct writer *writer, const struct run *run, json_object *row)
       row, "program",
       map_insert_text (&writer->programs, program.pattern)->number);
   json_set_text (row, "unit", table->unit);
-  json_set_count (row, "step", whole (table, table->sample_value));
+  json_set_count (
+      row, "step",
+      max_u64 (whole (table, table->sample_value), table->sample_value > 0));
   json_set_count (row, "total", whole (table, table->total));
   number_list *functions = json_new_numbers (row, "functions"),
               *values = json_new_numbers (row, "hottest");

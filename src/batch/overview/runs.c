@@ -135,15 +135,19 @@ profile_locate (const char *tree, const char *path, time_t *date)
 }
 
 /* PLACE leads to the folder, and NAME is its path in the tree.  After a crash
-   that may be all that is known.  */
+   that may be all that is known, until the profile is converted again.  */
 static void
 add_experiment (struct runs *runs, const char *tree, const char *place,
                 const char *name)
 {
   struct run run = { 0 };
   AUTO_CLOSE int dir = open (place, O_PATH | O_DIRECTORY);
-  if (!origin_read (&run.origin, dir, place) && errno == ENOENT)
-    return;
+  if ((!origin_read (&run.origin, dir, place) && errno == ENOENT)
+      || (!run.origin.source && run.origin.earlier))
+    {
+      origin_deinit (&run.origin);
+      return;
+    }
   const char *source = run.origin.source ? run.origin.source : name;
   source += *source == '/';
   AUTO_FREE char *found = profile_locate (tree, source, &(time_t){ 0 });
@@ -161,11 +165,11 @@ compare_copies (const void *first, const void *second)
 {
   const struct run *a = first, *b = second;
   int order = b->has_profile - a->has_profile;
-  if (!order)
-    order = b->has_page - a->has_page;
   /* The present experiment has the number 0, which wraps round.  */
   if (!order)
     order = compare_u64 (b->origin.earlier - 1, a->origin.earlier - 1);
+  if (!order)
+    order = b->has_page - a->has_page;
   if (!order)
     order = compare_u64 (strlen (a->path), strlen (b->path));
   return order ? order : strcmp (a->experiment, b->experiment);

@@ -16,8 +16,8 @@ const VIEW = { ...COMPARISON_VIEW,
   show: 'All', program: '', series: '', find: '', run: '' };
 const LIST_FIELDS = ['show', 'program', 'series', 'find'];
 
-const NO_PAGE = 'No page. A batch with --html adds one, if it finds this ' +
-  'profile and the same build of its program.';
+const PAGE_ADVICE = 'A batch with --html adds one, if it finds this profile ' +
+  'and the same build of its program.';
 
 const FILTERS = {
   All: () => true,
@@ -40,7 +40,8 @@ const pageLink = (run) =>
 /* A mean of several RUNS has finer steps than each.  */
 const unitOf = (run, runs = 1) =>
   (isTime(run) ? timeUnit : counterUnit)(run.step / runs);
-const stepsOf = (run) => Math.max(run.runsBefore, run.runsAfter);
+/* A difference is as coarse as its side with fewer runs.  */
+const stepsOf = (run) => Math.min(run.runsBefore, run.runsAfter);
 
 /* A run that was not sampled has no total.  */
 const totalOf = (run) => [
@@ -110,7 +111,7 @@ function seriesRow(series) {
         others > 0 && ` and ${formatCount(others)} not compared`)),
     element('td', { className: 'number fact' }, ...totalOf(latestOf(series))),
     element('td', {}, chart(series)),
-    element('td', { className: 'path' },
+    element('td', { className: 'path figure' },
       marked.length === 0 && dim('no change beyond noise'),
       ...marked.slice(-CHANGES_SHOWN).reverse().map((run) => element('div', {},
         headline(run), run.runsAfter > 1 ? ' near ' : ' at ',
@@ -124,7 +125,8 @@ const functionLine = (label, title, className, text) =>
     nameBox('span', label), element('span', { className }, text));
 
 function changeCell(run) {
-  const cell = (...all) => element('td', { className: 'change' }, ...all);
+  const cell = (...all) =>
+    element('td', { className: 'change figure' }, ...all);
   if (run.obstacle) return cell(dim(`not compared: ${run.obstacle}`));
   if (!run.figures) return cell(dim('first of its series'));
   const changed = figuresOf(run, data).slice(1).filter((each) => each.changed);
@@ -141,16 +143,18 @@ function runCells(run) {
   const total = barCell(run.total / run.series.longest, ...totalOf(run));
   total.classList.add('fact');
   return [total, changeCell(run),
-    element('td', { className: 'hottest' }, ...run.hottest.map((value, i) =>
-      functionLine(data.labels[run.functions[i]], data.names[run.functions[i]],
+    element('td', { className: 'hottest figure' },
+      ...run.hottest.map((value, i) => functionLine(
+        data.labels[run.functions[i]], data.names[run.functions[i]],
         'dim', formatPercent(value, run.total, unitOf(run)))))];
 }
 
 /* What the batch has to say of a stored RUN.  */
 function remarksOn({ link, notes, failure }) {
-  const remarks = notes || (link ? [] : [NO_PAGE]);
-  return [...remarks.map(dim), Boolean(failure) && element('div',
-    { className: 'failure' }, `Not converted again: ${failure}`)];
+  const remarks = link ? notes || [] : ['No page.', ...notes || [PAGE_ADVICE]];
+  return [remarks.length > 0 && dim(remarks.join(' ')),
+    Boolean(failure) && element('div',
+      { className: 'failure' }, `Not converted again: ${failure}`)];
 }
 
 function runRow(row) {
@@ -160,7 +164,7 @@ function runRow(row) {
       Boolean(row.program) && element('div',
         { className: 'dim', title: row.programPath }, row.program),
       ...isStored ? remarksOn(row) : []),
-    element('td', { className: 'fact' }, formatDate(row.date)),
+    element('td', { className: 'fact figure' }, formatDate(row.date)),
     ...row.unit ? runCells(row) : [element('td',
       { colSpan: 3, className: isStored ? 'dim' : 'failure' },
       isStored ? `not compared: ${row.obstacle}` : row.failure)]);
