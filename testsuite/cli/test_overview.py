@@ -159,7 +159,7 @@ class Series(OverviewCase):
         self.steady("build-{day}/n{n}/gmon.out")
         self.assertEqual(marks_of(self.overview("in")), {})
         (line,) = self.lines
-        self.assertRegex(line, "^16 runs were not compared: no date .* --series 'b")
+        self.assertRegex(line, "^16 runs were not compared: .* no name .* --series")
         for page in pages(self, self.dir / "all.html"):
             self.assertEqual(page.texts("#facts dd"), ["16", "0", "–", "–", "0"])
             self.assertEqual(page.texts("#lead p"), [line])
@@ -260,6 +260,7 @@ class Series(OverviewCase):
         self.assertEqual(self.judge_two_nights({"a": 1}, {"a": 4}), "too few samples")
         self.assertRegex(self.lines[1], "^1 run had too few samples")
 
+    @needs_browser
     def test_work_that_left_a_library_is_not_called_slower(self):
         for day, call, samples in (10, "puts (v[0])", 20), (11, "c", 900):
             folder = self.dir / f"in/2025-03-{day}"
@@ -274,7 +275,11 @@ class Series(OverviewCase):
             self.write(folder / "gmon.out", profile.encode())
         marks = marks_of(self.overview("in"))
         self.assertEqual(marks, {"in/2025-03-11/gmon.out": "unknown"})
-        self.assertRegex(self.lines[1], r"cannot tell \(.* library calls .* main")
+        self.assertRegex(
+            self.lines[1], r"cannot tell: \+4400% .* library calls .* main"
+        )
+        for page in pages(self, self.dir / "all.html"):
+            self.assertIn("Cannot tell1", page.texts("#facts div"))
 
     def test_a_run_whose_table_is_damaged_is_passed_over(self):
         self.steady("2025-03-{day}/n{n}.gmon", range(10, 13))

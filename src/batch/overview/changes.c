@@ -33,7 +33,7 @@ admit (struct judge *judge, struct run *run)
     judge->unit = xstrdup (run->table.unit);
   if (!run->table.json)
     run->obstacle = OBSTACLE_NO_TABLE;
-  else if (run->table.sample_value <= 0
+  else if (!judge->unit || run->table.sample_value <= 0
            || strcmp (run->table.unit, judge->unit) != 0)
     run->obstacle = OBSTACLE_NO_SAMPLES;
   return !run->obstacle;

@@ -16,9 +16,9 @@ static const struct
   const char *cause, *advice;
 } obstacles[OBSTACLE_FAILED] = {
   [OBSTACLE_NO_NAME]
-  = { "no date such as 2025-03-10 in the path",
-      "Say which part of a path names the run, as in --series "
-      "'build-[0-9]+'" },
+  = { "the path has no name for the run",
+      "That is a date such as 2025-03-10, unless --series says which part it "
+      "is, as in --series 'build-[0-9]+'" },
   [OBSTACLE_SHARED_NAME]
   = { "another run has the same name, as a job's ranks do",
       "Give --series the part of the path that differs between runs, or add "
@@ -95,14 +95,18 @@ static char *
 describe_mark (const struct outcome *outcome)
 {
   const struct change *total = &outcome->comparison.total;
+  bool has_percent = total->is_significant && total->before.mean > 0;
+  double percent
+      = has_percent ? 100 * total->difference / total->before.mean : 0;
   if (outcome->verdict.doubt)
-    return xstrdup ("cannot tell");
+    return has_percent
+               ? xasprintf ("cannot tell: %+.0f%% in the executable", percent)
+               : xstrdup ("cannot tell");
   if (!total->is_significant)
     return xstrdup ("shifted between functions");
-  if (total->before.mean == 0)
-    return xstrdup (trend_name (outcome->verdict.trend));
-  return xasprintf ("%s by %.0f%%", trend_name (outcome->verdict.trend),
-                    100 * fabs (total->difference) / total->before.mean);
+  const char *trend = trend_name (outcome->verdict.trend);
+  return has_percent ? xasprintf ("%s by %.0f%%", trend, fabs (percent))
+                     : xstrdup (trend);
 }
 
 static void

@@ -281,11 +281,13 @@ function showHeader() {
   showTitle(data.tree, dates.length > 1 ?
     `${formatDate(dates[0])} to ${formatDate(dates[dates.length - 1])}` : '');
   const count = (title) => rows.filter(FILTERS[title]).length;
+  const doubts = rows.filter((row) => row.trend === 'unknown').length;
   showFacts([
     ['Profiles', formatCount(rows.length)],
     ['Compared', formatCount(data.compared)],
     ...['Slower', 'Faster'].map((title) =>
       [title, formatCount(data.compared ? count(title) : null)]),
+    doubts > 0 && ['Cannot tell', formatCount(doubts)],
     ['Failed', formatCount(count('Failed'))],
   ]);
   showNotes(data.notes.map((text) => ({ text, leads: !data.compared })));
