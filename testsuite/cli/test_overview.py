@@ -10,7 +10,7 @@ from urllib.parse import unquote_to_bytes
 from lib import programs
 from lib.browser import ENTER, ESCAPE, data_of, needs_browser, pages
 from lib.case import DATA, GP_GMON, tree
-from lib.page_case import CALLS, DAY, HOSTILE, PageCase, number, table
+from lib.page_case import DAY, HOSTILE, PageCase, number, table
 
 
 def words(cell):
