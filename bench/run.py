@@ -8,7 +8,7 @@ import os
 import shutil
 import subprocess
 from pathlib import Path
-from typing import Callable, Iterator, Optional
+from typing import Callable, Iterator
 
 from inputs import Inputs
 from timing import OUTPUT, Command, medians, peak_megabytes
@@ -31,6 +31,7 @@ PEER_CONVERTS = [
     "cxx-static",
     "duk-O2",
 ]
+OTHER_PROGRAMS = ["upstream", "static", "release"]
 LARGE_PROGRAMS = ["dwarf", "large", "llvm", "python"]
 
 
@@ -55,9 +56,11 @@ def shell(script: str, *operands: object) -> Command:
 
 class Benchmark:
     def __init__(
-        self, program: Path, inputs: Inputs, peer: Optional[Path], only: list[str]
+        self, program: Path, inputs: Inputs, others: dict[str, Path], only: list[str]
     ) -> None:
-        self.program, self.inputs, self.peer, self.only = program, inputs, peer, only
+        self.program, self.inputs, self.only = program, inputs, only
+        self.peer, self.static = others.get("upstream"), others.get("static")
+        self.release = others.get("release")
 
     def chosen(self, workloads: list[str]) -> list[str]:
         return [name for name in workloads if name in (self.only or workloads)]
@@ -170,6 +173,50 @@ class Benchmark:
                 "",
             ]
 
+    def features(self) -> Iterator[Row]:
+        """Each way of calling gp-gmon, beside the static build and the last release."""
+        yield ["Work", "gp-gmon", "Static", "The last release takes"]
+        for title, arguments, is_new in self.calls():
+            others = [self.static, None if is_new else self.release]
+            ours, *rest = medians(
+                *([each, *arguments] for each in [self.program, *others] if each)
+            )
+            static = ms(rest.pop(0)) if self.static else ""
+            yield [title, ms(ours), static, times(rest[0], ours) if rest else ""]
+
+    def calls(self) -> Iterator[tuple[str, Command, bool]]:
+        """Yield a title, the arguments, and whether the last release lacks them."""
+        for name in self.chosen(["fortran", "stb", "cxx", "duk-O2", "dwarf", "python"]):
+            pair = self.inputs.workload(name)
+            yield f"`{name}`", ["-o", EXPERIMENT, *pair], False
+            if name in ("cxx", "dwarf", "python"):
+                for export in "--text", "--html":
+                    yield f"`{name} {export}`", [export, "-", *pair], False
+                yield f"`{name} --json`", ["--json", *pair], False
+                subprocess.run([self.program, "-O", "kept.er", *pair], check=True)
+                yield f"`{name}`: `--json run.er`", ["--json", "kept.er"], True
+                yield f"`{name} --compare`", ["--compare", "kept.er", "kept.er"], True
+        for name, count in ("stb", 500), ("cxx", 100):
+            exe = self.inputs.workload(name)[0]
+            batch = self.batch("-j2", self.inputs.ranks(name, count)[0].parent, exe)[1:]
+            yield f"A batch of {count} `{name}`", batch, False
+            with_pages = [*batch, "--html", f"{OUTPUT}/runs.html"]
+            yield "The same with `--html`", with_pages, False
+        ranks = [self.inputs.workload("cxx")[0], *self.inputs.ranks("cxx", 1000)]
+        yield "A sum of 1,000 `cxx`", ["-o", EXPERIMENT, *ranks], False
+        yield "The same `--per-file`", ["--per-file", "-o", EXPERIMENT, *ranks], False
+
+    def runs(self) -> Iterator[Row]:
+        """What --run adds to the command, which here does next to nothing."""
+        yield ["Command", "Alone", "Under `--run`, with the summary"]
+        for name in self.chosen(["stb", "cxx", "dwarf"]):
+            command: Command = [self.inputs.workload(name)[0], "0"]
+            within = ["env", "-C", OUTPUT]
+            alone, under = medians(
+                [*within, *command], [*within, self.program, "--run", *command]
+            )
+            yield [f"`{name} 0`", ms(alone), ms(under)]
+
     def archives(self) -> Iterator[Row]:
         yield ["Batch", "gp-gmon", "Compared"]
         packed = self.inputs.tarball("stb", 500)
@@ -240,6 +287,8 @@ TABLES: dict[str, Callable[[Benchmark], Iterator[Row]]] = {
         Benchmark.answer,
         Benchmark.workloads,
         Benchmark.batches,
+        Benchmark.features,
+        Benchmark.runs,
         Benchmark.options,
         Benchmark.archives,
         Benchmark.tenfold,
@@ -252,22 +301,23 @@ def main() -> None:
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--workloads", type=Path, required=True)
     parser.add_argument("--scratch", type=Path, required=True)
-    parser.add_argument("--upstream", default="")
+    for name in OTHER_PROGRAMS:
+        parser.add_argument(f"--{name}", default="")
     parser.add_argument("--only", default="", help="names of workloads")
     parser.add_argument("tables", nargs="*", help=", ".join(TABLES))
     options = parser.parse_args()
 
     build, workloads = options.build.resolve(), options.workloads.resolve()
-    peer = (
-        Path(shutil.which(options.upstream) or options.upstream).resolve()
-        if options.upstream
-        else None
-    )
+    others = {
+        name: Path(shutil.which(path) or path).resolve()
+        for name in OTHER_PROGRAMS
+        if (path := getattr(options, name))
+    }
     scratch = options.scratch.resolve()
     scratch.mkdir(parents=True, exist_ok=True)
     os.chdir(scratch)
     benchmark = Benchmark(
-        build / "gp-gmon", Inputs(workloads, scratch), peer, options.only.split()
+        build / "gp-gmon", Inputs(workloads, scratch), others, options.only.split()
     )
     for name in options.tables or TABLES:
         for index, row in enumerate(TABLES[name](benchmark)):
