@@ -1,4 +1,5 @@
-#include "experiment/archive.h"
+/* The folder archives/: the objects and sources, under the names that the
+   viewer expects.  */
 
 #include <errno.h>
 #include <fcntl.h>
@@ -7,6 +8,8 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "experiment/data_files.h"
+#include "experiment/experiment.h"
 
 enum
 {
@@ -18,7 +21,8 @@ enum
 static const char hash_alphabet[]
     = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_";
 
-char *
+/* Return the name in an archive of the file PATH.  The caller frees it.  */
+static char *
 archive_name (const char *path)
 {
   const char *base = lbasename (path);

@@ -10,7 +10,8 @@ enum
 {
   /* x86 stubs are 8 or 16 bytes long.  */
   STUB_ALIGNMENT = 8,
-  NAME_LIMIT = 1 << 10
+  NAME_LIMIT = 1 << 10,
+  RISCV_IRELATIVE = 58 /* Older versions of <elf.h> lack it.  */
 };
 
 struct relocation
@@ -144,7 +145,7 @@ static const struct processor
   { EM_386, R_386_RELATIVE, R_386_IRELATIVE, 0 },
   { EM_AARCH64, R_AARCH64_RELATIVE, R_AARCH64_IRELATIVE, 0 },
   { EM_ARM, R_ARM_RELATIVE, R_ARM_IRELATIVE, 0 },
-  { EM_RISCV, R_RISCV_RELATIVE, R_RISCV_IRELATIVE, 0 },
+  { EM_RISCV, R_RISCV_RELATIVE, RISCV_IRELATIVE, 0 },
   { EM_MIPS, UINT32_MAX, UINT32_MAX, 0x7ff0 },
   { EM_PPC, R_PPC_RELATIVE, R_PPC_IRELATIVE, 0 },
   { EM_PPC64, R_PPC64_RELATIVE, R_PPC64_IRELATIVE, 0x8000 },
