@@ -15,7 +15,8 @@ from lib.page_case import PageCase, all_pages, frames, table
 TOP = [[("<Total>", 100)], [("main", 100)]]
 WHOLE = TOP + [[("b", 50), ("a", 50)], [("c", 10), ("c", 30)]]
 IN_B = TOP + [[("b", 100)], [("c", 20)]]
-HALF_SAMPLE = 0.00501
+# A page rounds to a sample, and gprofng to a millisecond.
+ROUNDING = 0.0056
 PHONE, TABLET = (360, 700), (768, 700)
 
 SHAPES = """\
@@ -69,13 +70,11 @@ class Figures(PageCase):
             self.assertEqual(set(functions), {n for n in rows if any(rows[n])})
             for name, figures in functions.items():
                 for ours, theirs in zip(figures[:3], rows[name], strict=True):
-                    self.assertAlmostEqual(
-                        ours or 0, theirs, delta=HALF_SAMPLE, msg=name
-                    )
+                    self.assertAlmostEqual(ours or 0, theirs, delta=ROUNDING, msg=name)
             theirs = viewer.lines(experiment)
             self.assertEqual(set(lines), {at for at in theirs if theirs[at].self})
             for place, time in lines.items():
-                self.assertAlmostEqual(time, theirs[place].self, delta=HALF_SAMPLE)
+                self.assertAlmostEqual(time, theirs[place].self, delta=ROUNDING)
 
     def test_ranges_and_times_per_call_are_the_table_s(self):
         self.profile("one", {"a": 100, "b": 400, "c": 400})

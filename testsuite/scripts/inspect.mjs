@@ -41,7 +41,8 @@ function unlabelledFigures() {
       !cell.closest('.stacked') &&
         Math.abs(boxOf(heading).right - boxOf(cell).right) < 1;
   };
-  return visible('thead ~ tbody .number').filter((cell) => !hasLabel(cell));
+  return visible('thead ~ tbody td:is(.number, .figure):not(:empty)')
+    .filter((cell) => !hasLabel(cell));
 }
 
 function cutTexts() {
