@@ -34,12 +34,12 @@ test('times keep their sign, and only an estimate rounds to nothing', () => {
 });
 
 test('a time per call has the digits of its number of samples', () => {
-  same([0, 1, 26, 1930, 19300].map((samples) =>
+  same([0, 0.4, 1, 26, 1930, 19300].map((samples) =>
     formatPerCall(samples * 1e4, 2732240, AT_100_HZ)),
-  ['–', '4 ns', '95 ns', '7.06 µs', '70.6 µs']);
+  ['–', '–', '4 ns', '95 ns', '7.06 µs', '70.6 µs']);
   same([[9997e3, 1e4], [estimate(3e6), 1], [1e4, 1e10], [1e4, 0]].map((pair) =>
     formatPerCall(...pair, AT_100_HZ)),
-  ['1.00 ms', '≈3.00 s', '<0.01 ns', '–']);
+  ['1.00 ms', '≈3.00 s', '0.001 ns', '–']);
   same(formatPerCall(250, 1000, COUNT), '0.250');
 });
 

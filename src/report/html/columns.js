@@ -2,8 +2,8 @@
 
 import { drawRange, numberColumn, shareCell } from '#cells';
 import { numberCell } from '#common';
-import { COUNT, formatChange, formatCount, formatFigure,
-  formatPerCall } from '#format';
+import { COUNT, formatChange, formatCount, formatFigure, formatPerCall,
+  hasPerCall } from '#format';
 
 const valueColumns = ({ isCalls, total, unit, known }) => [{
   ...numberColumn(isCalls ? 'Calls' : 'Self', total, unit, true),
@@ -35,7 +35,8 @@ const perCallColumn = ({ unit, known }, title, name) => ({
   className: 'number',
   width: 84,
   hint: `The ${name} value divided by the calls from other functions`,
-  key: (row) => row.divisor > 0 && row[name] ? row[name] / row.divisor : null,
+  key: (row) => hasPerCall(row[name], row.divisor, unit.step) ?
+    row[name] / row.divisor : null,
   cell: ({ fn, divisor }) =>
     numberCell(formatPerCall(known.perCall(name, fn), divisor, unit)),
 });

@@ -65,21 +65,25 @@ export function formatPercent(figure, whole, { step = 0 } = {}) {
     { text: (value, mark) => `${digits(share(value), percentStep, mark)}%` });
 }
 
+/* A value per call is unknown unless it rests on a sample.  */
+export const hasPerCall = (value, calls, step) =>
+  calls > 0 && Math.round(value / step) > 0;
+
 /* FIGURE divided by CALLS, with as many digits as its number of samples has,
-   and at most three.  Without a sample it is unknown.  */
+   and at most three.  */
 export function formatPerCall(figure, calls, { step, isTime }) {
   const sizes = isTime ? [[' s', 1e6], [' ms', 1e3], [' µs', 1]] : [['', 0]];
   function text(value) {
     const count = Math.min(String(Math.round(value / step)).length, 3);
     const each = Number((value / calls).toPrecision(count));
-    if (isTime && each < 1e-5) return '<0.01 ns';
     const [name, size] =
       sizes.find(([, least]) => each >= least) || [' ns', 1e-3];
     return (each / (size || 1)).toLocaleString('en-US',
       { minimumSignificantDigits: count, maximumSignificantDigits: count }) +
       name;
   }
-  return formatFigure(calls > 0 && valueOf(figure) ? figure : null, { text });
+  return formatFigure(hasPerCall(valueOf(figure), calls, step) ? figure : null,
+    { text });
 }
 
 export const signOf = (value) => value > 0 ? '+' : value < 0 ? '−' : '';
