@@ -12,7 +12,7 @@
 #include "base/staging.h"
 #include "base/stream.h"
 #include "experiment/experiment.h"
-#include "input/report.h"
+#include "input/input.h"
 
 #define UNPACK_FIRST "Unpack it with another tool, and convert what is in it"
 

@@ -10,7 +10,7 @@
 #include "base/staging.h"
 #include "base/stream.h"
 #include "experiment/experiment.h"
-#include "input/report.h"
+#include "input/input.h"
 #include "program/symbols.h"
 
 #define NOT_REGULAR "a batch reads only regular files and folders"

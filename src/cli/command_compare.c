@@ -4,7 +4,7 @@
 #include "cli/comparison_text.h"
 #include "cli/print.h"
 #include "convert/convert.h"
-#include "input/report.h"
+#include "input/input.h"
 #include "report/export/comparison.h"
 
 struct inputs

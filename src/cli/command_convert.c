@@ -6,7 +6,7 @@
 #include "cli/summary.h"
 #include "convert/convert.h"
 #include "convert/missing_data.h"
-#include "input/report.h"
+#include "input/input.h"
 #include "program/symbols.h"
 
 #define DEFAULT_PROGRAM "a.out"

@@ -38,7 +38,12 @@ void conversion_start_run (struct conversion *conversion, uint64_t cpu_time);
 struct error *conversion_add (struct conversion *conversion,
                               struct profile_file *file, size_t process);
 
-/* Skip PATH, which is an empty file among others.  */
+/* Add the recording of MATCH, which may then only be released.  */
+struct error *conversion_add_match (struct conversion *conversion,
+                                    const struct match *match);
+
+/* Skip PATH, which is an empty file among others.  It keeps its thread, so
+ * that the later files keep their numbers.  */
 void conversion_add_empty (struct conversion *conversion, const char *path);
 
 /* What outputs need besides the stacks.  */

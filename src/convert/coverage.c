@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "convert/library_time.h"
+#include "convert/missing_data.h"
 
 enum
 {

@@ -9,23 +9,17 @@ libgpgmon_a_SOURCES += \
   src/convert/export_files.h \
   src/convert/forks.c \
   src/convert/forks.h \
-  src/convert/library_time.c \
-  src/convert/library_time.h \
   src/convert/missing_data.c \
   src/convert/missing_data.h \
   src/convert/notes.c \
   src/convert/notes.h \
   src/convert/outputs.c \
   src/convert/outputs.h \
-  src/convert/profile_builder.c \
-  src/convert/profile_builder.h \
   src/convert/profile_lines.c \
-  src/convert/profile_lines.h \
   src/convert/report_image.c \
   src/convert/report_image.h \
   src/convert/sources.c \
-  src/convert/sources.h \
+  src/convert/steps.h \
   src/convert/trace_stacks.c \
-  src/convert/trace_stacks.h \
   src/convert/wide_bins.c \
   src/convert/wide_bins.h

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 
-#include "convert/library_time.h"
 #include "program/machine/mcount.h"
 
 /* Counting this many calls takes longer than a few ticks of the timer.  */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <time.h>
 
-#include "convert/missing_data.h"
 #include "program/machine/mcount.h"
 
 enum
@@ -12,8 +11,17 @@ enum
   COPY_SECONDS = 2,
 
   /* A run loses about one tick, which matters in runs shorter than this.  */
-  FEW_TICKS = 5
+  FEW_TICKS = 5,
+
+  /* A stub is one jump, so even this little time in stubs stands for much more
+   * behind them.  */
+  SIGNIFICANT_PERCENT = 5,
+  SIGNIFICANT_SAMPLES = 3
 };
+
+/* glibc's mcount saves the registers, takes a lock and searches a table.  A
+   call takes about 7 ns on a current x86-64; this allows for faster ones.  */
+static const double MCOUNT_SECONDS = 3e-9;
 
 void
 notes_deinit (struct notes *notes)
@@ -40,6 +48,29 @@ notes_add_date (struct notes *notes, const char *path,
   notes->has_much_older |= age >= COPY_SECONDS;
   if (age > 0)
     text_list_add (&notes->older, "%s", path);
+}
+
+/* A static program has stubs too, for variants of functions like memcpy.  */
+void
+notes_add_library_signs (struct notes *notes,
+                         const struct recording *recording,
+                         const struct image *image, uint64_t bias)
+{
+  if (recording->range_rule != RANGE_TO_ETEXT
+      || recording->histograms.count != 1
+      || !image_imports (image, "__libc_start_main"))
+    return;
+  VECTOR_FOR_EACH (arc, &recording->arcs)
+    if (!image_section_at (image, arc->self - bias))
+      notes->calls_out += arc->count;
+  VECTOR_FOR_EACH (bin, &recording->histograms.items->bins)
+    {
+      const struct function *function
+          = image_function_at (image, bin->start - bias);
+      notes->samples += bin->count;
+      if (function && function->kind == FUNCTION_STUB)
+        notes->samples_in_stubs += bin->count;
+    }
 }
 
 static enum recording_kind
@@ -196,6 +227,26 @@ warn_of (struct notes *notes, const char *what, struct explanation why)
                  why.cause, why.advice);
 }
 
+static void
+warn_of_library_time (struct notes *notes)
+{
+  uint64_t percent
+      = scale_u64 (notes->samples_in_stubs, 100, max_u64 (notes->samples, 1));
+  if (notes->calls_out)
+    text_list_add (&notes->warnings,
+                   "%" PRIu64 " call%s went into shared libraries, whose time "
+                   "is missing from the profile. " LIBRARY_TIME_CURES ".",
+                   notes->calls_out, plural (notes->calls_out));
+  else if (percent >= SIGNIFICANT_PERCENT
+           && notes->samples_in_stubs >= SIGNIFICANT_SAMPLES)
+    text_list_add (&notes->warnings,
+                   "%" PRIu64
+                   "%% of the time is in the stubs that call shared "
+                   "libraries, whose own time is missing from the "
+                   "profile. " LIBRARY_TIME_CURES ".",
+                   percent);
+}
+
 /* Other writers often record only samples, or only calls.  */
 static void
 warn_of_missing_data (struct notes *notes, const struct profile *profile)
@@ -226,7 +277,7 @@ warn_of_missing_data (struct notes *notes, const struct profile *profile)
     warn_of (notes, "calls but no samples",
              explain_no_samples (notes, profile));
   else
-    library_signs_warn (&notes->library_signs, &notes->warnings);
+    warn_of_library_time (notes);
 }
 
 static char *
@@ -316,7 +367,14 @@ describe_measurement (const struct notes *notes, const struct profile *profile,
     note_add (header, NOTE_UNMEASURED,
               "time in shared libraries, calls made "
               "by them, and some calls and time of threaded programs.");
-  library_signs_describe (&notes->library_signs, header);
+  if (notes->samples
+      && (double)totals->calls * MCOUNT_SECONDS > totals->seconds)
+    note_add (header, NOTE_UNMEASURED,
+              "the time that mcount took to count %" PRIu64
+              " calls, which was more "
+              "than all the sampled time. To avoid it, let the most called "
+              "functions be inlined, or compile them without -pg.",
+              totals->calls);
   if (notes->moved_count)
     describe_bias (notes, header);
   if (!notes->date)

@@ -5,8 +5,7 @@
 #ifndef GP_GMON_CONVERT_NOTES_H
 #define GP_GMON_CONVERT_NOTES_H
 
-#include "convert/library_time.h"
-#include "match/runtime.h"
+#include "convert/missing_data.h"
 #include "model/profile.h"
 #include "model/recording.h"
 
@@ -34,7 +33,10 @@ struct notes
   bool has_true_stacks;
   enum range_rule range_rule; /* Of the latest recording.  */
   struct address_range range; /* Likewise, at link time.  */
-  struct library_signs library_signs;
+
+  /* Signs of time in shared libraries, which a C library does not sample.  */
+  uint64_t calls_out; /* Into libraries that were built with -pg.  */
+  uint64_t samples, samples_in_stubs; /* 0 unless glibc is one of them.  */
 
   text_list empty; /* The files that were passed over.  */
   text_list older; /* Those older than PROGRAM.  */
@@ -55,6 +57,11 @@ struct error *notes_add (struct notes *notes, const char *name,
    PROGRAM.  */
 void notes_add_date (struct notes *notes, const char *path,
                      const struct stat *status, const struct image *program);
+
+/* Look for those signs in RECORDING, which has this load BIAS.  */
+void notes_add_library_signs (struct notes *notes,
+                              const struct recording *recording,
+                              const struct image *image, uint64_t bias);
 
 /* Fail, with the likely cause, if nothing was recorded for PROFILE.  */
 struct error *notes_check_not_empty (const struct notes *notes,

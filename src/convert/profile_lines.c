@@ -1,9 +1,11 @@
-#include "convert/profile_lines.h"
+/* A profile's lines, and the frames of its inlined calls.  */
+
+#include "convert/steps.h"
 
 enum
 {
   /* Viewers fail on much deeper stacks, so inlined calls are not expanded
-   * beyond this depth. */
+     beyond this depth.  */
   EXPANDED_DEPTH_LIMIT = 4 * STACK_DEPTH_LIMIT
 };
 

@@ -1,4 +1,6 @@
-#include "convert/sources.h"
+/* Chooses the source files to store in an experiment or a page.  */
+
+#include "convert/steps.h"
 
 #include <limits.h>
 #include <nettle/md5.h>

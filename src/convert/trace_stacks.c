@@ -1,4 +1,7 @@
-#include "convert/trace_stacks.h"
+/* A trace's samples, moved to link-time addresses.  Their order, threads and
+   stacks stay as they were measured.  */
+
+#include "convert/steps.h"
 
 #include <inttypes.h>
 
@@ -238,8 +241,8 @@ callers_of (const struct translation *translation, struct frame leaf,
 
 /* Return how many samples are in no known module.  */
 static uint64_t
-translate_samples (struct translation *translation,
-                   const struct trace_position *position)
+translate_samples (struct translation *translation, uint32_t first_thread,
+                   uint64_t start)
 {
   uint64_t unknown = 0, period = translation->trace->period;
   VECTOR_FOR_EACH (taken, &translation->trace->samples)
@@ -247,10 +250,9 @@ translate_samples (struct translation *translation,
       struct frame leaf = locate (translation, taken->address);
       leaf.parent = callers_of (translation, leaf, taken->stack);
       profile_add_sample (translation->profile, leaf,
-                          position->first_thread + taken->thread, METRIC_TIME,
-                          period);
+                          first_thread + taken->thread, METRIC_TIME, period);
       VECTOR_PUSH (&translation->profile->times,
-                   position->start + taken->round * period);
+                   start + taken->round * period);
       unknown += leaf.module == NO_MODULE;
     }
   return unknown;
@@ -307,11 +309,12 @@ warn_of_files (const struct translation *translation, const char *name,
 }
 
 void
-trace_add_to_profile (const struct trace *trace,
-                      const loaded_module_list *loaded,
-                      const struct trace_position *position,
-                      struct profile *profile, text_list *warnings)
+trace_add_to_profile (const struct match *match, uint32_t first_thread,
+                      uint64_t start, struct profile *profile,
+                      text_list *warnings)
 {
+  const struct trace *trace = &match->recording->trace;
+  const loaded_module_list *loaded = &match->modules;
   CLEANUP (translation_deinit)
   struct translation translation
       = { .trace = trace, .loaded = loaded, .profile = profile };
@@ -325,9 +328,9 @@ trace_add_to_profile (const struct trace *trace,
 
   load_map_init (&translation.map, trace, loaded);
   translate_stacks (&translation);
-  uint64_t unknown = translate_samples (&translation, position);
+  uint64_t unknown = translate_samples (&translation, first_thread, start);
   if (unknown)
-    warn_of_unknown (&translation, position->name, unknown, warnings);
-  warn_of_files (&translation, position->name, warnings);
+    warn_of_unknown (&translation, match->name, unknown, warnings);
+  warn_of_files (&translation, match->name, warnings);
   profile->has_timeline = true;
 }

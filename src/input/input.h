@@ -3,8 +3,8 @@
 #ifndef GP_GMON_INPUT_INPUT_H
 #define GP_GMON_INPUT_INPUT_H
 
-#include "base/bytebuf.h"
 #include "input/hints.h"
+#include "model/image.h"
 #include "model/recording.h"
 
 /* Append a checked and normalised recording for each process in DATA.  Errors
@@ -25,5 +25,52 @@ bool input_is_profile (const char *path);
 
 /* Fail, listing the choices, unless NAME is a value for --format.  */
 struct error *input_check_format (const char *name);
+
+/* A profile's bytes, read once.  Some formats leave details to the processor
+   that wrote them, so the bytes are parsed for each kind of program that they
+   are tried with.  */
+struct profile_file
+{
+  const char *path;
+  int64_t date; /* Of its last change; 0 for a pipe.  */
+  struct stat status;
+  struct bytebuf bytes;
+  struct input_hints hints;
+  struct map parsed; /* From a target to its recordings.  */
+};
+
+/* Fill the zeroed FILE from SOURCE, which is "-" for standard input.  PATH is
+   what it is called, and outlives FILE.  Compression is undone.  */
+struct error *profile_file_read (struct profile_file *file, const char *source,
+                                 const char *path,
+                                 const struct input_hints *hints);
+void profile_file_deinit (struct profile_file *file);
+
+/* Give a recording for each process, as PROGRAM would have written them.
+   PROGRAM may be NULL.  The result belongs to FILE.  Errors name the file.  */
+struct error *profile_file_parse (struct profile_file *file,
+                                  const struct image *program,
+                                  recording_list **recordings);
+
+/* gprof's text reports have no signature at their start.  */
+
+enum
+{
+  /* The bytes that report_may_follow looks at.  */
+  REPORT_PEEK_SIZE = 512,
+
+  /* A search for reports need not look further into a file than this.  */
+  REPORT_REACH = 4 << 20
+};
+
+/* Whether a file that starts with these bytes is text, in which a report could
+   start anywhere.  */
+bool report_may_follow (const unsigned char *start, size_t size);
+
+/* Whether a report, valid or not, starts within these bytes of a file.  */
+bool report_is_in (const unsigned char *start, size_t size);
+
+/* The same for the regular file PATH, decompressed, up to REPORT_REACH.  */
+bool report_is_file (const char *path);
 
 #endif

@@ -6,12 +6,9 @@ libgpgmon_a_SOURCES += \
   src/input/input.h \
   src/input/ktrace.c \
   src/input/ld_profile.c \
-  src/input/profile_file.c \
-  src/input/profile_file.h \
   src/input/reader.c \
   src/input/reader.h \
   src/input/report.c \
-  src/input/report.h \
   src/input/report_check.c \
   src/input/report_line.c \
   src/input/report_line.h \

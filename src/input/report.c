@@ -1,6 +1,7 @@
-#include "input/report.h"
+/* Finding gprof's text reports, and pairing their tables.  */
 
 #include "base/content.h"
+#include "input/input.h"
 #include "input/report_table.h"
 
 enum

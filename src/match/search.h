@@ -4,7 +4,7 @@
 #ifndef GP_GMON_MATCH_SEARCH_H
 #define GP_GMON_MATCH_SEARCH_H
 
-#include "input/profile_file.h"
+#include "input/input.h"
 #include "match/fit.h"
 #include "match/runtime.h"
 #include "program/image_cache.h"

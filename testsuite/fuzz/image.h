@@ -3,7 +3,7 @@
 #ifndef GP_GMON_TESTSUITE_FUZZ_IMAGE_H
 #define GP_GMON_TESTSUITE_FUZZ_IMAGE_H
 
-#include "convert/profile_lines.h"
+#include "convert/steps.h"
 #include "fuzz.h"
 #include "program/standin.h"
 

@@ -5,8 +5,7 @@
 #include <math.h>
 #include <sys/mman.h>
 
-#include "convert/context.h"
-#include "convert/profile_builder.h"
+#include "convert/convert.h"
 #include "experiment/data_files.h"
 #include "fuzz.h"
 #include "match/match.h"
@@ -76,7 +75,7 @@ make_image (struct image *image, const uint8_t *data, size_t size)
 
 /* Modules are not looked for: their names would lead into the file system.  */
 static struct error *
-add_recording (struct profile_builder *builder, struct image *image,
+add_recording (struct conversion *conversion, struct image *image,
                struct recording *recording)
 {
   CLEANUP (match_deinit) struct match match = { 0 };
@@ -93,7 +92,7 @@ add_recording (struct profile_builder *builder, struct image *image,
       VECTOR_PUSH (&match.modules, loaded);
     }
   recording_reconcile (recording, image, &match.fit);
-  return profile_builder_add (builder, &match);
+  return conversion_add_match (conversion, &match);
 }
 
 static void
@@ -150,19 +149,21 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   struct settings settings
       = { .archive = ARCHIVE_CODE, .per_file = data[size - 1] % 2 };
   context_init (&context, &settings, &never);
-  CLEANUP (profile_builder_deinit) struct profile_builder builder;
-  profile_builder_init (&builder, &context, 1);
+  CLEANUP (conversion_release)
+  struct conversion *conversion = conversion_new (&context, NULL, NULL, 1);
   size_t roundings = 0;
   VECTOR_FOR_EACH (recording, &list)
     roundings += recording->histograms.count;
   make_image (&program.image, data, size);
   VECTOR_FOR_EACH (recording, &list)
     if (!err)
-      err = add_recording (&builder, &program.image, recording);
-  if (!err && !(err = profile_builder_finish (&builder)))
+      err = add_recording (conversion, &program.image, recording);
+  if (!err
+      && !(err = conversion_finish (conversion, (struct output_needs){ 0 })))
     {
-      check_conserved (&builder.profile, &builder.notes.totals, roundings);
-      run_writers (&builder.profile);
+      struct conversion_result result = conversion_result (conversion);
+      check_conserved (result.table->profile, result.totals, roundings);
+      run_writers (result.table->profile);
     }
   error_free (err);
   return 0;

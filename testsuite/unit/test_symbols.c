@@ -3,7 +3,7 @@
 #include "base/leb128.h"
 #include "base/sort.h"
 #include "check.h"
-#include "convert/profile_lines.h"
+#include "convert/steps.h"
 #include "program/labels.h"
 #include "program/standin.h"
 #include "program/symbols.h"
