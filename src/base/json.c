@@ -103,12 +103,25 @@ json_serialize (json_object *object, int flags)
   return text;
 }
 
+static unsigned char
+is_special (unsigned char byte)
+{
+  return (byte < ' ') | (byte > '~') | (byte == '"') | (byte == '\\');
+}
+
+/* Symbols are long, and a compiler tests a block of fixed size at once.  */
 bool
 json_needs_escaping (const char *text)
 {
-  while (*text >= ' ' && *text <= '~' && *text != '"' && *text != '\\')
-    text++;
-  return *text != '\0';
+  const size_t block = 16;
+  const unsigned char *at = (const unsigned char *)text;
+  unsigned char found = 0;
+  for (size_t left = strlen (text); left >= block; left -= block, at += block)
+    for (size_t i = 0; i < block; i++)
+      found |= is_special (at[i]);
+  while (!is_special (*at))
+    at++;
+  return found || *at;
 }
 
 /* Most text is plain, and an object for each would dominate a large table.  */

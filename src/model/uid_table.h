@@ -41,6 +41,14 @@ void uid_table_deinit (struct uid_table *table);
 stack_uid uid_table_push (struct uid_table *table, stack_uid parent,
                           uint32_t module, uint64_t address);
 
+/* For a table that only numbers pairs: return the number of GROUP and KEY.
+   Numbers start at 0, and a new pair gets the next.  */
+static inline uint32_t
+uid_table_number (struct uid_table *table, uint32_t group, uint64_t key)
+{
+  return uid_table_push (table, STACK_EMPTY, group, key) - STACK_FIRST;
+}
+
 /* UID must be at least STACK_FIRST.  */
 static inline const struct frame *
 uid_table_frame (const struct uid_table *table, stack_uid uid)

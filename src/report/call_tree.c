@@ -6,24 +6,13 @@ struct builder
   const struct profile *profile;
   const struct function_list *functions;
   struct uid_table numbers; /* Of each parent and function.  */
-  uint32_t *node_of_stack;  /* 0 until it is known.  */
   VECTOR (stack_uid) path;
 };
-
-static void
-builder_deinit (struct builder *builder)
-{
-  uid_table_deinit (&builder->numbers);
-  free (builder->node_of_stack);
-  free (builder->path.items);
-}
 
 static uint32_t
 child_of (struct builder *builder, uint32_t parent, uint32_t function)
 {
-  uint32_t node
-      = uid_table_push (&builder->numbers, STACK_EMPTY, parent, function)
-        - STACK_FIRST + 1;
+  uint32_t node = uid_table_number (&builder->numbers, parent, function) + 1;
   if (node == builder->tree->nodes.count)
     VECTOR_PUSH (&builder->tree->nodes,
                  (struct call_node){ .parent = parent, .function = function });
@@ -33,15 +22,15 @@ child_of (struct builder *builder, uint32_t parent, uint32_t function)
 static uint32_t
 node_of_stack (struct builder *builder, stack_uid stack)
 {
-  for (; stack != STACK_EMPTY && !builder->node_of_stack[stack];
+  for (; stack != STACK_EMPTY && !builder->tree->node_of_stack[stack];
        stack = profile_stack_frame (builder->profile, stack).parent)
     VECTOR_PUSH (&builder->path, stack);
-  uint32_t node = builder->node_of_stack[stack];
+  uint32_t node = builder->tree->node_of_stack[stack];
   while (builder->path.count)
     {
       stack = builder->path.items[--builder->path.count];
       node = child_of (builder, node, builder->functions->of_stack[stack]);
-      builder->node_of_stack[stack] = node;
+      builder->tree->node_of_stack[stack] = node;
     }
   return node;
 }
@@ -50,12 +39,9 @@ void
 call_tree_init (struct call_tree *tree, const struct profile *profile,
                 const struct function_list *functions, uint32_t metric)
 {
-  CLEANUP (builder_deinit)
-  struct builder builder = { .tree = tree,
-                             .profile = profile,
-                             .functions = functions,
-                             .node_of_stack = XCNEWVEC (
-                                 uint32_t, uid_table_end (&profile->stacks)) };
+  struct builder builder
+      = { .tree = tree, .profile = profile, .functions = functions };
+  tree->node_of_stack = XCNEWVEC (uint32_t, uid_table_end (&profile->stacks));
   VECTOR_PUSH (&tree->nodes, (struct call_node){ .function = NO_FUNCTION });
   tree->node_of_sample = XCNEWVEC (uint32_t, profile->samples.count);
   VECTOR_FOR_EACH (sample, &profile->samples)
@@ -67,6 +53,8 @@ call_tree_init (struct call_tree *tree, const struct profile *profile,
         tree->node_of_sample[sample - profile->samples.items] = node;
         tree->nodes.items[node].self += sample->value;
       }
+  uid_table_deinit (&builder.numbers);
+  free (builder.path.items);
 
   struct call_node *nodes = tree->nodes.items;
   for (size_t i = tree->nodes.count - 1; i > 0; i--)
@@ -81,6 +69,7 @@ call_tree_deinit (struct call_tree *tree)
 {
   free (tree->nodes.items);
   free (tree->node_of_sample);
+  free (tree->node_of_stack);
 }
 
 /* The walk is depth first, and counts the open nodes of each group.  */

@@ -16,8 +16,10 @@ struct call_node
 struct call_tree
 {
   VECTOR (struct call_node) nodes;
-  uint32_t *node_of_sample; /* For each of the profile's samples of the metric;
-                               0 for the others.  */
+
+  /* For each of the profile's samples and stacks; 0 unless it is of the
+   * metric.  */
+  uint32_t *node_of_sample, *node_of_stack;
 };
 
 /* Fill the zeroed TREE from the samples of METRIC.  */

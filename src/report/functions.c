@@ -4,62 +4,75 @@
 
 #include "base/sort.h"
 
-/* A function's first frame, and what decides its place in the list.  */
-struct tally
-{
-  uint64_t self, calls;
-  struct frame frame;
-  uint32_t number; /* In the order of discovery.  */
-};
-
 struct builder
 {
+  struct function_list *functions;
   const struct profile *profile;
   struct uid_table numbers; /* Of each module and start address.  */
-  VECTOR (struct tally) tallies;
 };
 
+/* These names are gprofng's.  */
+static char *
+name_of_gap (const struct table_function *gap)
+{
+  if (gap->module != NO_MODULE)
+    return xasprintf ("<static>@0x%" PRIx64, gap->start);
+  return xstrdup (gap->start == TRUNCATED_ADDRESS ? "<Truncated-stack>"
+                                                  : "<Unknown>");
+}
+
+/* IMAGE and NAMED are the image and the function at START, or NULL.  */
 static void
-builder_deinit (struct builder *builder)
+add_function (struct builder *builder, uint32_t module, uint64_t start,
+              const struct image *image, const struct function *named)
 {
-  uid_table_deinit (&builder->numbers);
-  free (builder->tallies.items);
+  struct function_list *functions = builder->functions;
+  const struct line_row *row
+      = profile_chain_at (builder->profile, module, start, false).row;
+  struct table_function function = {
+    .module = module,
+    .start = start,
+    .names = image ? image_shown_names (image) : &functions->names,
+    .name_style = named ? image->name_style : 0,
+    .qualifying_file = named ? image_qualifying_file (image, named) : NULL,
+    .file = row ? profile_line_path (builder->profile, module, row) : NULL,
+    .line = row ? row->line : 0,
+    .is_inlined = image && image->is_inlined
+  };
+  if (!named)
+    VECTOR_PUSH (&functions->gap_symbols, name_of_gap (&function));
+  function.symbol
+      = named ? named->name : *VECTOR_LAST (&functions->gap_symbols);
+  VECTOR_PUSH (functions, function);
 }
 
-/* Return FRAME moved to the start of its function.  All addresses outside the
-   modules' code are one unknown function.  */
-static struct frame
-function_start (const struct profile *profile, struct frame frame)
-{
-  if (frame.module == NO_MODULE)
-    return (struct frame){ .address = frame.address == TRUNCATED_ADDRESS
-                                          ? TRUNCATED_ADDRESS
-                                          : 0,
-                           .module = NO_MODULE };
-  const struct image *image = profile->modules.items[frame.module];
-  if (!image_section_at (image, frame.address))
-    return (struct frame){ .module = NO_MODULE };
-  return (struct frame){ .address = image_span_at (image, frame.address).start,
-                         .module = frame.module };
-}
-
+/* Return the index of FRAME's function, in the order of discovery.  All
+   addresses outside the modules' code are one unknown function.  */
 static uint32_t
 number_of (struct builder *builder, struct frame frame)
 {
-  frame = function_start (builder->profile, frame);
-  uint32_t number = uid_table_push (&builder->numbers, STACK_EMPTY,
-                                    frame.module, frame.address)
-                    - STACK_FIRST;
-  if (number == builder->tallies.count)
-    VECTOR_PUSH (&builder->tallies,
-                 (struct tally){ .frame = frame, .number = number });
+  const struct image *image = NULL;
+  struct span span
+      = { frame.address == TRUNCATED_ADDRESS ? TRUNCATED_ADDRESS : 0, 0,
+          NULL };
+  if (frame.module != NO_MODULE)
+    {
+      image = builder->profile->modules.items[frame.module];
+      span = image_span_at (image, frame.address);
+      if (!span.function && !image_section_at (image, frame.address))
+        image = NULL, span.start = 0;
+    }
+  uint32_t module = image ? frame.module : NO_MODULE;
+  uint32_t number = uid_table_number (&builder->numbers, module, span.start);
+  if (number == builder->functions->count)
+    add_function (builder, module, span.start, image, span.function);
   return number;
 }
 
 static void
-count_samples (struct builder *builder, struct function_list *functions,
-               uint32_t metric)
+count_samples (struct builder *builder, uint32_t metric)
 {
+  struct function_list *functions = builder->functions;
   const struct profile *profile = builder->profile;
   VECTOR_FOR_EACH (sample, &profile->samples)
     {
@@ -67,9 +80,9 @@ count_samples (struct builder *builder, struct function_list *functions,
       if (*leaf == NO_FUNCTION)
         *leaf = number_of (builder, profile_sample_frame (profile, sample));
       if (sample->metric == metric)
-        builder->tallies.items[*leaf].self += sample->value;
+        functions->items[*leaf].self += sample->value;
       else if (sample->metric == METRIC_CALLS)
-        builder->tallies.items[*leaf].calls += sample->value;
+        functions->items[*leaf].calls += sample->value;
       for (stack_uid stack = sample->callers;
            stack != STACK_EMPTY && functions->of_stack[stack] == NO_FUNCTION;
            stack = profile_stack_frame (profile, stack).parent)
@@ -80,69 +93,15 @@ count_samples (struct builder *builder, struct function_list *functions,
 
 /* Ties go by address, so that the order does not depend on the samples'.  */
 static int
-compare_tallies (const void *first, const void *second)
+compare_functions (const void *first, const void *second)
 {
-  const struct tally *a = first, *b = second;
+  const struct table_function *a = first, *b = second;
   if (a->self != b->self)
     return compare_u64 (b->self, a->self);
   if (a->calls != b->calls)
     return compare_u64 (b->calls, a->calls);
-  if (a->frame.module != b->frame.module)
-    return compare_u64 (a->frame.module, b->frame.module);
-  return compare_u64 (a->frame.address, b->frame.address);
-}
-
-/* These names are gprofng's.  */
-static char *
-name_of_gap (struct frame frame)
-{
-  if (frame.module != NO_MODULE)
-    return xasprintf ("<static>@0x%" PRIx64, frame.address);
-  return xstrdup (frame.address == TRUNCATED_ADDRESS ? "<Truncated-stack>"
-                                                     : "<Unknown>");
-}
-
-/* IMAGE is the one that holds FRAME, or NULL.  */
-static void
-set_symbol (struct function_list *functions, struct table_function *function,
-            const struct image *image, struct frame frame)
-{
-  const struct function *named
-      = image ? image_function_at (image, frame.address) : NULL;
-  function->names = image ? image_shown_names (image) : &functions->names;
-  if (!named)
-    {
-      VECTOR_PUSH (&functions->gap_symbols, name_of_gap (frame));
-      function->symbol = *VECTOR_LAST (&functions->gap_symbols);
-      return;
-    }
-  function->symbol = named->name;
-  function->name_style = image->name_style;
-  function->qualifying_file = image_qualifying_file (image, named);
-}
-
-static struct table_function
-describe (struct function_list *functions, const struct profile *profile,
-          const struct tally *tally)
-{
-  struct frame frame = tally->frame;
-  const struct image *image = frame.module == NO_MODULE
-                                  ? NULL
-                                  : profile->modules.items[frame.module];
-  struct table_function function = { .module = frame.module,
-                                     .start = frame.address,
-                                     .is_inlined = image && image->is_inlined,
-                                     .self = tally->self,
-                                     .calls = tally->calls };
-  set_symbol (functions, &function, image, frame);
-  const struct line_row *row
-      = profile_chain_at (profile, frame.module, frame.address, false).row;
-  if (row)
-    {
-      function.file = profile_line_path (profile, frame.module, row);
-      function.line = row->line;
-    }
-  return function;
+  return a->module != b->module ? compare_u64 (a->module, b->module)
+                                : compare_u64 (a->start, b->start);
 }
 
 static uint32_t *
@@ -163,20 +122,20 @@ void
 function_list_init (struct function_list *functions,
                     const struct profile *profile, uint32_t metric)
 {
-  CLEANUP (builder_deinit) struct builder builder = { .profile = profile };
+  struct builder builder = { .functions = functions, .profile = profile };
   stack_uid leaves = uid_table_end (&profile->leaves),
             stacks = uid_table_end (&profile->stacks);
   functions->of_leaf = new_indexes (leaves);
   functions->of_stack = new_indexes (stacks);
-  count_samples (&builder, functions, metric);
-  VECTOR_QSORT (&builder.tallies, compare_tallies);
+  count_samples (&builder, metric);
+  VECTOR_QSORT (functions, compare_functions);
 
-  AUTO_FREE uint32_t *places = XNEWVEC (uint32_t, builder.tallies.count);
-  VECTOR_FOR_EACH (tally, &builder.tallies)
-    {
-      places[tally->number] = (uint32_t)functions->count;
-      VECTOR_PUSH (functions, describe (functions, profile, tally));
-    }
+  AUTO_FREE uint32_t *places = XNEWVEC (uint32_t, functions->count);
+  VECTOR_FOR_EACH (function, functions)
+    places[uid_table_number (&builder.numbers, function->module,
+                             function->start)]
+        = (uint32_t)(function - functions->items);
+  uid_table_deinit (&builder.numbers);
   renumber (functions->of_leaf, leaves, places);
   renumber (functions->of_stack, stacks, places);
 }

@@ -5,30 +5,29 @@
 #include "base/sort.h"
 #include "report/certainty.h"
 
-/* Collects the edges in the order in which they are met.  */
-struct edge_finder
+static uint64_t
+edge_key (uint32_t caller, uint32_t callee)
 {
-  struct table *table;
-  struct uid_table numbers; /* Of each caller and callee.  */
-};
+  return (uint64_t)caller << 32 | callee;
+}
 
+/* NUMBERS has the edges in the order in which they are met.  */
 static uint32_t
-edge_number (struct edge_finder *finder, uint32_t caller, uint32_t callee)
+edge_number (struct table *table, struct uid_table *numbers, uint32_t caller,
+             uint32_t callee)
 {
-  uint32_t number
-      = uid_table_push (&finder->numbers, STACK_EMPTY, caller, callee)
-        - STACK_FIRST;
-  if (number == finder->table->edges.count)
-    VECTOR_PUSH (&finder->table->edges,
-                 (struct table_edge){ .caller = caller, .callee = callee });
+  uint32_t number = uid_table_number (numbers, caller, callee);
+  if (number == table->edges.count)
+    VECTOR_PUSH (&table->edges,
+                 (struct table_edge){
+                     .key = edge_key (caller, callee), caller, callee });
   return number;
 }
 
 /* The stacks of every metric have edges, but only calls count them.  */
 static void
-find_edges (struct edge_finder *finder)
+find_edges (struct table *table, struct uid_table *numbers)
 {
-  struct table *table = finder->table;
   const struct profile *profile = table->profile;
   const uint32_t *of_stack = table->functions.of_stack;
   for (stack_uid stack = STACK_FIRST; stack < uid_table_end (&profile->stacks);
@@ -36,12 +35,12 @@ find_edges (struct edge_finder *finder)
     {
       stack_uid parent = uid_table_frame (&profile->stacks, stack)->parent;
       if (of_stack[stack] != NO_FUNCTION && parent != STACK_EMPTY)
-        edge_number (finder, of_stack[parent], of_stack[stack]);
+        edge_number (table, numbers, of_stack[parent], of_stack[stack]);
     }
   VECTOR_FOR_EACH (sample, &profile->samples)
     if (sample->callers != STACK_EMPTY)
       {
-        uint32_t edge = edge_number (finder, of_stack[sample->callers],
+        uint32_t edge = edge_number (table, numbers, of_stack[sample->callers],
                                      table->functions.of_leaf[sample->leaf]);
         if (sample->metric == METRIC_CALLS)
           table->edges.items[edge].calls += sample->value;
@@ -60,30 +59,21 @@ kind_of (const struct table *table, const struct table_edge *edge)
              : EDGE_INFERRED;
 }
 
-static int
-compare_edges (const void *first, const void *second)
-{
-  const struct table_edge *a = first, *b = second;
-  return a->caller != b->caller ? compare_u64 (a->caller, b->caller)
-                                : compare_u64 (a->callee, b->callee);
-}
-
 static void
 add_edges (struct table *table)
 {
-  struct edge_finder finder = { .table = table };
-  find_edges (&finder);
+  CLEANUP (uid_table_deinit) struct uid_table numbers = { 0 };
+  find_edges (table, &numbers);
 
   /* The roots have no edge, so they form one further group.  */
   const struct call_node *nodes = table->tree.nodes.items;
   uint32_t roots = (uint32_t)table->edges.count;
   AUTO_FREE uint32_t *groups = XNEWVEC (uint32_t, table->tree.nodes.count);
   for (size_t i = 1; i < table->tree.nodes.count; i++)
-    groups[i] = nodes[i].parent
-                    ? edge_number (&finder, nodes[nodes[i].parent].function,
-                                   nodes[i].function)
-                    : roots;
-  uid_table_deinit (&finder.numbers);
+    groups[i] = nodes[i].parent ? edge_number (table, &numbers,
+                                               nodes[nodes[i].parent].function,
+                                               nodes[i].function)
+                                : roots;
   for (size_t i = 1; i < table->tree.nodes.count; i++)
     if (groups[i] != roots)
       table->edges.items[groups[i]].self += nodes[i].self;
@@ -95,7 +85,7 @@ add_edges (struct table *table)
       edge->inclusive = sums[edge - table->edges.items];
       edge->kind = kind_of (table, edge);
     }
-  VECTOR_QSORT (&table->edges, compare_edges);
+  VECTOR_SORT (&table->edges, key);
 }
 
 static void
@@ -206,9 +196,9 @@ table_deviation (const struct table *table,
 {
   const struct run_statistics *runs = &table->profile->runs;
   const struct map_entry *entry
-      = function && function->module == 0 ? map_find (
+      = runs->count > 1 && function && function->module == 0 ? map_find (
             &runs->functions, &function->start, sizeof function->start)
-                                          : NULL;
+                                                             : NULL;
   const struct moments *moments = entry ? entry->value : &runs->total;
   double value = (double)(function ? function->self : table->total);
   return moments->sum > 0
@@ -247,10 +237,10 @@ table_format_value (const struct table *table, uint64_t value)
 const struct table_edge *
 table_find_edge (const struct table *table, uint32_t caller, uint32_t callee)
 {
-  struct table_edge wanted = { .caller = caller, .callee = callee };
-  return table->edges.count
-             ? bsearch (&wanted, table->edges.items, table->edges.count,
-                        sizeof wanted, compare_edges)
+  uint64_t key = edge_key (caller, callee);
+  size_t rank = VECTOR_RANK (&table->edges, key, key);
+  return rank && table->edges.items[rank - 1].key == key
+             ? &table->edges.items[rank - 1]
              : NULL;
 }
 

@@ -34,6 +34,7 @@ enum edge_kind
 /* All the calls from one function to another, or to itself.  */
 struct table_edge
 {
+  uint64_t key;            /* Orders by caller, and then by callee.  */
   uint32_t caller, callee; /* Indexes of functions.  */
   enum edge_kind kind;
   uint64_t calls;     /* 0 if they were not counted.  */
@@ -61,7 +62,7 @@ struct table
   bool has_inclusive;
 
   struct function_list functions;   /* The largest self value comes first.  */
-  VECTOR (struct table_edge) edges; /* By caller, and then by callee.  */
+  VECTOR (struct table_edge) edges; /* In order of key.  */
   table_line_list lines;            /* Empty unless lines were read.  */
   struct call_tree tree;
 };

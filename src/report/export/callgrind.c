@@ -111,7 +111,6 @@ find_sites (struct writer *writer)
 
   stack_uid end = uid_table_end (&profile->stacks);
   AUTO_FREE uint64_t *values = XCNEWVEC (uint64_t, end);
-  AUTO_FREE uint32_t *node_of_stack = XCNEWVEC (uint32_t, end);
   VECTOR_FOR_EACH (sample, &profile->samples)
     {
       uint32_t callee = table->functions.of_leaf[sample->leaf];
@@ -124,17 +123,15 @@ find_sites (struct writer *writer)
       add_call (writer, sample->callers, callee, 0,
                 is_outermost[node] ? sample->value : 0);
       values[sample->callers] += sample->value;
-      node_of_stack[sample->callers] = nodes[node].parent;
     }
   for (stack_uid stack = end - 1; stack != STACK_EMPTY; stack--)
     if (values[stack])
       {
         stack_uid parent = profile_stack_frame (profile, stack).parent;
-        uint32_t node = node_of_stack[stack];
+        uint32_t node = table->tree.node_of_stack[stack];
         add_call (writer, parent, nodes[node].function, 0,
                   is_outermost[node] ? values[stack] : 0);
         values[parent] += values[stack];
-        node_of_stack[parent] = nodes[node].parent;
       }
 }
 

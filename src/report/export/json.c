@@ -5,6 +5,13 @@
 #include "base/json.h"
 #include "report/export/export.h"
 
+enum
+{
+  /* About what a function of C++ and an edge take.  */
+  FUNCTION_SIZE = 400,
+  EDGE_SIZE = 100
+};
+
 /* A TEXT of NULL is written as null.  */
 static void
 write_text (const char *key, const char *text, struct bytebuf *out)
@@ -13,14 +20,17 @@ write_text (const char *key, const char *text, struct bytebuf *out)
   json_write_text (text, out);
 }
 
-/* Time is in seconds, and a counter in events.  */
-static void
+/* Time is in seconds, and a counter in events.  Most values are 0.  */
+static inline void
 write_value (const struct table *table, const char *key, uint64_t value,
              struct bytebuf *out)
 {
   bytebuf_text (out, key);
-  bytebuf_decimal (out, value,
-                   table->metric == METRIC_TIME ? MICROSECOND_DIGITS : 0);
+  if (!value && table->metric == METRIC_TIME)
+    bytebuf_text (out, "0.000000");
+  else
+    bytebuf_decimal (out, value,
+                     table->metric == METRIC_TIME ? MICROSECOND_DIGITS : 0);
 }
 
 static void
@@ -200,6 +210,10 @@ write_line (const struct table *table, const struct table_line *line,
 static void
 write_table (const struct table *table, bool with_symbols, struct bytebuf *out)
 {
+  out->data = vector_grow (out->data, &out->capacity,
+                           FUNCTION_SIZE * table->functions.count
+                               + EDGE_SIZE * table->edges.count,
+                           1);
   write_header (table, with_symbols, out);
   bytebuf_text (out, ",\"functions\":[");
   VECTOR_FOR_EACH (function, &table->functions)
