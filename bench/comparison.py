@@ -1,4 +1,4 @@
-"""How often the gate is right about real programs, and how long --compare takes.
+"""How often the gate is right about real programs.
 
 Prints Markdown tables.  The method is in doc/benchmarks.md.
 """
@@ -13,8 +13,6 @@ import shutil
 import subprocess
 from pathlib import Path
 from typing import Any, Callable
-
-import timing
 
 BENCH = Path(__file__).resolve().parent
 
@@ -150,27 +148,13 @@ def doubled(program: Program, runs: int) -> None:
     print(f"\nA function of 100 samples that doubles: found in {found} of {runs**2}.")
 
 
-def speed(gp_gmon: Path, workloads: Path) -> None:
-    print("\n| Workload | `--compare` | `--html` |\n|---|--:|--:|")
-    for folder in workloads / "cxx", workloads / "large", workloads / "dwarf":
-        if (folder / "gmon.out").exists():
-            inputs = folder / "exe", folder / "gmon.out"
-            Path("side.json").write_bytes(output(gp_gmon, "--json", *inputs))
-            compare, html = timing.medians(
-                [gp_gmon, "--compare", "side.json", "side.json"],
-                [gp_gmon, "--html", f"{timing.OUTPUT}/page.html", *inputs],
-            )
-            print(f"| {folder.name} | {1000 * compare:.0f} ms | {1000 * html:.0f} ms |")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--gp-gmon", type=Path, required=True)
     parser.add_argument("--scratch", type=Path, required=True)
-    parser.add_argument("--workloads", type=Path, required=True)
     parser.add_argument("--rounds", type=int, default=ROUNDS)
     options = parser.parse_args()
-    gp_gmon, workloads = options.gp_gmon.resolve(), options.workloads.resolve()
+    gp_gmon = options.gp_gmon.resolve()
     shutil.rmtree(options.scratch, ignore_errors=True)
     options.scratch.mkdir(parents=True)
     os.chdir(options.scratch)
@@ -180,7 +164,6 @@ def main() -> None:
         program = Program(gp_gmon, name)
         gate(program, options.rounds)
     doubled(program, min(DOUBLING_RUNS, options.rounds))
-    speed(gp_gmon, workloads)
 
 
 if __name__ == "__main__":

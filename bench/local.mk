@@ -1,5 +1,5 @@
-## make bench [UPSTREAM=PATH-OF-gprofng-gmon] [TABLES=NAME...]
-##            [ONLY=WORKLOAD...] [WORKLOADS=DIR] [SCRATCH=DIR]
+## make bench [UPSTREAM=PATH-OF-gprofng-gmon] [STATIC=PATH] [RELEASE=PATH-OF-THE-LAST]
+##            [TABLES=NAME...] [ONLY=WORKLOAD...] [WORKLOADS=DIR] [SCRATCH=DIR]
 
 WORKLOADS = bench/workloads-built
 SCRATCH = bench/scratch
@@ -9,7 +9,8 @@ bench: gp-gmon
 	$(srcdir)/scripts/packages python3 time
 	PYTHONPATH=$(abs_srcdir)/testsuite python3 -B $(srcdir)/bench/run.py \
 	  --build . --workloads '$(WORKLOADS)' --scratch '$(SCRATCH)' \
-	  --upstream '$(UPSTREAM)' --only '$(ONLY)' $(TABLES)
+	  --upstream '$(UPSTREAM)' --static '$(STATIC)' --release '$(RELEASE)' \
+	  --only '$(ONLY)' $(TABLES)
 
 ## This takes whatever "make bench" and "make accuracy" have built.
 .PHONY: matching
@@ -19,13 +20,12 @@ matching: gp-gmon
 	  --gp-gmon $(abs_builddir)/gp-gmon --scratch '$(SCRATCH)/matching' \
 	  '$(WORKLOADS)' '$(ACCURACY_DIR)'
 
-## This measures the gate, and times the workloads that "make bench" has built.
+## This measures the gate.
 .PHONY: comparison
 comparison: gp-gmon
 	$(srcdir)/scripts/packages python3
 	PYTHONPATH=$(abs_srcdir)/testsuite python3 -B $(srcdir)/bench/comparison.py \
-	  --gp-gmon gp-gmon --scratch '$(SCRATCH)/comparison' \
-	  --workloads '$(WORKLOADS)'
+	  --gp-gmon gp-gmon --scratch '$(SCRATCH)/comparison'
 
 clean-local:
 	rm -rf bench/scratch
