@@ -153,3 +153,13 @@ file_create_from (int dir, const char *name, const file_part_list *parts,
                  && write_parts (fd, parts, source);
   return close_written (fd, written, name);
 }
+
+struct error *
+file_create_private (int dir, const char *name, const struct bytebuf *content,
+                     const struct stat *original)
+{
+  struct file_part all = { .data = content->data, .size = content->size };
+  return original ? file_create_from (
+             dir, name, &(file_part_list){ &all, 1, 1 }, -1, original)
+                  : file_create (dir, name, content);
+}

@@ -55,6 +55,11 @@ struct error *file_create_from (int dir, const char *name,
                                 const file_part_list *parts, int source,
                                 const struct stat *original);
 
+/* Likewise from CONTENT.  ORIGINAL may be NULL, for no limit.  */
+struct error *file_create_private (int dir, const char *name,
+                                   const struct bytebuf *content,
+                                   const struct stat *original);
+
 static inline bool
 file_is_same (const struct stat *a, const struct stat *b)
 {

@@ -4,7 +4,7 @@
 #include <ftw.h>
 #include <inttypes.h>
 #include <sys/random.h>
-#include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "base/path.h"
 
@@ -66,7 +66,7 @@ temporary_sibling (const char *target)
 {
   uint64_t unique;
   if (getrandom (&unique, sizeof unique, 0) < 0)
-    unique = (uint64_t)gettid ();
+    unique = (uint64_t)syscall (SYS_gettid);
   return xasprintf ("%.*s" OWN_PREFIX "tmp-%016" PRIx64,
                     (int)(lbasename (target) - target), target, unique);
 }
@@ -185,6 +185,19 @@ staging_replace (struct staging *staging, const char *target)
 {
   return (access (target, F_OK) != 0 || tree_flush (staging->path))
          && staging_commit_over (staging, target);
+}
+
+struct error *
+file_replace (const char *path, const struct bytebuf *content,
+              const struct stat *readers)
+{
+  CLEANUP (staging_discard)
+  struct staging staging = { temporary_sibling (path) };
+  struct error *err
+      = file_create_private (AT_FDCWD, staging.path, content, readers);
+  if (!err && !staging_replace (&staging, path))
+    return error_errno ("%s: cannot create", path);
+  return error_wrap (err, "%s", path);
 }
 
 bool

@@ -5,8 +5,7 @@
 #ifndef GP_GMON_BASE_STAGING_H
 #define GP_GMON_BASE_STAGING_H
 
-#include "base/error.h"
-#include "base/util.h"
+#include "base/file.h"
 
 /* The prefix of gp-gmon's hidden files.  */
 #define OWN_PREFIX ".gp-gmon-"
@@ -21,6 +20,10 @@ struct error *staging_directory (struct staging *staging, const char *target,
                                  int *fd);
 struct error *staging_file (struct staging *staging, const char *target,
                             int *fd);
+
+/* Make CONTENT the file PATH.  READERS is as for file_create_private.  */
+struct error *file_replace (const char *path, const struct bytebuf *content,
+                            const struct stat *readers);
 
 /* Each of these returns false with errno set if it fails.  */
 

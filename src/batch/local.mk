@@ -14,14 +14,11 @@ libgpgmon_a_SOURCES += \
   src/batch/stored.c \
   src/batch/stored.h \
   src/batch/overview/changes.c \
-  src/batch/overview/changes.h \
   src/batch/overview/overview.c \
   src/batch/overview/overview.h \
   src/batch/overview/overview_data.c \
-  src/batch/overview/overview_data.h \
   src/batch/overview/run_name.c \
   src/batch/overview/run_name.h \
   src/batch/overview/runs.c \
   src/batch/overview/runs.h \
-  src/batch/overview/series.c \
-  src/batch/overview/series.h
+  src/batch/overview/series.c

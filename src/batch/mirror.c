@@ -143,16 +143,11 @@ mirror_save_runs (const struct mirror *mirror,
       bytebuf_string (&out, run->path + strlen (container->path));
     }
 
-  CLEANUP (staging_discard) struct staging staging = { 0 };
-  AUTO_FREE char *path = runs_path (mirror, container);
-  int fd = -1;
-  struct error *err = staging_file (&staging, path, &fd);
   /* The names of the members are as private as their container.  */
-  if (!err && !(container->status.st_mode & S_IROTH))
-    fchmod (fd, S_IRUSR | S_IWUSR);
-  if (!err && !(err = file_write_and_close (fd, path, &out)))
-    staging_commit_over (&staging, path);
-  error_free (err);
+  struct stat readers = container->status;
+  readers.st_mode |= S_IRUSR | S_IWUSR;
+  AUTO_FREE char *path = runs_path (mirror, container);
+  error_free (file_replace (path, &out, &readers));
 }
 
 bool

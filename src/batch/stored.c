@@ -163,11 +163,10 @@ write_page (const struct table *table, int dir)
   CLEANUP (bytebuf_deinit) struct bytebuf page = { 0 };
   const struct profile *profile = table->profile;
   struct error *err = html_write (table, &page);
-  if (err || profile->sources.count == 0)
-    return err ? err : file_create (dir, PAGE_FILE, &page);
-  struct file_part all = { .data = page.data, .size = page.size };
-  return file_create_from (dir, PAGE_FILE, &(file_part_list){ &all, 1, 1 }, -1,
-                           &profile->source_readers);
+  return err ? err
+             : file_create_private (
+                 dir, PAGE_FILE, &page,
+                 profile->sources.count ? &profile->source_readers : NULL);
 }
 
 /* Write the new experiment under a temporary name, or only its page.  An

@@ -227,9 +227,7 @@ write_table (const struct table *table, int dir)
   struct stat readers = table->profile->modules.items[0]->status;
   VECTOR_FOR_EACH (module, &table->profile->modules)
     image_restrict_readers (*module, &readers);
-  struct file_part whole = { .data = text.data, .size = text.size };
-  return file_create_from (dir, TABLE_FILE, &(file_part_list){ &whole, 1, 1 },
-                           -1, &readers);
+  return file_create_private (dir, TABLE_FILE, &text, &readers);
 }
 
 struct error *

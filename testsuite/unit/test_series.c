@@ -1,6 +1,6 @@
 /* The overview's series, their order and their changes, on simulated runs.  */
 
-#include "batch/overview/changes.h"
+#include "batch/overview/runs.h"
 #include "simulated_samples.h"
 
 enum
@@ -82,6 +82,23 @@ a_hash_may_follow_the_date (void)
                "2025-07-01/1000000/g 2025-07-01/4000000/g "
                "2025-07-02/1000000/g 2025-07-02/4000000/g",
                DAY, "02 13");
+}
+
+static void
+a_size_after_the_date_is_no_time (void)
+{
+  check_paths (NULL,
+               "2025-07-01_1024/g 2025-07-01_2048/g "
+               "2025-07-02_1024/g 2025-07-02_2048/g",
+               DAY, "02 13");
+  check_paths (NULL,
+               "2025-07-01_0200/g 2025-07-01_1437/g "
+               "2025-07-02_0200/g 2025-07-03_0201/g",
+               0, "0123");
+  check_paths (NULL,
+               "2025-07-01T0200/g 2025-07-01T1400/g "
+               "2025-07-02T0200/g 2025-07-02T1400/g",
+               0, "0123");
 }
 
 static void
@@ -275,6 +292,7 @@ main (void)
 {
   RUN (a_date_names_the_run);
   RUN (a_hash_may_follow_the_date);
+  RUN (a_size_after_the_date_is_no_time);
   RUN (process_ids_and_containers_are_ignored);
   RUN (the_user_may_say_what_names_the_run);
   RUN (other_names_go_by_the_files_dates);

@@ -1,4 +1,8 @@
-#include "batch/overview/changes.h"
+/* Where a series changed.  Each run is compared with the runs before it, back
+   to the last change: alone, and together with the next runs, which can show a
+   smaller change.  Only the tables of those runs are in memory.  */
+
+#include "batch/overview/runs.h"
 
 enum
 {
@@ -29,6 +33,8 @@ admit (struct judge *judge, struct run *run)
   run_read_table (run, judge->tree, judge->names);
   if (run->obstacle)
     return false;
+  run->totals = run->table;
+  run->totals.functions.count = 0;
   if (!judge->unit && run->table.sample_value > 0)
     judge->unit = xstrdup (run->table.unit);
   if (!run->table.json)
@@ -65,26 +71,27 @@ outcome_deinit (struct outcome *outcome)
   verdict_deinit (&outcome->verdict);
 }
 
-/* Fill the zeroed OUTCOME for up to LIMIT runs from FIRST on.  Version 2.0
-   named functions in another way, so only its totals can meet later runs.  */
+/* Fill OUTCOME anew for up to LIMIT runs from FIRST on.  Version 2.0 named
+   functions in another way, so only its totals can meet later runs.  */
 static void
 compare (struct judge *judge, struct run *first, size_t limit,
-         struct outcome *outcome)
+         bool only_totals, struct outcome *outcome)
 {
+  outcome_deinit (outcome);
+  *outcome = (struct outcome){ 0 };
   struct comparison *comparison = &outcome->comparison;
   const struct window sides[SIDES]
       = { judge->before, runs_from (judge, first, limit) };
-  bool is_mixed = false;
   for (enum side side = BEFORE; side < SIDES; side++)
     for (size_t i = 0; i < sides[side].count; i++)
-      is_mixed |= sides[side].runs[i]->origin.knows_build
-                  != first->origin.knows_build;
+      only_totals |= sides[side].runs[i]->origin.knows_build
+                     != first->origin.knows_build;
   for (enum side side = BEFORE; side < SIDES; side++)
     for (size_t i = 0; i < sides[side].count; i++)
       {
         const struct run *run = sides[side].runs[i];
         comparison_add (comparison, side, run->path,
-                        is_mixed ? &run->totals : &run->table);
+                        only_totals ? &run->totals : &run->table);
       }
   /* Every run but the first is compared twice.  */
   comparison->comparison_count = 2 * (judge->series->count - 1);
@@ -129,7 +136,7 @@ is_undone (struct judge *judge, struct run *run, const struct change *total)
     return (next.runs[0]->table.total - middle) * total->difference < 0
            && (mean_total (&next) - middle) * total->difference < 0;
   CLEANUP (outcome_deinit) struct outcome outcome = { 0 };
-  compare (judge, next.runs[0], RUNS_AFTER, &outcome);
+  compare (judge, next.runs[0], RUNS_AFTER, false, &outcome);
   return outcome.verdict.trend == TREND_NONE;
 }
 
@@ -142,13 +149,13 @@ look_ahead (struct judge *judge, struct run *run, struct outcome *outcome)
   bool is_start = steps_at_first (&judge->before, &onward);
   if (!is_start && outcome->verdict.trend != TREND_SHIFTED)
     return;
-  struct outcome together = { 0 };
-  compare (judge, run, RUNS_AFTER, &together);
-  bool has_changed = together.comparison.total.is_significant;
-  outcome_deinit (has_changed && is_start ? outcome : &together);
-  if (has_changed && is_start)
-    *outcome = together;
-  else if (has_changed)
+  CLEANUP (outcome_deinit) struct outcome together = { 0 };
+  compare (judge, run, RUNS_AFTER, true, &together);
+  if (!together.comparison.total.is_significant)
+    return;
+  if (is_start)
+    compare (judge, run, RUNS_AFTER, false, outcome);
+  else
     outcome->verdict.trend = TREND_NONE;
 }
 
@@ -156,7 +163,7 @@ static void
 judge_run (struct judge *judge, struct run *run, struct outcome *outcome)
 {
   const struct change *total = &outcome->comparison.total;
-  compare (judge, run, 1, outcome);
+  compare (judge, run, 1, false, outcome);
   if (!total->is_significant)
     look_ahead (judge, run, outcome);
   outcome->is_outlier = outcome->verdict.trend != TREND_NONE

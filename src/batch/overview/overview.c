@@ -3,9 +3,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "base/file.h"
 #include "base/path.h"
-#include "batch/overview/overview_data.h"
+#include "batch/overview/runs.h"
 #include "convert/export_files.h"
 #include "report/export/html_page.h"
 
@@ -67,8 +66,11 @@ overview_init (struct overview *overview, const struct batch_job *job,
   CLEANUP (export_files_deinit) struct export_files exports = { 0 };
   overview->job = job;
   overview->file = file;
-  overview->results = json_object_new_object ();
-  struct error *err = name_rule_init (&overview->rule, series);
+  AUTO_FREE char *list = concat (job->output, "/" REMARKS_FILE, NULL);
+  if (file || series || access (list, W_OK) == 0)
+    overview->results = json_object_new_object ();
+  struct error *err
+      = file || series ? name_rule_init (&overview->rule, series) : NULL;
   if (err || !file || (err = locate_page (&exports, file)))
     return err;
   return check_folder (file, job->output);
@@ -87,6 +89,8 @@ overview_deinit (struct overview *overview)
 void
 overview_add (struct overview *overview, const struct batch_result *result)
 {
+  if (!overview->results)
+    return;
   const char *profile = result->profile;
   AUTO_FREE char *start = concat (profile, ": ", NULL);
   AUTO_FREE char *cause
@@ -159,6 +163,8 @@ update_remarks (json_object *remarks, json_object *results, const char *tree)
   json_object_object_foreach (results, tried, unused)
   {
     (void)unused;
+    if (json_object_object_length (remarks) == 0)
+      break;
     AUTO_FREE char *name = name_in_tree (tree, tried);
     for (char *end = strchr (name, '\0'); end; end = strrchr (name, '/'))
       {
@@ -172,21 +178,6 @@ update_remarks (json_object *remarks, json_object *results, const char *tree)
     if (name)
       json_object_object_add (remarks, name, json_object_get (remark));
   }
-}
-
-static struct error *
-save_remarks (json_object *remarks, const char *path)
-{
-  CLEANUP (staging_discard) struct staging staging = { 0 };
-  CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
-  bytebuf_text (&text, json_serialize (remarks, JSON_C_TO_STRING_PLAIN));
-  int fd;
-  struct error *err = staging_file (&staging, path, &fd);
-  if (err || (err = file_write_and_close (fd, path, &text)))
-    return err;
-  return staging_replace (&staging, path)
-             ? NULL
-             : error_errno ("%s: cannot create", path);
 }
 
 /* Return the relative path between two absolute folders, with a final slash.
@@ -251,10 +242,9 @@ struct error *
 overview_finish (struct overview *overview)
 {
   const char *output = overview->job->output;
-  bool is_wanted = overview->file || overview->rule.part == PART_CUSTOM;
-  AUTO_FREE char *list = concat (output, "/" REMARKS_FILE, NULL);
-  if (!is_wanted && access (list, W_OK) != 0)
+  if (!overview->results)
     return NULL;
+  AUTO_FREE char *list = concat (output, "/" REMARKS_FILE, NULL);
   AUTO_FREE char *tree
       = path_make_folders (output) ? realpath (output, NULL) : NULL;
   if (!tree)
@@ -265,6 +255,9 @@ overview_finish (struct overview *overview)
 
   AUTO_JSON json_object *remarks = read_remarks (list, tree, overview->job);
   update_remarks (remarks, overview->results, tree);
-  struct error *err = save_remarks (remarks, list);
-  return err || !is_wanted ? err : compare_runs (overview, tree, remarks);
+  CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
+  bytebuf_text (&text, json_serialize (remarks, JSON_C_TO_STRING_PLAIN));
+  struct error *err = file_replace (list, &text, NULL);
+  return err || !overview->rule.count ? err
+                                      : compare_runs (overview, tree, remarks);
 }

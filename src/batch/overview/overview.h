@@ -14,8 +14,11 @@ struct overview
   const struct batch_job *job;
   const char *file;
   struct name_rule rule;
-  json_object *results; /* For each profile so far: its remark, or null.  */
-  text_list lines;      /* For the terminal, once it is finished.  */
+  text_list lines; /* For the terminal, once it is finished.  */
+
+  /* For each profile so far: its remark, or null.  NULL if no remarks are
+     kept.  */
+  json_object *results;
 };
 
 /* Fill the zeroed OVERVIEW.  Fail early if FILE will not do.  It is NULL if no

@@ -1,9 +1,10 @@
-#include "batch/overview/overview_data.h"
+/* What the overview says: the data that report/html/overview.js shows, and the
+   lines for the terminal.  */
 
 #include <libxml/uri.h>
 #include <math.h>
 
-#include "batch/overview/changes.h"
+#include "batch/overview/runs.h"
 #include "report/export/html_page.h"
 
 enum
@@ -43,7 +44,7 @@ struct writer
   const struct name_rule *rule;
   const char *prefix;
   struct name_cache names;
-  struct map functions, programs; /* Number their names.  */
+  struct map functions, programs, verdicts; /* These number their texts.  */
   const struct series *series;
   json_object *rows; /* Those of that series.  */
   text_list changes;
@@ -140,7 +141,16 @@ add_change (const struct saved_table *table, uint32_t function,
             change->is_significant);
 }
 
-/* A function with too few samples for a test is left out.  */
+static bool
+is_among_hottest (const struct compared_function *function,
+                  const struct saved_table *table)
+{
+  const struct saved_function *own = function->first[AFTER];
+  return own && own - table->functions.items < FUNCTIONS_SHOWN;
+}
+
+/* A function with too few samples for a test is left out.  So are all but the
+   hottest if nothing changed, or they would be most of the page.  */
 static void
 add_comparison (struct writer *writer, const struct run *run,
                 const struct outcome *outcome, json_object *row)
@@ -150,7 +160,9 @@ add_comparison (struct writer *writer, const struct run *run,
                   (size_t)(outcome->previous - writer->series->items));
   json_set_count (row, "runsBefore", comparison->total.before.runs);
   json_set_count (row, "runsAfter", comparison->total.after.runs);
-  json_set_text (row, "verdict", outcome->verdict.text);
+  json_set_count (
+      row, "verdict",
+      map_insert_text (&writer->verdicts, outcome->verdict.text)->number);
   bool is_tested = change_is_testable (&comparison->total);
   writer->untested += !is_tested;
   json_set_text (row, "headline",
@@ -158,7 +170,9 @@ add_comparison (struct writer *writer, const struct run *run,
   number_list *list = json_new_numbers (row, "figures");
   add_change (&run->table, 0, &comparison->total, list);
   VECTOR_FOR_EACH (function, &comparison->functions)
-    if (change_is_testable (&function->self))
+    if (change_is_testable (&function->self)
+        && (outcome->verdict.trend != TREND_NONE
+            || is_among_hottest (function, &run->table)))
       add_change (&run->table, function_number (writer, function->name),
                   &function->self, list);
 }
@@ -232,6 +246,14 @@ add_summary (const struct writer *writer, json_object *data, text_list *lines)
   text_list_extend (lines, &notes);
 }
 
+static void
+add_keys (json_object *data, const char *key, const struct map *map)
+{
+  json_object *list = json_new_list (data, key);
+  VECTOR_FOR_EACH (entry, &map->entries)
+    json_object_array_add (list, json_printable ((*entry)->key));
+}
+
 void
 overview_data_fill (json_object *data, text_list *lines, struct runs *runs,
                     const struct name_rule *rule, const char *tree,
@@ -251,21 +273,18 @@ overview_data_fill (json_object *data, text_list *lines, struct runs *runs,
       writer.rows = json_new_list (object, "runs");
       changes_find (series, tree, &writer.names, add_row, &writer);
     }
-  json_object *names = json_new_list (data, "names"),
-              *labels = json_new_list (data, "labels");
+  add_keys (data, "names", &writer.functions);
+  add_keys (data, "programs", &writer.programs);
+  add_keys (data, "verdicts", &writer.verdicts);
+  list = json_new_list (data, "labels");
   VECTOR_FOR_EACH (entry, &writer.functions.entries)
-    {
-      const char *name = (*entry)->key;
-      json_object_array_add (names, json_printable (name));
-      json_object_array_add (labels, json_printable (name_cache_name (
-                                         &writer.names, name, NAMES_SHORT)));
-    }
-  list = json_new_list (data, "programs");
-  VECTOR_FOR_EACH (entry, &writer.programs.entries)
-    json_object_array_add (list, json_printable ((*entry)->key));
+    json_object_array_add (
+        list, json_printable (name_cache_name (&writer.names, (*entry)->key,
+                                               NAMES_SHORT)));
   add_summary (&writer, data, lines);
   name_cache_deinit (&writer.names);
   map_deinit (&writer.functions);
   map_deinit (&writer.programs);
+  map_deinit (&writer.verdicts);
   text_list_deinit (&writer.changes);
 }

@@ -14,6 +14,7 @@
 
 /* The part itself is the second group.  The others are its surroundings.  */
 static const char *const expressions[] = {
+  [PART_DAY] = "(^|[^0-9])(" DATE ")" WORD_END,
   [PART_DATE] = "(^|[^0-9])(" DATE TIME ")" WORD_END,
   [PART_DATE_AND_HASH] = "(^|[^0-9])(" DATE TIME HASH ")" WORD_END,
   [PART_CONTAINER] = "()(\\.(tar" COMPRESSED "|tgz|txz|tbz2|zip))/",

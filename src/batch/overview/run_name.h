@@ -10,6 +10,7 @@
 
 enum path_part
 {
+  PART_DAY,
   PART_DATE,
   PART_DATE_AND_HASH,
   PART_CONTAINER,

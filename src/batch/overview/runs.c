@@ -92,8 +92,6 @@ run_read_table (struct run *run, const char *tree, struct name_cache *names)
   error_free (err);
   /* A function that was not read may still have been called.  */
   run->table.calls = NAN;
-  run->totals = run->table;
-  run->totals.functions.count = 0;
 }
 
 void

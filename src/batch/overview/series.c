@@ -1,6 +1,8 @@
-#include "batch/overview/series.h"
+/* Which runs repeat one another, and in what order they ran.  */
 
+#include "base/ascii.h"
 #include "base/sort.h"
+#include "batch/overview/runs.h"
 
 #define DIGITS "0123456789"
 
@@ -12,21 +14,61 @@ enum
   PAUSE_SECONDS = 59
 };
 
+/* Name each run anew by PART, if its pattern is among PATTERNS or, with
+   IS_EXCEPTION, if it is not.  */
+static void
+name_anew (struct runs *runs, const struct name_rule *rule,
+           enum path_part part, const struct map *patterns, bool is_exception)
+{
+  VECTOR_FOR_EACH (run, runs)
+    if (!map_find_text (patterns, run->name.pattern) == is_exception
+        && strlen (run->name.text) > strlen ("2025-03-10"))
+      {
+        run_name_deinit (&run->name);
+        run_name_init (&run->name, rule, part, run->path);
+      }
+}
+
 /* A commit hash may happen to have only digits, but so has a benchmark's size.
    It is a hash if, in another run of the series, that part has a letter.  */
 static void
-keep_numbers (struct runs *runs, const struct name_rule *rule)
+tell_sizes_from_hashes (struct runs *runs, const struct name_rule *rule)
 {
   CLEANUP (map_deinit) struct map hashed = { 0 };
   VECTOR_FOR_EACH (run, runs)
     if (strpbrk (run->name.text, "abcdefg"))
       map_insert_text (&hashed, run->name.pattern);
-  VECTOR_FOR_EACH (run, runs)
-    if (!map_find_text (&hashed, run->name.pattern))
-      {
-        run_name_deinit (&run->name);
-        run_name_init (&run->name, rule, PART_DATE, run->path);
-      }
+  name_anew (runs, rule, PART_DATE, &hashed, true);
+}
+
+/* In 2025-03-10_1024, the last digits may be a time or a size.  If two
+   days have the same two such numbers, one series would be a guess.  RUNS are
+   sorted.  */
+static void
+tell_sizes_from_times (struct runs *runs, const struct name_rule *rule)
+{
+  CLEANUP (map_deinit) struct map pairs = { 0 };
+  CLEANUP (map_deinit) struct map sized = { 0 };
+  for (size_t i = 1; i < runs->count; i++)
+    {
+      const struct run_name *a = &runs->items[i - 1].name,
+                            *b = &runs->items[i].name;
+      size_t day = strlen (a->text);
+      while (day && is_digit (a->text[day - 1]))
+        day--;
+      if (!day || !strchr ("-_", a->text[day - 1])
+          || strlen (a->text + day) < strlen ("HHMM")
+          || strcmp (a->pattern, b->pattern) != 0
+          || strncmp (a->text, b->text, day) != 0
+          || strcmp (a->text, b->text) == 0)
+        continue;
+      AUTO_FREE char *pair
+          = concat (a->text + day, b->text + day, "\n", a->pattern, NULL);
+      if (map_find_text (&pairs, pair))
+        map_insert_text (&sized, a->pattern);
+      map_insert_text (&pairs, pair);
+    }
+  name_anew (runs, rule, PART_DAY, &sized, false);
 }
 
 static int
@@ -115,7 +157,11 @@ series_list_init (series_list *list, struct runs *runs,
                   const struct name_rule *rule)
 {
   if (rule->part == PART_DATE_AND_HASH)
-    keep_numbers (runs, rule);
+    {
+      tell_sizes_from_hashes (runs, rule);
+      VECTOR_QSORT (runs, compare_runs);
+      tell_sizes_from_times (runs, rule);
+    }
   VECTOR_QSORT (runs, compare_runs);
   VECTOR_FOR_EACH (run, runs)
     if (list->count && strcmp (run[-1].name.pattern, run->name.pattern) == 0)

@@ -246,7 +246,7 @@ function comparisonOf(run) {
   const scale = isTime(run) ? 1e6 : 1;
   const [total, ...functions] = figuresOf(run, data, scale);
   return { unit: run.unit, step: run.step / stepsOf(run) / scale, total,
-    functions, verdict: run.verdict, before: {}, after: {} };
+    functions, verdict: data.verdicts[run.verdict], before: {}, after: {} };
 }
 
 /* While a comparison is open: its view, and where the lists were left.  */
