@@ -1,10 +1,9 @@
-#include "callstack/attribute.h"
+/* Histogram bins and block counts, put on instructions.  */
 
 #include <math.h>
 
 #include "base/apportion.h"
-#include "base/sort.h"
-#include "callstack/call_sites.h"
+#include "callstack/run.h"
 
 enum
 {
@@ -32,16 +31,11 @@ struct piece
 
 struct attribution
 {
-  struct code_cache *cache;
+  struct recorded_run *run;
   struct code_reader code;
   VECTOR (struct piece) pieces;
   size_t pieces_seen;
-  const struct recording *recording;
   const struct histogram *histogram;
-
-  /* Set once a bin spans two functions.  */
-  struct ran_functions in_arcs;
-  uint64_t mcount;
 };
 
 /* Padding is shorter than the alignment that it reaches.  */
@@ -90,20 +84,11 @@ has_other_samples (const struct histogram *histogram, const struct bin *bin,
 static bool
 never_ran (struct attribution *state, const struct bin *bin, uint64_t address)
 {
-  const struct image *image = state->code.image;
-  const struct function *function = image_function_at (image, address);
-  if (!function || !state->code.set
-      || has_other_samples (state->histogram, bin, function))
-    return false;
-  if (!state->in_arcs.image)
-    {
-      ran_functions_init (&state->in_arcs, state->recording, image,
-                          &(struct graph){ 0 });
-      state->mcount
-          = call_sites_mcount (state->recording, state->cache, &state->code);
-    }
-  return !ran_functions_calls (&state->in_arcs, address)
-         && mcount_call (state->cache, &state->code, function, state->mcount);
+  const struct recorded_run *run = state->run;
+  const struct function *function = image_function_at (run->image, address);
+  return function && !has_other_samples (state->histogram, bin, function)
+         && !run_use (run, function)->is_node
+         && mcount_call (run->cache, function, run->mcount);
 }
 
 /* Share VALUE by overlap among the likeliest pieces of BIN.  */
@@ -118,7 +103,7 @@ attribute_bin (struct attribution *state, const struct bin *bin,
   state->pieces.count = 0;
   for (; start < end; start += VECTOR_LAST (&state->pieces)->size)
     {
-      code_cache_seek (state->cache, &state->code, start);
+      code_cache_seek (state->run->cache, &state->code, start);
       struct piece piece = first_piece (&state->code, start, end);
       if (piece.likelihood == HAS_INSTRUCTION
           && piece.size < bin->end - bin->start
@@ -179,64 +164,53 @@ clock_advance (struct clock *clock, double rate, uint64_t samples)
 }
 
 static struct error *
-attribute_histograms (struct attribution *state,
-                      const struct recording *recording, text_list *counters,
-                      struct graph *graph)
+attribute_histogram (struct attribution *state, struct clock *clock)
 {
-  struct clock clock = { 0 };
-  VECTOR_FOR_EACH (histogram, &recording->histograms)
+  const struct histogram *histogram = state->histogram;
+  uint32_t metric;
+  struct error *err
+      = find_metric (histogram, &state->run->stacks.counters, &metric);
+  if (err)
+    return err;
+  VECTOR_FOR_EACH (bin, &histogram->bins)
     {
-      uint32_t metric;
-      struct error *err = find_metric (histogram, counters, &metric);
-      if (err)
-        return err;
-      state->histogram = histogram;
-      VECTOR_FOR_EACH (bin, &histogram->bins)
-        {
-          uint64_t value
-              = histogram_is_time (histogram)
-                    ? clock_advance (&clock, histogram->rate, bin->count)
-                    : bin->count;
-          attribute_bin (state, bin, value, &graph->weights[metric]);
-          if (state->pieces_seen > PIECE_LIMIT)
-            return error_new (
-                "the bins cross more than the limit of %d function boundaries",
-                PIECE_LIMIT);
-        }
+      uint64_t value = histogram_is_time (histogram)
+                           ? clock_advance (clock, histogram->rate, bin->count)
+                           : bin->count;
+      attribute_bin (state, bin, value, &state->run->graph.weights[metric]);
+      if (state->pieces_seen > PIECE_LIMIT)
+        return error_new (
+            "the bins cross more than the limit of %d function boundaries",
+            PIECE_LIMIT);
     }
   return NULL;
 }
 
-static struct error *
-attribute_blocks (const struct recording *recording, text_list *counters,
-                  struct graph *graph)
+struct error *
+attribute_weights (struct recorded_run *run)
 {
-  if (recording->blocks.count == 0)
-    return NULL;
-  uint32_t metric;
-  struct error *err = counter_metric (counters, "Blocks", &metric);
-  if (err)
+  const struct recording *recording = &run->recording;
+  struct attribution state = { .run = run };
+  struct clock clock = { 0 };
+  struct error *err = NULL;
+  code_reader_init (&state.code, run->image);
+  for (size_t i = 0; !err && i < recording->histograms.count; i++)
+    {
+      state.histogram = &recording->histograms.items[i];
+      err = attribute_histogram (&state, &clock);
+    }
+  free (state.pieces.items);
+  uint32_t blocks = 0;
+  if (err
+      || (recording->blocks.count
+          && (err
+              = counter_metric (&run->stacks.counters, "Blocks", &blocks))))
     return err;
   VECTOR_FOR_EACH (block, &recording->blocks)
     VECTOR_PUSH (
-        &graph->weights[metric],
+        &run->graph.weights[blocks],
         (struct weight){ .address = block->address, .value = block->count });
-  return NULL;
-}
-
-struct error *
-attribute_weights (const struct recording *recording, struct code_cache *cache,
-                   text_list *counters, struct graph *graph)
-{
-  struct attribution state = { .cache = cache, .recording = recording };
-  code_reader_init (&state.code, cache->image);
-  struct error *err
-      = attribute_histograms (&state, recording, counters, graph);
-  free (state.pieces.items);
-  ran_functions_deinit (&state.in_arcs);
-  if (!err)
-    err = attribute_blocks (recording, counters, graph);
   for (size_t metric = 0; metric < METRIC_LIMIT; metric++)
-    VECTOR_SORT (&graph->weights[metric], address);
-  return err;
+    VECTOR_SORT (&run->graph.weights[metric], address);
+  return NULL;
 }

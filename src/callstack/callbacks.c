@@ -1,72 +1,40 @@
-#include "callstack/callbacks.h"
+/* The calls that mcount cannot record.  It sees only calls to code that was
+   built with -pg, and drops those that come from a shared library or from
+   outside the profiled range.  So a thread's function, an OpenMP body or a
+   callback has a caller in no arc.  */
 
 #include <math.h>
 
-#include "base/sort.h"
+#include "callstack/run.h"
 #include "callstack/tuning.h"
-
-/* The flags of a function.  */
-enum
-{
-  USE_RAN = 1,
-  USE_HAS_ARC = 2,
-  USE_HAS_POINTER_ARC = 4, /* A recorded call explains a taken address.  */
-  USE_QUEUED = 8,
-  USE_CALLED_BACK = 16
-};
 
 static const struct receiver THREAD
     = { "", CALLS_AT_ONCE, THREAD_CALLS, true, true },
     UNKNOWN = { "", CALLS_AT_ONCE, CALLBACK_CALLS, false, false };
 
-static unsigned char *
-uses_of (const struct callbacks *callbacks, const struct function *function)
-{
-  return &callbacks->uses[function - callbacks->cache->image->functions.items];
-}
-
 static const struct reference *
-call_to_mcount (struct callbacks *callbacks, const struct function *function)
+call_to_mcount (const struct recorded_run *run,
+                const struct function *function)
 {
-  return mcount_call (callbacks->cache, &callbacks->code, function,
-                      callbacks->mcount);
+  return mcount_call (run->cache, function, run->mcount);
 }
 
 /* A function that ran without an arc was called by a library, or lost its arc
    in a race between threads.  */
 bool
-callbacks_is_counted (struct callbacks *callbacks,
-                      const struct function *function)
+calls_are_counted (const struct recorded_run *run,
+                   const struct function *function)
 {
-  unsigned uses = function ? *uses_of (callbacks, function) : USE_RAN;
-  return uses & USE_HAS_ARC
-         || (!(uses & USE_RAN) && call_to_mcount (callbacks, function));
-}
-
-bool
-callbacks_may_miss_calls (struct callbacks *callbacks,
-                          const struct function *function)
-{
-  return !callbacks_is_counted (callbacks, function)
-         || (callbacks->cache->image->has_libraries
-             && !(*uses_of (callbacks, function) & USE_HAS_POINTER_ARC));
-}
-
-const struct function *
-callbacks_export (const struct callbacks *callbacks,
-                  const struct dynamic_symbol *symbol)
-{
-  const struct image *image = callbacks->cache->image;
-  return symbol->is_export ? image_function_at (
-             image, target_code_address (&image->target, symbol->address))
-                           : NULL;
+  const struct function_use *use = function ? run_use (run, function) : NULL;
+  return use
+         && (use->has_arc
+             || (!use->has_run && call_to_mcount (run, function)));
 }
 
 struct finder
 {
-  struct callbacks *callbacks;
-  const struct graph *graph;
-  const struct ran_functions *ran;
+  struct recorded_run *run;
+
   double runs;
   double sample_time;                     /* In microseconds, rounded up.  */
   VECTOR (const struct function *) queue; /* Their code is to be searched.  */
@@ -75,18 +43,15 @@ struct finder
 /* Whether the call at SITE reaches CALLEE through a pointer, either itself or
    by a tail call.  */
 static bool
-calls_through_pointer (struct callbacks *callbacks,
-                       const struct function *caller, uint64_t site,
-                       const struct function *callee)
+calls_through_pointer (struct recorded_run *run, const struct function *caller,
+                       uint64_t site, const struct function *callee)
 {
-  const reference_list *references = callbacks_references (callbacks, caller);
-  size_t rank = VECTOR_RANK (references, site, site);
-  if (!rank || references->items[rank - 1].site != site)
+  const struct reference *call = reference_at (run->cache, caller, site);
+  if (!call || call->site != site)
     return false;
-  const struct function *target = references->items[rank - 1].target;
-  if (!target || target == callee)
-    return !target;
-  references = callbacks_references (callbacks, target);
+  if (!call->target || call->target == callee)
+    return !call->target;
+  const reference_list *references = references_of (run->cache, call->target);
   for (size_t i = 0; i < min_u64 (references->count, REFERENCE_REACH); i++)
     if (references->items[i].kind == REFERENCE_JUMP
         && !references->items[i].target)
@@ -95,22 +60,21 @@ calls_through_pointer (struct callbacks *callbacks,
 }
 
 static void
-mark_arcs (struct callbacks *callbacks, const struct graph *graph)
+mark_arcs (struct recorded_run *run)
 {
-  const struct span *nodes = graph->nodes.items;
-  VECTOR_FOR_EACH (edge, &graph->edges)
-    if (edge->calls && edge->caller != edge->callee
-        && nodes[edge->callee].function && !edge_is_false (edge))
-      {
-        unsigned char *uses
-            = uses_of (callbacks, nodes[edge->callee].function);
-        *uses |= USE_HAS_ARC;
-        if (edge->caller != NODE_OUTSIDE
-            && calls_through_pointer (callbacks, nodes[edge->caller].function,
-                                      edge->site,
-                                      nodes[edge->callee].function))
-          *uses |= USE_HAS_POINTER_ARC;
-      }
+  const struct span *nodes = run->graph.nodes.items;
+  VECTOR_FOR_EACH (edge, &run->graph.edges)
+    {
+      const struct function *callee = nodes[edge->callee].function;
+      if (!edge->calls || edge->caller == edge->callee || !callee
+          || edge_is_false (edge))
+        continue;
+      run_use (run, callee)->has_arc = true;
+      run_use (run, callee)->has_pointer_arc
+          |= edge->caller != NODE_OUTSIDE
+             && calls_through_pointer (run, nodes[edge->caller].function,
+                                       edge->site, callee);
+    }
 }
 
 /* A prologue runs once for each call, so time there that the recorded calls
@@ -119,19 +83,18 @@ static double
 unexplained_calls (const struct finder *finder,
                    const struct function *function)
 {
-  const struct reference *call
-      = *uses_of (finder->callbacks, function) & USE_HAS_ARC
-            ? call_to_mcount (finder->callbacks, function)
-            : NULL;
+  const struct reference *call = run_use (finder->run, function)->has_arc
+                                     ? call_to_mcount (finder->run, function)
+                                     : NULL;
   if (!call)
     return 0;
-  const weight_list *weights = &finder->graph->weights[METRIC_TIME];
+  const weight_list *weights = &finder->run->graph.weights[METRIC_TIME];
   /* Without padding, the first bin may have the previous function's samples.
    */
-  uint64_t first = function->start
-                   + (image_function_at (finder->callbacks->cache->image,
-                                         function->start - 1)
-                      != NULL);
+  uint64_t first
+      = function->start
+        + (image_function_at (finder->run->image, function->start - 1)
+           != NULL);
   uint64_t time = 0;
   for (size_t i
        = VECTOR_RANK (weights, address, call->site + MCOUNT_CALL_BYTES);
@@ -139,7 +102,7 @@ unexplained_calls (const struct finder *finder,
     time += weights->items[i].value;
   double excess = (double)time / finder->sample_time - 1;
   if (excess > 0)
-    excess -= (double)ran_functions_calls (finder->ran, function->start)
+    excess -= (double)run_use (finder->run, function)->calls
               / MIN_CALLS_PER_SAMPLE;
   return excess > 0 ? excess * CALLS_PER_SAMPLE : 0;
 }
@@ -147,10 +110,10 @@ unexplained_calls (const struct finder *finder,
 static void
 enqueue (struct finder *finder, const struct function *function)
 {
-  unsigned char *uses = uses_of (finder->callbacks, function);
-  if (!(*uses & USE_QUEUED))
+  struct function_use *use = run_use (finder->run, function);
+  if (!use->is_queued)
     VECTOR_PUSH (&finder->queue, function);
-  *uses |= USE_QUEUED;
+  use->is_queued = true;
 }
 
 /* CALLBACK's address was taken.  Keep it unless it is not handed to a library,
@@ -159,7 +122,7 @@ static void
 add_callback (struct finder *finder, struct callback callback)
 {
   double unexplained = unexplained_calls (finder, callback.function);
-  if (*uses_of (finder->callbacks, callback.function) & USE_HAS_POINTER_ARC
+  if (run_use (finder->run, callback.function)->has_pointer_arc
       && !callback.is_local)
     {
       if (!callback.calls && unexplained <= 0)
@@ -168,8 +131,8 @@ add_callback (struct finder *finder, struct callback callback)
     }
   callback.calls = (uint64_t)fmin (
       fmax ((double)callback.calls * finder->runs, unexplained), MAX_SHARE);
-  VECTOR_PUSH (&finder->callbacks->list, callback);
-  finder->callbacks->has_threads |= callback.is_parallel;
+  VECTOR_PUSH (&finder->run->callbacks, callback);
+  finder->run->has_threads |= callback.is_parallel;
   if (callback.calls)
     enqueue (finder, callback.function);
 }
@@ -177,14 +140,14 @@ add_callback (struct finder *finder, struct callback callback)
 /* What the callee of CALL does with an address.  NULL if any calls to that
    address would be recorded, as far as the callee's own code shows.  */
 static const struct receiver *
-receiver_of (struct callbacks *callbacks, const struct reference *call)
+receiver_of (struct recorded_run *run, const struct reference *call)
 {
   const struct receiver *receiver = receiver_named (call);
   if (receiver)
     return receiver;
-  if (!call->target || !call_to_mcount (callbacks, call->target))
+  if (!call->target || !call_to_mcount (run, call->target))
     return &UNKNOWN;
-  const reference_list *inner = callbacks_references (callbacks, call->target);
+  const reference_list *inner = references_of (run->cache, call->target);
   for (size_t i = 0; i < min_u64 (inner->count, REFERENCE_REACH); i++)
     if ((receiver = receiver_named (&inner->items[i])))
       return receiver;
@@ -193,7 +156,7 @@ receiver_of (struct callbacks *callbacks, const struct reference *call)
 
 /* TAKEN is one of REFERENCES.  The address goes to the next call.  */
 static struct callback
-trace_address (struct callbacks *callbacks, const reference_list *references,
+trace_address (struct recorded_run *run, const reference_list *references,
                const struct reference *taken)
 {
   struct callback callback = { taken->site, taken->target, .calls = 0 };
@@ -204,12 +167,11 @@ trace_address (struct callbacks *callbacks, const reference_list *references,
   const struct reference *call = taken;
   while (call < end
          && (!reference_is_branch (call)
-             || libraries_take_no_callback (&callbacks->libraries, call)))
+             || libraries_take_no_callback (run, call)))
     call++;
   const struct receiver *receiver = taken->kind == REFERENCE_THREAD ? &THREAD
-                                    : call < end
-                                        ? receiver_of (callbacks, call)
-                                        : NULL;
+                                    : call < end ? receiver_of (run, call)
+                                                 : NULL;
   if (!receiver)
     return callback;
   callback.calls = receiver->calls;
@@ -217,20 +179,19 @@ trace_address (struct callbacks *callbacks, const reference_list *references,
   callback.is_parallel = receiver->is_parallel;
   callback.is_local
       = receiver == &THREAD
-        || (receiver->is_local
-            && reference_leaves_image (call, callbacks->cache->image));
+        || (receiver->is_local && reference_leaves_image (call, run->image));
   return callback;
 }
 
 /* Whether REFERENCES take the address of a function that ran in no arc.  */
 static bool
-takes_unrecorded_function (const struct callbacks *callbacks,
+takes_unrecorded_function (const struct recorded_run *run,
                            const reference_list *references)
 {
   VECTOR_FOR_EACH (reference, references)
     if (reference_is_address (reference)
-        && (*uses_of (callbacks, reference->target) & (USE_RAN | USE_HAS_ARC))
-               == USE_RAN)
+        && run_use (run, reference->target)->has_run
+        && !run_use (run, reference->target)->has_arc)
       return true;
   return false;
 }
@@ -241,24 +202,21 @@ takes_unrecorded_function (const struct callbacks *callbacks,
 static void
 search_function (struct finder *finder, const struct function *function)
 {
-  struct callbacks *callbacks = finder->callbacks;
-  const reference_list *references
-      = callbacks_references (callbacks, function);
-  bool has_trampoline = takes_unrecorded_function (callbacks, references);
+  struct recorded_run *run = finder->run;
+  const reference_list *references = references_of (run->cache, function);
+  bool has_trampoline = takes_unrecorded_function (run, references);
   VECTOR_FOR_EACH (reference, references)
-    if (reference_is_address (reference)
-        && reference->target != callbacks->main)
+    if (reference_is_address (reference) && reference->target != run->main)
       {
-        struct callback callback
-            = trace_address (callbacks, references, reference);
+        struct callback callback = trace_address (run, references, reference);
         if (has_trampoline && callback.is_parallel
-            && *uses_of (callbacks, callback.function) & USE_HAS_POINTER_ARC)
+            && run_use (run, callback.function)->has_pointer_arc)
           callback.calls = 0;
         add_callback (finder, callback);
       }
     else if (reference->target && reference_is_branch (reference)
-             && !profiled_range_holds (&callbacks->range, reference->site)
-             && call_to_mcount (callbacks, reference->target))
+             && !profiled_range_holds (&run->range, reference->site)
+             && call_to_mcount (run, reference->target))
       add_callback (finder,
                     (struct callback){ reference->site, reference->target,
                                        CALLBACK_CALLS, .is_local = true });
@@ -268,17 +226,17 @@ search_function (struct finder *finder, const struct function *function)
 static void
 add_tail_calls (struct finder *finder, struct callback from)
 {
-  unsigned char *uses = uses_of (finder->callbacks, from.function);
-  if (*uses & USE_CALLED_BACK || !from.calls)
+  struct function_use *use = run_use (finder->run, from.function);
+  if (use->is_called_back || !from.calls)
     return;
-  *uses |= USE_CALLED_BACK;
+  use->is_called_back = true;
   const reference_list *references
-      = callbacks_references (finder->callbacks, from.function);
+      = references_of (finder->run->cache, from.function);
   VECTOR_FOR_EACH (jump, references)
     if (jump->kind == REFERENCE_JUMP && jump->target
-        && call_to_mcount (finder->callbacks, jump->target))
+        && call_to_mcount (finder->run, jump->target))
       {
-        VECTOR_PUSH (&finder->callbacks->list,
+        VECTOR_PUSH (&finder->run->callbacks,
                      (struct callback){ jump->site, jump->target, from.calls,
                                         true,
                                         .is_parallel = from.is_parallel });
@@ -289,9 +247,9 @@ add_tail_calls (struct finder *finder, struct callback from)
 static void
 find_callbacks (struct finder *finder)
 {
-  struct callbacks *callbacks = finder->callbacks;
-  const struct code_cache *cache = callbacks->cache;
-  VECTOR_FOR_EACH (node, &finder->graph->nodes)
+  struct recorded_run *run = finder->run;
+  const struct code_cache *cache = run->cache;
+  VECTOR_FOR_EACH (node, &finder->run->graph.nodes)
     if (node->function)
       {
         enqueue (finder, node->function);
@@ -300,13 +258,13 @@ find_callbacks (struct finder *finder)
                         (struct callback){ .site = ARC_FROM_OUTSIDE,
                                            .function = node->function });
       }
-  if (callbacks->main)
-    enqueue (finder, callbacks->main);
+  if (run->main)
+    enqueue (finder, run->main);
   /* Outside the range, a constructor leaves neither samples nor arcs.  */
-  for (size_t i = 0;
-       callbacks->range.count && i < cache->image->functions.count; i++)
-    if (cache->is_in_table[i] && !(callbacks->uses[i] & USE_RAN)
-        && profiled_range_misses (&callbacks->range,
+  for (size_t i = 0; run->range.count && i < cache->image->functions.count;
+       i++)
+    if (cache->is_in_table[i] && !run->uses[i].has_run
+        && profiled_range_misses (&run->range,
                                   &cache->image->functions.items[i]))
       add_callback (finder,
                     (struct callback){ ARC_FROM_OUTSIDE,
@@ -316,8 +274,8 @@ find_callbacks (struct finder *finder)
   for (size_t searched = 0; searched < finder->queue.count; searched++)
     {
       search_function (finder, finder->queue.items[searched]);
-      while (followed < callbacks->list.count)
-        add_tail_calls (finder, callbacks->list.items[followed++]);
+      while (followed < run->callbacks.count)
+        add_tail_calls (finder, run->callbacks.items[followed++]);
     }
 }
 
@@ -332,77 +290,40 @@ find_main (const struct graph *graph, const struct image *image)
 }
 
 void
-callbacks_init (struct callbacks *callbacks, const struct graph *graph,
-                const struct ran_functions *ran,
-                const struct recording *recording)
+callbacks_find (struct recorded_run *run)
 {
-  struct code_cache *cache = callbacks->cache;
-  const struct image *image = cache->image;
-  callbacks->main = find_main (graph, image);
-  callbacks->uses = XCNEWVEC (unsigned char, image->functions.count);
-  code_reader_init (&callbacks->code, image);
-  libraries_init (&callbacks->libraries, &callbacks->code);
-  profiled_range_init (&callbacks->range, recording, image);
-  VECTOR_FOR_EACH (node, &graph->nodes)
+  const struct recording *recording = &run->recording;
+  run->main = find_main (&run->graph, run->image);
+  VECTOR_FOR_EACH (node, &run->graph.nodes)
     if (node->function)
-      *uses_of (callbacks, node->function) = USE_RAN;
-
-  /* Where most arcs are lost, a function that is in none may still have run.
-   */
-  if (!image->target.loses_callers)
-    callbacks->mcount = call_sites_mcount (recording, cache, &callbacks->code);
+      run_use (run, node->function)->has_run = true;
+  /* Where most arcs are lost, a function in none may still have run.  */
+  if (run->image->target.loses_callers)
+    run->mcount = 0;
   if (!recording->arcs_are_samples
       && recording->range_rule != RANGE_CODE_PAGES)
-    mark_arcs (callbacks, graph);
-  if (!cache->functions)
+    mark_arcs (run);
+  if (!run->cache->set)
     return;
   struct totals totals = recording_totals (recording);
+  double seconds = totals.seconds / (double)max_u64 (totals.samples, 1);
   struct finder finder
-      = { .callbacks = callbacks,
-          .graph = graph,
-          .ran = ran,
-          .runs = (double)graph_runs (graph),
-          .sample_time = 1
-                         + totals.seconds * MICROSECONDS_PER_SECOND
-                               / (double)max_u64 (totals.samples, 1) };
+      = { .run = run,
+          .runs = (double)graph_runs (&run->graph),
+          .sample_time = 1 + seconds * MICROSECONDS_PER_SECOND };
   find_callbacks (&finder);
   free (finder.queue.items);
-  VECTOR_SORT (&callbacks->list, site);
+  VECTOR_SORT (&run->callbacks, site);
 }
 
 void
-callbacks_deinit (struct callbacks *callbacks)
+callbacks_link (struct recorded_run *run)
 {
-  libraries_deinit (&callbacks->libraries);
-  free (callbacks->range.items);
-  free (callbacks->uses);
-  free (callbacks->list.items);
-}
-
-/* If two addresses are loaded for one call, one of them is for something else.
- */
-bool
-callbacks_is_confined (const struct callbacks *callbacks, uint64_t site)
-{
-  const struct callback *all = callbacks->list.items;
-  size_t rank = VECTOR_RANK (&callbacks->list, site, site);
-  if (!rank || all[rank - 1].site != site || !all[rank - 1].is_local)
-    return false;
-  const struct reference *call = all[rank - 1].receiver;
-  return !call
-         || ((rank < 2 || all[rank - 2].receiver != call)
-             && (rank == callbacks->list.count || all[rank].receiver != call));
-}
-
-void
-callbacks_link (const struct callbacks *callbacks, link_list *links)
-{
-  VECTOR_FOR_EACH (callback, &callbacks->list)
-    if ((callbacks->cache->image->has_libraries
-         || !profiled_range_holds (&callbacks->range, callback->site))
-        && callback->calls
-        && *uses_of (callbacks, callback->function) & USE_HAS_ARC)
-      VECTOR_PUSH (links,
+  VECTOR_FOR_EACH (callback, &run->callbacks)
+    if ((run->image->has_libraries
+         || !profiled_range_holds (&run->range, callback->site))
+        && callback->calls && run_use (run, callback->function)->has_arc)
+      VECTOR_PUSH (&run->links,
                    (struct link){ callback->site, callback->function->start, 0,
                                   callback->calls });
 }

@@ -1,61 +1,18 @@
-/* Functions are searched in order of weight, as in Dijkstra's algorithm, first
+/* Callers for the functions that have no recorded one, from the code.
+   Functions are searched in order of weight, as in Dijkstra's algorithm, first
    from main and the recorded calls.  What ran and is still unreached was
    called through a table.  It gets no caller, and only its direct callees are
    placed under it: a chain of unsampled functions from there would be a guess.
  */
 
-#include "callstack/code_callers.h"
-
 #include <math.h>
 
 #include "base/heap.h"
-#include "base/sort.h"
+#include "callstack/run.h"
 #include "callstack/tuning.h"
 
 /* A link's share for a weight of one sample.  */
 static const double SHARE_OF_SAMPLE = 1e6;
-
-/* How many samples lie in a range of code, for each run of the program.  */
-struct sample_density
-{
-  const weight_list *weights;
-  uint64_t *before; /* The sum of the weights before each, and of all.  */
-  double sample_size;
-};
-
-static void
-sample_density_init (struct sample_density *density, const struct graph *graph,
-                     const struct recording *recording)
-{
-  const weight_list *weights = graph->weights;
-  while (!weights->count && weights + 1 < graph->weights + METRIC_LIMIT)
-    weights++;
-  uint64_t *before = XCNEWVEC (uint64_t, weights->count + 1);
-  for (size_t i = 0; i < weights->count; i++)
-    before[i + 1] = before[i] + weights->items[i].value;
-  uint64_t total = max_u64 (before[weights->count], 1);
-  uint64_t samples = recording_totals (recording).samples;
-  double size = samples ? (double)total / (double)samples : 1;
-  *density = (struct sample_density){ weights, before,
-                                      size * (double)graph_runs (graph) };
-}
-
-static void
-sample_density_deinit (struct sample_density *density)
-{
-  free (density->before);
-}
-
-static double
-samples_between (const struct sample_density *density, uint64_t start,
-                 uint64_t end)
-{
-  size_t first
-      = start ? VECTOR_RANK (density->weights, address, start - 1) : 0;
-  size_t last = VECTOR_RANK (density->weights, address, end - 1);
-  return (double)(density->before[last] - density->before[first])
-         / density->sample_size;
-}
 
 /* What is known of a function.  */
 struct function_state
@@ -71,8 +28,10 @@ struct function_state
 struct caller_search
 {
   const struct image *image;
-  struct callbacks *callbacks;
-  struct sample_density density;
+  struct recorded_run *run;
+  const weight_list *weights;
+  uint64_t *before;   /* The sum of the weights before each, and of all.  */
+  double sample_size; /* The weight of a sample in each run of the program.  */
   struct function_state *states; /* For each function.  */
 
   /* The functions to search: those that have run, and then the others, the
@@ -80,7 +39,6 @@ struct caller_search
   VECTOR (const struct function *) ran;
   heap queue;
 
-  bool has_main; /* Whether main is known to have run.  */
   uint64_t budget;
   size_t unreached;       /* Functions that ran and still need a caller.  */
   double min_weight;      /* Unsampled functions must be heavier than this.  */
@@ -89,13 +47,30 @@ struct caller_search
 };
 
 static void
-search_deinit (struct caller_search *search)
+sum_weights (struct caller_search *search)
 {
-  sample_density_deinit (&search->density);
-  free (search->queue.items);
-  free (search->ran.items);
-  free (search->states);
-  free (search->links.items);
+  struct recorded_run *run = search->run;
+  const weight_list *weights
+      = &run->graph.weights[graph_main_metric (&run->graph) % METRIC_LIMIT];
+  uint64_t *before = ARENA_NEW (&run->arena, uint64_t, weights->count + 1);
+  for (size_t i = 0; i < weights->count; i++)
+    before[i + 1] = before[i] + weights->items[i].value;
+  uint64_t total = max_u64 (before[weights->count], 1);
+  uint64_t samples = recording_totals (&run->recording).samples;
+  search->weights = weights;
+  search->before = before;
+  search->sample_size = (samples ? (double)total / (double)samples : 1)
+                        * (double)graph_runs (&run->graph);
+}
+
+static double
+samples_between (const struct caller_search *search, uint64_t start,
+                 uint64_t end)
+{
+  size_t first = start ? VECTOR_RANK (search->weights, address, start - 1) : 0;
+  size_t last = VECTOR_RANK (search->weights, address, end - 1);
+  return (double)(search->before[last] - search->before[first])
+         / search->sample_size;
 }
 
 static struct function_state *
@@ -115,12 +90,11 @@ site_weight (const struct caller_search *search, const struct function *caller,
   uint64_t start
       = site - min_u64 (site - caller->start, (uint64_t)NEARBY_BYTES);
   uint64_t end = site + min_u64 (caller->end - site, (uint64_t)NEARBY_BYTES);
-  double weight
-      = samples_between (&search->density, start, end)
-        + FUNCTION_SAMPLE_FRACTION
-              * samples_between (&search->density, caller->start, caller->end)
-        + BASE_SITE_WEIGHT;
-  return search->callbacks->has_threads && !state->is_parallel
+  double weight = samples_between (search, start, end)
+                  + FUNCTION_SAMPLE_FRACTION
+                        * samples_between (search, caller->start, caller->end)
+                  + BASE_SITE_WEIGHT;
+  return search->run->has_threads && !state->is_parallel
              ? SERIAL_SITE_FACTOR * weight
              : weight;
 }
@@ -177,12 +151,12 @@ search_function (struct caller_search *search, const struct function *caller)
 {
   const struct function_state *state = state_of (search, caller);
   bool is_doubtful
-      = !state->has_run && callbacks_is_counted (search->callbacks, caller);
+      = !state->has_run && calls_are_counted (search->run, caller);
   if ((is_doubtful && !state->is_address_taken)
       || function_is_profiler (caller) != state->is_profiler)
     return;
   const reference_list *references
-      = callbacks_references (search->callbacks, caller);
+      = references_of (search->run->cache, caller);
   search->reference_count = 0;
   VECTOR_FOR_EACH (reference, references)
     search->reference_count += reference->target != NULL;
@@ -226,9 +200,9 @@ mark_nodes (struct caller_search *search, const struct graph *graph)
   AUTO_FREE bool *is_placed = XCNEWVEC (bool, graph->nodes.count);
   VECTOR_FOR_EACH (edge, &graph->edges)
     is_placed[edge->callee] |= edge_carries_time (edge);
-  uint32_t main_node = graph_node_of (graph, search->callbacks->main);
+  uint32_t main_node = graph_node_of (graph, search->run->main);
   if (main_node != NO_NODE)
-    search->has_main = is_placed[main_node] = true;
+    is_placed[main_node] = true;
   VECTOR_FOR_EACH (edge, &graph->edges)
     if (edge->callee == main_node && edge->caller != NODE_OUTSIDE)
       is_placed[edge->caller] = true;
@@ -253,7 +227,7 @@ static void
 mark_start (struct caller_search *search)
 {
   const struct image *image = search->image;
-  const struct function *start = search->callbacks->main;
+  const struct function *start = search->run->main;
   if (!start)
     start = image_function_at (
         image, target_code_address (&image->target, image->landmarks.entry));
@@ -272,7 +246,7 @@ static void
 mark_callbacks (struct caller_search *search, const struct graph *graph)
 {
   AUTO_VECTOR VECTOR (const struct function *) parallel = { 0 };
-  VECTOR_FOR_EACH (callback, &search->callbacks->list)
+  VECTOR_FOR_EACH (callback, &search->run->callbacks)
     {
       state_of (search, callback->function)->has_run |= callback->calls > 0;
       if (callback->is_parallel)
@@ -338,22 +312,22 @@ keep_useful_links (struct caller_search *search, link_list *links)
 }
 
 void
-code_callers_link (const struct graph *graph,
-                   const struct recording *recording,
-                   struct callbacks *callbacks, link_list *links)
+code_callers_link (struct recorded_run *run)
 {
-  const struct image *image = callbacks->cache->image;
-  CLEANUP (search_deinit)
   struct caller_search search
-      = { .image = image,
-          .callbacks = callbacks,
-          .states = XCNEWVEC (struct function_state, image->functions.count) };
-  if (!callbacks->cache->functions || !mark_nodes (&search, graph))
+      = { .image = run->image,
+          .run = run,
+          .states = ARENA_NEW (&run->arena, struct function_state,
+                               run->image->functions.count) };
+  if (!run->cache->set || !mark_nodes (&search, &run->graph))
     return;
-  if (!search.has_main)
+  if (graph_node_of (&run->graph, run->main) == NO_NODE)
     mark_start (&search);
-  mark_callbacks (&search, graph);
-  sample_density_init (&search.density, graph, recording);
+  mark_callbacks (&search, &run->graph);
+  sum_weights (&search);
   search_all (&search);
-  keep_useful_links (&search, links);
+  keep_useful_links (&search, &run->links);
+  free (search.queue.items);
+  free (search.ran.items);
+  free (search.links.items);
 }

@@ -53,6 +53,22 @@ struct graph
 
 void graph_deinit (struct graph *graph);
 
+static inline bool
+span_holds (const struct span *span, uint64_t address)
+{
+  return address >= span->start && address < span->end;
+}
+
+/* Return the first metric that has any weight, or METRIC_LIMIT.  */
+static inline uint32_t
+graph_main_metric (const struct graph *graph)
+{
+  uint32_t metric = 0;
+  while (metric < METRIC_LIMIT && !graph->weights[metric].count)
+    metric++;
+  return metric;
+}
+
 #define NO_NODE UINT32_MAX
 
 /* Return the node of FUNCTION, which may be NULL; or NO_NODE.  */

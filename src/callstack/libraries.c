@@ -1,6 +1,8 @@
-#include "callstack/libraries.h"
+/* What shared libraries may do with a program's functions.  Any library may
+   call one whose address is taken, or that is exported.  The C and maths
+   libraries do so only from the few functions that are known to.  */
 
-#include "base/sort.h"
+#include "callstack/run.h"
 #include "callstack/tuning.h"
 
 /* NAME has no leading underscores.  A PATTERN may end with "*".  */
@@ -103,7 +105,7 @@ is_replacement (const struct dynamic_symbol *symbol)
                     "free_hook", "Znw*", "Zdl*");
 }
 
-static void
+static enum callback_time
 add_import (struct libraries *libraries, const struct dynamic_symbol *import)
 {
   enum callback_time time = glibc_callback_time (import->name);
@@ -113,54 +115,34 @@ add_import (struct libraries *libraries, const struct dynamic_symbol *import)
       libraries->has_unknown = true;
       time = CALLS_AT_ONCE;
     }
-  libraries->times[import - libraries->symbols] = time;
+
   libraries->some_call_back |= time == CALLS_AT_ONCE;
   libraries->pointers_call_back |= import->is_address_taken
                                    && time != CALLS_NEVER
                                    && time != CALLS_THE_STORED;
+  return time;
 }
 
-void
-libraries_init (struct libraries *libraries, const struct code_reader *code)
+const struct function *
+exported_function (const struct image *image,
+                   const struct dynamic_symbol *symbol)
 {
-  const struct image *image = code->image;
-  libraries->symbols = image->linkage.symbols.items;
-  libraries->times
-      = XCNEWVEC (enum callback_time, image->linkage.symbols.count);
-  libraries->are_shared = image->has_libraries;
-  if (!image->has_libraries)
-    return;
-  VECTOR_FOR_EACH (symbol, &image->linkage.symbols)
-    if (symbol->is_import)
-      add_import (libraries, symbol);
-    else if (symbol->is_export)
-      {
-        libraries->all_call_back |= is_replacement (symbol);
-        libraries->exports_all |= strcmp (symbol->name, "main") == 0;
-      }
-  /* Nothing may show which library function a call leads to.  */
-  bool is_blind = !image->linkage.symbols.count || !code->set
-                  || !code->set->finds_indirect_jumps;
-  libraries->has_unknown |= is_blind || libraries->all_call_back;
-  libraries->pointers_call_back |= libraries->has_unknown;
-}
-
-void
-libraries_deinit (struct libraries *libraries)
-{
-  free (libraries->times);
+  return symbol->is_export ? image_function_at (
+             image, target_code_address (&image->target, symbol->address))
+                           : NULL;
 }
 
 enum callback_time
-libraries_callback_time (const struct libraries *libraries,
+libraries_callback_time (const struct recorded_run *run,
                          const struct reference *reference)
 {
   const struct function *target = reference->target;
   if (reference->import)
-    return libraries->all_call_back
+    return run->libraries.all_call_back
                ? CALLS_AT_ONCE
-               : libraries->times[reference->import - libraries->symbols];
-  if (!target || !libraries->are_shared)
+               : run->libraries.times[reference->import
+                                      - run->image->linkage.symbols.items];
+  if (!target || !run->image->has_libraries)
     return CALLS_NEVER;
   /* glibc links atexit into the program.  */
   return target->kind == FUNCTION_STUB          ? CALLS_AT_ONCE
@@ -170,11 +152,12 @@ libraries_callback_time (const struct libraries *libraries,
 
 /* A static program has the common ones without an import.  */
 bool
-libraries_take_no_callback (const struct libraries *libraries,
+libraries_take_no_callback (const struct recorded_run *run,
                             const struct reference *reference)
 {
   if (reference->import)
-    return libraries->times[reference->import - libraries->symbols]
+    return run->libraries
+               .times[reference->import - run->image->linkage.symbols.items]
            == CALLS_NEVER;
   return reference->target
          && IS_LISTED (reference->target->name, "malloc", "calloc", "memcpy*",
@@ -188,17 +171,14 @@ stub_called (struct code_cache *cache, const struct arc *arc)
 {
   const struct function *stub = NULL;
   size_t count = 0;
-  struct code_reader code, caller;
+  struct code_reader code;
   code_reader_init (&code, cache->image);
-  code_reader_init (&caller, cache->image);
+
   code_select_calls (&code, arc->from, arc->from + arc->bucket);
   for (struct instruction call; code_next_call (&code, &call);)
     {
-      const reference_list *references = code_cache_references (
-          cache, &caller, image_function_at (cache->image, call.address));
-      size_t rank = VECTOR_RANK (references, site, call.address);
-      const struct reference *each
-          = rank ? &references->items[rank - 1] : NULL;
+      const struct reference *each = reference_at (
+          cache, image_function_at (cache->image, call.address), call.address);
       if (each
           && ((each->target && each->target->kind != FUNCTION_STUB)
               || (each->import && each->import->is_from_glibc)))
@@ -216,17 +196,17 @@ leads_to_library (const struct image *image, const struct arc *arc)
          && arc->self != ARC_TO_UNKNOWN;
 }
 
-void
-libraries_redirect_arcs (struct recording *recording, struct code_cache *cache)
+/* Let each arc into a library lead to the stub that was called instead.  */
+static void
+redirect_arcs (struct recording *recording, struct code_cache *cache)
 {
   const struct image *image = cache->image;
-  if (!image->has_libraries || recording->range_rule != RANGE_TO_ETEXT)
-    return;
+
   const struct function *unnamed = NULL;
-  for (size_t i = 0; !unnamed && i < cache->slots.stubs.count; i++)
+  for (size_t i = 0; !unnamed && i < cache->stubs.count; i++)
     {
       const struct function *stub
-          = image_function_at (image, cache->slots.stubs.items[i].site);
+          = image_function_at (image, cache->stubs.items[i].site);
       unnamed = strcmp (stub->name, UNNAMED_STUB) == 0 ? stub : NULL;
     }
   const struct arc *previous = NULL;
@@ -247,16 +227,42 @@ libraries_redirect_arcs (struct recording *recording, struct code_cache *cache)
 }
 
 void
+libraries_examine (struct recorded_run *run)
+{
+  const struct linkage *linkage = &run->image->linkage;
+  struct libraries *libraries = &run->libraries;
+  libraries->times
+      = ARENA_NEW (&run->arena, enum callback_time, linkage->symbols.count);
+  if (!run->image->has_libraries)
+    return;
+  VECTOR_FOR_EACH (symbol, &linkage->symbols)
+    if (symbol->is_import)
+      libraries->times[symbol - linkage->symbols.items]
+          = add_import (libraries, symbol);
+    else if (symbol->is_export)
+      {
+        libraries->all_call_back |= is_replacement (symbol);
+        libraries->exports_all |= strcmp (symbol->name, "main") == 0;
+      }
+  /* Nothing may show which library function a call leads to.  */
+  bool is_blind = !linkage->symbols.count || !run->cache->set
+                  || !run->cache->set->finds_indirect_jumps;
+  libraries->has_unknown |= is_blind || libraries->all_call_back;
+  libraries->pointers_call_back |= libraries->has_unknown;
+  if (run->recording.range_rule == RANGE_TO_ETEXT)
+    redirect_arcs (&run->recording, run->cache);
+}
+
+void
 libraries_list_calls (struct code_cache *cache, uint64_t mcount,
                       struct profile *profile)
 {
   const struct image *image = cache->image;
-  struct code_reader code;
-  code_reader_init (&code, image);
+
   VECTOR_FOR_EACH (facts, &profile->facts)
     {
-      const reference_list *references = code_cache_references (
-          cache, &code, image_function_at (image, facts->start));
+      const reference_list *references
+          = references_of (cache, image_function_at (image, facts->start));
       VECTOR_FOR_EACH (call, references)
         {
           if (!reference_is_branch (call)

@@ -1,26 +1,19 @@
 libgpgmon_a_SOURCES += \
   src/callstack/attribute.c \
-  src/callstack/attribute.h \
   src/callstack/call_sites.c \
-  src/callstack/call_sites.h \
   src/callstack/callbacks.c \
-  src/callstack/callbacks.h \
   src/callstack/code_callers.c \
-  src/callstack/code_callers.h \
   src/callstack/cycle_evidence.c \
   src/callstack/cycle_evidence.h \
   src/callstack/cycle_model.c \
   src/callstack/cycle_model.h \
   src/callstack/cycles.c \
   src/callstack/cycles.h \
-  src/callstack/estimate.c \
-  src/callstack/estimate.h \
   src/callstack/flow_to_stacks.c \
   src/callstack/flow_to_stacks.h \
   src/callstack/graph.c \
   src/callstack/graph.h \
   src/callstack/libraries.c \
-  src/callstack/libraries.h \
   src/callstack/metric_flow.c \
   src/callstack/metric_flow.h \
   src/callstack/paths.c \
@@ -30,7 +23,9 @@ libgpgmon_a_SOURCES += \
   src/callstack/profiled_range.c \
   src/callstack/profiled_range.h \
   src/callstack/proved_ranges.c \
-  src/callstack/proved_ranges.h \
+  src/callstack/run.c \
+  src/callstack/run.h \
+  src/callstack/split_functions.c \
   src/callstack/stack_list.c \
   src/callstack/stack_list.h \
   src/callstack/stack_mode.h \

@@ -115,11 +115,9 @@ callback_of (const struct cycle *cycle, const struct image *image,
   if (!cache || entry->caller == NODE_OUTSIDE
       || !is_once (cycle, entry->calls))
     return NOT_MEMBER;
-  struct code_reader code;
-  code_reader_init (&code, image);
-  const reference_list *references = code_cache_references (
-      cache, &code,
-      cycle->adjacency->graph->nodes.items[entry->caller].function);
+
+  const reference_list *references = references_of (
+      cache, cycle->adjacency->graph->nodes.items[entry->caller].function);
   uint32_t member = NOT_MEMBER;
   for (size_t i = VECTOR_RANK (references, site, entry->site);
        member == NOT_MEMBER && i-- > 0

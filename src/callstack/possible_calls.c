@@ -11,8 +11,8 @@ struct explorer
   struct possible_calls *found;
   const struct graph *graph;
   const struct image *image;
-  struct callbacks *callbacks;
-  uint32_t *vertex_of_function; /* VERTEX_ROOT until it has one.  */
+  struct recorded_run *run;
+  uint32_t *vertex_of_function, *vertex_of_node; /* VERTEX_ROOT if none.  */
   size_t explored;
   uint64_t budget;
 
@@ -36,7 +36,7 @@ number_of (const struct explorer *explorer, const struct function *function)
 static bool
 is_outside (const struct explorer *explorer, const struct function *function)
 {
-  return profiled_range_misses (&explorer->callbacks->range, function);
+  return profiled_range_misses (&explorer->run->range, function);
 }
 
 static void
@@ -47,7 +47,7 @@ add_edge (struct explorer *explorer, uint32_t from, uint32_t to)
   if (to > VERTEX_EXIT && to < found->startup_end
       && !found->vertices.items[from].is_counted)
     return;
-  found->vertices.items[from].has_callees = true;
+
   VECTOR_PUSH (&found->graph.edges,
                (struct edge){ .share = 1, .caller = from, .callee = to });
 }
@@ -62,11 +62,11 @@ add_call_to (struct explorer *explorer, uint32_t from, uint32_t *to,
     {
       *to = (uint32_t)found->vertices.count;
       if (node != NO_NODE)
-        found->vertex_of_node[node] = *to;
+        explorer->vertex_of_node[node] = *to;
       if (function)
         explorer->vertex_of_function[number_of (explorer, function)] = *to;
       VECTOR_PUSH (&found->vertices,
-                   (struct vertex){ function, node, .first_caller = from });
+                   (struct vertex){ function, node, .dominator = from });
     }
   add_edge (explorer, from, *to);
 }
@@ -85,7 +85,7 @@ add_call (struct explorer *explorer, uint32_t from,
 static void
 add_call_to_node (struct explorer *explorer, uint32_t from, uint32_t node)
 {
-  add_call_to (explorer, from, &explorer->found->vertex_of_node[node],
+  add_call_to (explorer, from, &explorer->vertex_of_node[node],
                explorer->graph->nodes.items[node].function, node);
 }
 
@@ -122,7 +122,7 @@ link_exposed (struct explorer *explorer, const struct function *function)
     return;
   add_call (explorer, explorer->library, function);
   const reference_list *references
-      = callbacks_references (explorer->callbacks, function);
+      = references_of (explorer->run->cache, function);
   VECTOR_FOR_EACH (reference, references)
     if (reference->kind == REFERENCE_JUMP)
       expose (explorer, reference->target);
@@ -134,15 +134,15 @@ follow_sites (struct explorer *explorer, uint32_t from, uint64_t start,
               uint64_t last)
 {
   const struct graph *graph = explorer->graph;
-  const struct callbacks *callbacks = explorer->callbacks;
+  const struct recorded_run *run = explorer->run;
   for (size_t i = VECTOR_RANK (&graph->edges, site, last);
        i-- > 0 && graph->edges.items[i].site >= start;)
     if (!edge_is_false (&graph->edges.items[i]))
       add_call_to_node (explorer, from, graph->edges.items[i].callee);
-  for (size_t i = VECTOR_RANK (&callbacks->list, site, last);
-       i-- > 0 && callbacks->list.items[i].site >= start;)
+  for (size_t i = VECTOR_RANK (&run->callbacks, site, last);
+       i-- > 0 && run->callbacks.items[i].site >= start;)
     {
-      const struct callback *callback = &callbacks->list.items[i];
+      const struct callback *callback = &run->callbacks.items[i];
       if (callback->is_local || explorer->image->has_libraries)
         add_call (explorer, callback->is_local ? from : VERTEX_UNKNOWN,
                   callback->function);
@@ -175,8 +175,7 @@ follow_library (struct explorer *explorer, uint32_t from,
                 const reference_list *references,
                 const struct reference *reference)
 {
-  enum callback_time time
-      = libraries_callback_time (&explorer->callbacks->libraries, reference);
+  enum callback_time time = libraries_callback_time (explorer->run, reference);
   if (!reference_is_branch (reference))
     from = VERTEX_UNKNOWN;
   if (time == CALLS_THE_STORED)
@@ -189,15 +188,43 @@ follow_library (struct explorer *explorer, uint32_t from,
     add_call_to_library (explorer, from);
 }
 
+/* Whether the address that is taken at SITE goes to a library function that
+   keeps no pointer to it, and nowhere else.  If two addresses are loaded for
+   one call, one of them is for something else.
+ */
+static bool
+is_confined (const struct recorded_run *run, uint64_t site)
+{
+  const struct callback *all = run->callbacks.items;
+  size_t rank = VECTOR_RANK (&run->callbacks, site, site);
+  if (!rank || all[rank - 1].site != site || !all[rank - 1].is_local)
+    return false;
+  const struct reference *call = all[rank - 1].receiver;
+  return !call
+         || ((rank < 2 || all[rank - 2].receiver != call)
+             && (rank == run->callbacks.count || all[rank].receiver != call));
+}
+
+/* Whether FUNCTION may have calls that are in no arc although no library was
+   handed it, as a constructor has.  */
+static bool
+may_miss_calls (const struct recorded_run *run,
+                const struct function *function)
+{
+  return !calls_are_counted (run, function)
+         || (run->image->has_libraries
+             && !run_use (run, function)->has_pointer_arc);
+}
+
 static void
 follow_address (struct explorer *explorer, const struct reference *reference)
 {
-  struct callbacks *callbacks = explorer->callbacks;
-  if (callbacks_is_confined (callbacks, reference->site))
+  struct recorded_run *run = explorer->run;
+  if (is_confined (run, reference->site))
     return;
   expose (explorer, reference->target);
   if (!stays_unread (explorer, reference->target)
-      && callbacks_may_miss_calls (callbacks, reference->target))
+      && may_miss_calls (run, reference->target))
     add_call (explorer, VERTEX_UNKNOWN, reference->target);
 }
 
@@ -217,7 +244,7 @@ follow_from_outside (struct explorer *explorer, uint32_t from,
         continue;
       callee->outside_caller = from;
       const reference_list *references
-          = callbacks_references (explorer->callbacks, function);
+          = references_of (explorer->run->cache, function);
       VECTOR_FOR_EACH (jump, references)
         if (jump->kind == REFERENCE_JUMP && jump->target)
           VECTOR_PUSH (&callees, jump->target);
@@ -230,15 +257,15 @@ static bool
 follow_branch (struct explorer *explorer, uint32_t from,
                const struct reference *branch)
 {
-  struct callbacks *callbacks = explorer->callbacks;
+  struct recorded_run *run = explorer->run;
   const struct function *target = branch->target;
-  bool is_recorded = profiled_range_holds (&callbacks->range, branch->site);
+  bool is_recorded = profiled_range_holds (&run->range, branch->site);
   if (!target && branch->import && branch->operand)
     return true;
   if (!target)
     {
       /* A jump may lead into the middle of a function's cold part.  */
-      target = callbacks->range.count
+      target = run->range.count
                    ? image_function_at (explorer->image, branch->operand)
                    : NULL;
       if (is_outside (explorer, target))
@@ -254,8 +281,8 @@ follow_branch (struct explorer *explorer, uint32_t from,
   else if (stays_unread (explorer, target))
     return target->kind == FUNCTION_STUB;
   /* mcount also drops a call while another thread is counting one.  */
-  else if (!callbacks_is_counted (callbacks, target)
-           || (callbacks->has_threads
+  else if (!calls_are_counted (run, target)
+           || (run->has_threads
                && graph_node_of (explorer->graph, target) != NO_NODE))
     add_call (explorer, from, target);
   return true;
@@ -267,13 +294,12 @@ static bool
 follow_code (struct explorer *explorer, uint32_t from,
              const struct function *function)
 {
-  struct callbacks *callbacks = explorer->callbacks;
-  const reference_list *references
-      = callbacks_references (callbacks, function);
-  bool is_open = !callbacks->code.set->finds_indirect_jumps;
+  struct recorded_run *run = explorer->run;
+  const reference_list *references = references_of (run->cache, function);
+  bool is_open = !run->cache->set->finds_indirect_jumps;
   VECTOR_FOR_EACH (reference, references)
     {
-      if (callbacks->mcount && reference->operand == callbacks->mcount)
+      if (run->mcount && reference->operand == run->mcount)
         continue;
       follow_library (explorer, from, references, reference);
       if (reference_is_address (reference))
@@ -288,7 +314,7 @@ follow_code (struct explorer *explorer, uint32_t from,
 static bool
 can_read (struct explorer *explorer, const struct vertex *vertex)
 {
-  if (!vertex->function || !explorer->callbacks->cache->functions)
+  if (!vertex->function || !explorer->run->cache->set)
     return false;
   uint64_t size = vertex->function->end - vertex->function->start;
   if (vertex->node != NO_NODE || is_outside (explorer, vertex->function))
@@ -348,7 +374,7 @@ explore_vertex (struct explorer *explorer, uint32_t from)
     {
       const struct span *span = &explorer->graph->nodes.items[vertex.node];
       explorer->found->vertices.items[from].is_counted
-          = callbacks_is_counted (explorer->callbacks, function);
+          = calls_are_counted (explorer->run, function);
       follow_sites (explorer, from, span->start, span->end - 1);
     }
   else if (function)
@@ -371,9 +397,9 @@ explore (struct explorer *explorer)
 static void
 explore_tables (struct explorer *explorer)
 {
-  struct callbacks *callbacks = explorer->callbacks;
+  struct recorded_run *run = explorer->run;
   const struct image *image = explorer->image;
-  const bool *is_in_table = callbacks->cache->is_in_table;
+  const bool *is_in_table = run->cache->is_in_table;
   VECTOR_FOR_EACH (node, &explorer->graph->nodes)
     if (is_in_table && node->function
         && is_in_table[number_of (explorer, node->function)])
@@ -389,13 +415,13 @@ explore_tables (struct explorer *explorer)
           break;
         }
       expose (explorer, function);
-      if (callbacks_may_miss_calls (callbacks, function))
+      if (may_miss_calls (run, function))
         add_call (explorer, VERTEX_UNKNOWN, function);
       explore (explorer);
     }
   VECTOR_FOR_EACH (symbol, &image->linkage.symbols)
-    if (symbol->is_export && callbacks->libraries.has_unknown)
-      expose (explorer, callbacks_export (callbacks, symbol));
+    if (symbol->is_export && run->libraries.has_unknown)
+      expose (explorer, exported_function (image, symbol));
   explore (explorer);
 }
 
@@ -408,10 +434,10 @@ explore_unreached (struct explorer *explorer)
   for (int is_last = 0; is_last < 2; is_last++)
     {
       for (uint32_t node = 0; node < graph->nodes.count; node++)
-        if (explorer->found->vertex_of_node[node] == VERTEX_ROOT
+        if (explorer->vertex_of_node[node] == VERTEX_ROOT
             && (is_last
-                || !callbacks_is_counted (explorer->callbacks,
-                                          graph->nodes.items[node].function)))
+                || !calls_are_counted (explorer->run,
+                                       graph->nodes.items[node].function)))
           add_call_to_node (explorer, VERTEX_UNKNOWN, node);
       explore (explorer);
     }
@@ -423,15 +449,15 @@ static void
 allow_for_unread_code (struct explorer *explorer)
 {
   const struct graph *graph = explorer->graph;
-  struct callbacks *callbacks = explorer->callbacks;
+  struct recorded_run *run = explorer->run;
   for (uint32_t node = 0; node < graph->nodes.count; node++)
-    if (!callbacks_is_counted (callbacks, graph->nodes.items[node].function))
+    if (!calls_are_counted (run, graph->nodes.items[node].function))
       add_call_to_node (explorer, VERTEX_UNKNOWN, node);
-  if (callbacks->range.count && callbacks->cache->functions)
+  if (run->range.count && run->cache->set)
     VECTOR_FOR_EACH (function, &explorer->image->functions)
       if (is_outside (explorer, function))
         add_call (explorer, VERTEX_UNKNOWN, function);
-  if (callbacks->libraries.some_call_back)
+  if (run->libraries.some_call_back)
     add_call_to_library (explorer, VERTEX_UNKNOWN);
   explore (explorer);
 }
@@ -445,11 +471,11 @@ add_main (struct explorer *explorer, const struct function *function)
   VECTOR_FOR_EACH (edge, &graph->edges)
     if (above == VERTEX_ROOT && edge->callee == main_node && edge->calls
         && edge->caller != NODE_OUTSIDE && edge->caller != main_node
-        && !callbacks_is_counted (explorer->callbacks,
-                                  graph->nodes.items[edge->caller].function))
+        && !calls_are_counted (explorer->run,
+                               graph->nodes.items[edge->caller].function))
       {
         add_call_to_node (explorer, VERTEX_ROOT, edge->caller);
-        above = explorer->found->vertex_of_node[edge->caller];
+        above = explorer->vertex_of_node[edge->caller];
       }
   add_call (explorer, above, function);
   explorer->found->startup_end = explorer->found->vertices.count;
@@ -464,9 +490,9 @@ explore_all (struct explorer *explorer)
   add_edge (explorer, VERTEX_ROOT, VERTEX_UNKNOWN);
   add_edge (explorer, VERTEX_ROOT, VERTEX_EXIT);
   add_edge (explorer, VERTEX_EXIT, VERTEX_UNKNOWN);
-  if (explorer->callbacks->main)
-    add_main (explorer, explorer->callbacks->main);
-  if (explorer->callbacks->libraries.pointers_call_back)
+  if (explorer->run->main)
+    add_main (explorer, explorer->run->main);
+  if (explorer->run->libraries.pointers_call_back)
     add_call_to_library (explorer, VERTEX_UNKNOWN);
   follow_sites (explorer, VERTEX_UNKNOWN, ARC_FROM_OUTSIDE, ARC_FROM_OUTSIDE);
   explore (explorer);
@@ -483,37 +509,25 @@ explore_all (struct explorer *explorer)
 }
 
 void
-possible_calls_init (struct possible_calls *possible,
-                     const struct graph *graph, struct callbacks *callbacks,
+possible_calls_find (struct possible_calls *possible, struct recorded_run *run,
                      uint64_t budget)
 {
-  const struct image *image = callbacks->cache->image;
-  AUTO_FREE uint32_t *vertex_of_function
-      = XCNEWVEC (uint32_t, image->functions.count);
-  AUTO_FREE bool *is_exposed = XCNEWVEC (bool, image->functions.count);
-  struct explorer explorer = { .found = possible,
-                               .graph = graph,
-                               .image = image,
-                               .callbacks = callbacks,
-                               .vertex_of_function = vertex_of_function,
-                               .budget = budget,
-                               .is_exposed = is_exposed };
-  possible->vertex_of_node = XCNEWVEC (uint32_t, graph->nodes.count);
+  size_t count = run->image->functions.count;
+  struct explorer explorer
+      = { .found = possible,
+          .graph = &run->graph,
+          .image = run->image,
+          .run = run,
+          .vertex_of_function = ARENA_NEW (&run->arena, uint32_t, count),
+          .vertex_of_node
+          = ARENA_NEW (&run->arena, uint32_t, run->graph.nodes.count),
+          .budget = budget,
+          .is_exposed = ARENA_NEW (&run->arena, bool, count) };
   explore_all (&explorer);
   free (explorer.exposed.items);
   VECTOR_FOR_EACH (vertex, &possible->vertices)
-    {
-      if (explorer.has_pointer_outside && vertex->function
-          && is_exposed[number_of (&explorer, vertex->function)])
-        vertex->outside_caller = VERTEX_UNKNOWN;
-      VECTOR_PUSH (&possible->graph.nodes, (struct span){ 0 });
-    }
-}
-
-void
-possible_calls_deinit (struct possible_calls *possible)
-{
-  free (possible->vertices.items);
-  free (possible->vertex_of_node);
-  graph_deinit (&possible->graph);
+    if (explorer.has_pointer_outside && vertex->function
+        && explorer.is_exposed[number_of (&explorer, vertex->function)])
+      vertex->outside_caller = VERTEX_UNKNOWN;
+  possible->graph.nodes.count = possible->vertices.count;
 }

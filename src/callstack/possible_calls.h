@@ -4,7 +4,7 @@
 #ifndef GP_GMON_CALLSTACK_POSSIBLE_CALLS_H
 #define GP_GMON_CALLSTACK_POSSIBLE_CALLS_H
 
-#include "callstack/callbacks.h"
+#include "callstack/run.h"
 
 enum
 {
@@ -25,25 +25,26 @@ struct vertex
 {
   const struct function *function;
   uint32_t node;
-  uint32_t first_caller;   /* It has a lower number.  */
+  uint32_t dominator;      /* At first, any caller with a lower number.  */
   uint32_t outside_caller; /* One outside the profiled range, or 0.  */
-  bool is_counted, has_callees;
+  bool is_counted;
+
+  /* These are worked out from the finished graph.  */
+  uint64_t self, dominated, reached;
 };
 
 struct possible_calls
 {
   VECTOR (struct vertex) vertices;
-  struct graph graph; /* Its nodes are the vertices.  */
-  uint32_t *vertex_of_node;
+  struct graph graph; /* Its nodes are the vertices, and are only counted.  */
+
   size_t startup_end; /* Main and its caller are the vertices before this.  */
   bool has_unread_code;
 };
 
-/* Fill the zeroed POSSIBLE for GRAPH.  Read at most BUDGET bytes of code that
-   is in the profiled range and is not known to have run.  */
-void possible_calls_init (struct possible_calls *possible,
-                          const struct graph *graph,
-                          struct callbacks *callbacks, uint64_t budget);
-void possible_calls_deinit (struct possible_calls *possible);
+/* Fill the zeroed POSSIBLE for RUN.  Read at most BUDGET bytes of code that is
+   in the profiled range and is not known to have run.  */
+void possible_calls_find (struct possible_calls *possible,
+                          struct recorded_run *run, uint64_t budget);
 
 #endif

@@ -1,4 +1,6 @@
-#include "callstack/proved_ranges.h"
+/* The range of each function's inclusive time that a recording proves.  In the
+   graph of every call that may have run, it is at least the self time of what
+   the function dominates, and at most that of all it can reach.  */
 
 #include "callstack/cycles.h"
 #include "callstack/possible_calls.h"
@@ -9,19 +11,11 @@ enum
   MASK_BITS = 64
 };
 
-/* What is worked out for a vertex of the possible calls.  */
-struct bounds
-{
-  uint64_t self, dominated, reached;
-  uint32_t dominator; /* The immediate one, which has a lower number.  */
-  bool has_callees;
-};
-
 /* Move each vertex up the tree of the search until its parent is above all its
    callers, as in the algorithm of Cooper, Harvey and Kennedy.  Fail if that
    takes too long.  */
 static bool
-find_dominators (struct bounds *vertices, const struct adjacency *adjacency)
+find_dominators (struct vertex *vertices, const struct adjacency *adjacency)
 {
   const struct graph *graph = adjacency->graph;
   uint64_t steps = 0, budget = STEP_BUDGET + 8 * graph->edges.count;
@@ -49,7 +43,7 @@ find_dominators (struct bounds *vertices, const struct adjacency *adjacency)
 }
 
 static void
-sum_dominated (struct bounds *vertices, const struct adjacency *adjacency)
+sum_dominated (struct vertex *vertices, const struct adjacency *adjacency)
 {
   bool is_known = find_dominators (vertices, adjacency);
   for (size_t i = adjacency->graph->nodes.count; i-- > VERTEX_UNKNOWN;)
@@ -70,7 +64,7 @@ struct sampled
 /* Add the time of COUNT components to each vertex that reaches them.  One bit
    stands for each, and rises from callees to callers.  */
 static void
-raise_bits (struct bounds *vertices, const struct components *components,
+raise_bits (struct vertex *vertices, const struct components *components,
             const struct sampled *sampled, size_t count)
 {
   const struct adjacency *adjacency = components->adjacency;
@@ -100,7 +94,7 @@ raise_bits (struct bounds *vertices, const struct components *components,
 /* The heaviest components come first.  If the budget runs out, any vertex
    with a callee may reach the rest.  */
 static void
-sum_reached (struct bounds *vertices, const struct adjacency *adjacency)
+sum_reached (struct vertex *vertices, const struct adjacency *adjacency)
 {
   const struct graph *graph = adjacency->graph;
   CLEANUP (components_deinit) struct components components;
@@ -127,22 +121,25 @@ sum_reached (struct bounds *vertices, const struct adjacency *adjacency)
   VECTOR_FOR_EACH (component, &sampled)
     rest += component->self;
   for (size_t i = 0; i < graph->nodes.count; i++)
-    vertices[i].reached = vertices[i].has_callees ? vertices[i].reached + rest
-                                                  : vertices[i].self;
+    vertices[i].reached
+        = adjacency->nodes[i + 1].first_edge > adjacency->nodes[i].first_edge
+              ? vertices[i].reached + rest
+              : vertices[i].self;
 }
 
 /* Unsampled code matters mostly as a possible caller of code without arcs.
    Reading all of it is worth a budget in proportion to the time there.  */
 static uint64_t
-byte_budget (const struct graph *graph, struct callbacks *callbacks,
-             const uint64_t *self, uint64_t total)
+byte_budget (const struct recorded_run *run, const uint64_t *self,
+             uint64_t total)
 {
+  const struct graph *graph = &run->graph;
   uint64_t uncounted = 0, size = 0;
   VECTOR_FOR_EACH (node, &graph->nodes)
-    if (!callbacks_is_counted (callbacks, node->function)
-        && (!node->function || node->function != callbacks->main))
+    if (!calls_are_counted (run, node->function)
+        && (!node->function || node->function != run->main))
       uncounted += self[node - graph->nodes.items];
-  VECTOR_FOR_EACH (section, &callbacks->cache->image->sections)
+  VECTOR_FOR_EACH (section, &run->image->sections)
     size += section->end - section->start;
   return uncounted && size <= scale_u64 (LARGE_BYTE_BUDGET, uncounted, total)
              ? LARGE_BYTE_BUDGET
@@ -171,116 +168,102 @@ add_sampled_arcs (const struct graph *graph, const uint64_t *self,
 
 /* Start with the range from nothing to TOTAL.  */
 static void
-add_facts (const struct graph *graph, const struct callbacks *callbacks,
-           uint64_t total, facts_list *facts)
+add_facts (const struct recorded_run *run, uint64_t total, facts_list *facts)
 {
-  const struct image *image = callbacks->cache->image;
+  const struct graph *graph = &run->graph;
+  const struct image *image = run->image;
   VECTOR_FOR_EACH (node, &graph->nodes)
-    VECTOR_PUSH (facts, (struct function_facts){
-                            .start = node->start,
-                            .inclusive_max = total,
-                            .is_startup = node->function
-                                          && node->function == callbacks->main,
-                            .is_outside_range = profiled_range_misses (
-                                &callbacks->range, node->function) });
+    VECTOR_PUSH (
+        facts, (struct function_facts){
+                   .start = node->start,
+                   .inclusive_max = total,
+                   .is_startup = node->function && node->function == run->main,
+                   .is_outside_range
+                   = profiled_range_misses (&run->range, node->function) });
   VECTOR_FOR_EACH (edge, &graph->edges)
     {
       struct function_facts *callee = &facts->items[edge->callee];
       const struct function *function
           = graph->nodes.items[edge->callee].function;
       callee->has_arc |= edge->calls > 0;
-      callee->may_miss_calls |= edge_is_false (edge)
-                                || (!edge->calls
-                                    && (image->has_libraries
-                                        || !profiled_range_holds (
-                                            &callbacks->range, edge->site)));
+      callee->may_miss_calls
+          |= edge_is_false (edge)
+             || (!edge->calls
+                 && (image->has_libraries
+                     || !profiled_range_holds (&run->range, edge->site)));
       /* The calls of a stub are those of the library's function behind it.  */
       callee->is_outside_range
           |= edge->calls && function && function->kind == FUNCTION_STUB;
     }
   /* Unless it exports all, a linker exports only what a library refers to.  */
-  if (callbacks->main && !callbacks->libraries.exports_all)
+  if (run->main && !run->libraries.exports_all)
     VECTOR_FOR_EACH (symbol, &image->linkage.symbols)
       {
         uint32_t node
-            = graph_node_of (graph, callbacks_export (callbacks, symbol));
+            = graph_node_of (graph, exported_function (image, symbol));
         if (node != NO_NODE)
           facts->items[node].may_miss_calls = true;
       }
 }
 
-/* Return the bounds of each of POSSIBLE's vertices.  SELF is by node.  */
-static struct bounds *
-find_bounds (const struct possible_calls *possible, const uint64_t *self)
+/* SELF is by node.  */
+static void
+narrow (struct recorded_run *run, struct possible_calls *possible,
+        const uint64_t *self)
 {
-  struct bounds *all = XNEWVEC (struct bounds, possible->vertices.count);
+  struct vertex *all = possible->vertices.items;
   VECTOR_FOR_EACH (vertex, &possible->vertices)
-    all[vertex - possible->vertices.items]
-        = (struct bounds){ .self
-                           = vertex->node == NO_NODE ? 0 : self[vertex->node],
-                           .dominator = vertex->first_caller,
-                           .has_callees = vertex->has_callees };
+    vertex->self = vertex->node == NO_NODE ? 0 : self[vertex->node];
   CLEANUP (adjacency_deinit) struct adjacency adjacency;
   adjacency_init (&adjacency, &possible->graph);
   sum_dominated (all, &adjacency);
   sum_reached (all, &adjacency);
-  return all;
-}
 
-static void
-narrow (struct proved_ranges *ranges, const struct possible_calls *possible,
-        const uint64_t *self, bool one_of_many)
-{
-  AUTO_FREE struct bounds *all = find_bounds (possible, self);
-  ranges->unlisted_max
+  run->unlisted_max
       = possible->has_unread_code ? all[VERTEX_UNKNOWN].reached : 0;
-  for (size_t i = 0; i < possible->vertices.count; i++)
+  VECTOR_FOR_EACH (vertex, &possible->vertices)
     {
-      const struct vertex *vertex = &possible->vertices.items[i];
       bool is_node = vertex->node != NO_NODE;
       if (!is_node
-          && !(one_of_many && vertex->function
-               && (all[i].reached || vertex->outside_caller)))
+          && !(run->is_one_of_many && vertex->function
+               && (vertex->reached || vertex->outside_caller)))
         continue;
       if (!is_node)
-        VECTOR_PUSH (&ranges->facts, (struct function_facts){
-                                         .start = vertex->function->start });
-      struct function_facts *facts = is_node
-                                         ? &ranges->facts.items[vertex->node]
-                                         : VECTOR_LAST (&ranges->facts);
-      facts->inclusive_min = all[i].dominated;
-      facts->inclusive_max = all[i].reached;
-      facts->is_startup = i < possible->startup_end;
+        VECTOR_PUSH (&run->facts, (struct function_facts){
+                                      .start = vertex->function->start });
+      struct function_facts *facts = is_node ? &run->facts.items[vertex->node]
+                                             : VECTOR_LAST (&run->facts);
+      facts->inclusive_min = vertex->dominated;
+      facts->inclusive_max = vertex->reached;
+      facts->is_startup = vertex < all + possible->startup_end;
       facts->may_miss_calls |= vertex->outside_caller != 0;
     }
 }
 
 void
-proved_ranges_init (struct proved_ranges *ranges, const struct graph *graph,
-                    const struct recording *recording,
-                    struct callbacks *callbacks, bool one_of_many)
+prove_ranges (struct recorded_run *run)
 {
+  const struct graph *graph = &run->graph;
   AUTO_FREE uint64_t *self = XCNEWVEC (uint64_t, graph->nodes.count);
-  while (ranges->metric < METRIC_LIMIT
-         && !graph->weights[ranges->metric].count)
-    ranges->metric++;
-  if (ranges->metric < METRIC_LIMIT)
-    VECTOR_FOR_EACH (weight, &graph->weights[ranges->metric])
+  run->metric = graph_main_metric (graph);
+  if (run->metric < METRIC_LIMIT)
+    VECTOR_FOR_EACH (weight, &graph->weights[run->metric])
       {
-        ranges->unlisted_max += weight->value;
+        run->unlisted_max += weight->value;
         /* No function's time includes the profiler's.  */
         if (!function_is_profiler (graph->nodes.items[weight->node].function))
           self[weight->node] += weight->value;
       }
-  add_facts (graph, callbacks, ranges->unlisted_max, &ranges->facts);
+  add_facts (run, run->unlisted_max, &run->facts);
   if (graph->edges.count > EDGE_LIMIT)
     return;
 
-  CLEANUP (possible_calls_deinit) struct possible_calls possible = { 0 };
-  possible_calls_init (
-      &possible, graph, callbacks,
-      byte_budget (graph, callbacks, self, ranges->unlisted_max));
-  narrow (ranges, &possible, self, one_of_many);
-  if (recording->arcs_are_samples)
-    add_sampled_arcs (graph, self, ranges->facts.items);
+  struct possible_calls possible = { 0 };
+  possible_calls_find (&possible, run,
+                       byte_budget (run, self, run->unlisted_max));
+  narrow (run, &possible, self);
+  free (possible.vertices.items);
+  graph_deinit (&possible.graph);
+  if (run->recording.arcs_are_samples)
+    add_sampled_arcs (graph, self, run->facts.items);
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/threads.h"
-#include "callstack/estimate.h"
+#include "callstack/run.h"
 #include "program/program.h"
 
 enum
@@ -14,12 +14,9 @@ enum
 
 struct stack_job
 {
-  struct recording recording;
-  const struct image *image;
+  struct recorded_run run;
   char *name;
   uint32_t thread;
-  bool is_kept_apart;
-  struct estimate estimate;
   struct error *error;
 };
 
@@ -28,9 +25,10 @@ clear_jobs (struct stack_queue *queue)
 {
   VECTOR_FOR_EACH (job, &queue->jobs)
     {
-      recording_deinit (&job->recording);
+      recording_deinit (&job->run.recording);
       free (job->name);
-      estimate_deinit (&job->estimate);
+      stack_list_deinit (&job->run.stacks);
+      free (job->run.facts.items);
       error_free (job->error);
     }
   queue->jobs.count = 0;
@@ -48,8 +46,7 @@ run_job (void *data, size_t number)
 {
   const struct stack_queue *queue = data;
   struct stack_job *job = &queue->jobs.items[number];
-  job->error = estimate_init (&job->estimate, &job->recording, job->image,
-                              queue->mode, job->is_kept_apart);
+  job->error = run_estimate (&job->run, queue->mode);
 }
 
 /* A range of the whole is the sum of the files' ranges.  Until the end, an
@@ -59,20 +56,20 @@ static void
 add_ranges (struct stack_queue *queue, struct stack_job *job,
             struct profile *profile)
 {
-  struct proved_ranges *ranges = &job->estimate.ranges;
-  VECTOR_SORT (&ranges->facts, start);
-  VECTOR_FOR_EACH (facts, &ranges->facts)
+  struct recorded_run *run = &job->run;
+  VECTOR_SORT (&run->facts, start);
+  VECTOR_FOR_EACH (facts, &run->facts)
     {
-      if (job->is_kept_apart && facts->inclusive_max)
+      if (run->is_one_of_many && facts->inclusive_max)
         VECTOR_PUSH (&profile->file_ranges,
                      (struct file_range){
                          facts->start, facts->inclusive_min,
                          facts->inclusive_max,
                          profile->file_of_thread.items[job->thread - 1] });
-      facts->inclusive_max -= ranges->unlisted_max;
+      facts->inclusive_max -= run->unlisted_max;
     }
-  queue->unlisted_max += ranges->unlisted_max;
-  VECTOR_APPEND (&profile->facts, &ranges->facts);
+  queue->unlisted_max += run->unlisted_max;
+  VECTOR_APPEND (&profile->facts, &run->facts);
 }
 
 static void
@@ -100,24 +97,23 @@ static struct error *
 join_profile (struct stack_queue *queue, struct stack_job *job,
               struct profile *profile)
 {
-  const struct estimate *estimate = &job->estimate;
-  struct error *err = job->error ? job->error
-                                 : stack_list_add_to (&estimate->stacks,
-                                                      job->thread, profile);
+  const struct recorded_run *run = &job->run;
+  struct error *err
+      = job->error ? job->error
+                   : stack_list_add_to (&run->stacks, job->thread, profile);
   job->error = NULL;
-  uint32_t metric = estimate->ranges.metric;
+  uint32_t metric = run->metric;
   if (!err && metric >= METRIC_FIRST_COUNTER && metric < METRIC_LIMIT)
     err = counter_metric (
         &profile->counters,
-        estimate->stacks.counters.items[metric - METRIC_FIRST_COUNTER],
-        &metric);
+        run->stacks.counters.items[metric - METRIC_FIRST_COUNTER], &metric);
   if (err)
     return error_wrap (err, "%s", job->name);
   add_ranges (queue, job, profile);
   queue->metrics |= metric < METRIC_LIMIT ? 1U << metric : 0;
-  queue->inferred_time += estimate->stacks.inferred_time;
-  queue->calls_without_site += estimate->calls_without_site;
-  queue->mcount = max_u64 (queue->mcount, estimate->mcount);
+  queue->inferred_time += run->stacks.inferred_time;
+  queue->calls_without_site += run->calls_without_site;
+  queue->mcount = max_u64 (queue->mcount, run->mcount);
   return NULL;
 }
 
@@ -141,12 +137,11 @@ stack_queue_add (struct stack_queue *queue, const char *name,
                  struct recording *recording, uint32_t thread,
                  struct profile *profile)
 {
-  VECTOR_PUSH (&queue->jobs, (struct stack_job){
-                                 .recording = *recording,
-                                 .image = profile->modules.items[0],
-                                 .name = xstrdup (name),
-                                 .thread = thread,
-                                 .is_kept_apart = profile->files.count > 0 });
+  struct recorded_run run = { .recording = *recording,
+                              .image = profile->modules.items[0],
+                              .is_one_of_many = profile->files.count > 0 };
+  VECTOR_PUSH (&queue->jobs,
+               (struct stack_job){ run, xstrdup (name), thread, NULL });
   *recording = (struct recording){ 0 };
   return queue->jobs.count == QUEUE_LIMIT ? flush (queue, profile) : NULL;
 }

@@ -251,10 +251,10 @@ is_recorded (const struct call_site *site, const struct function *function)
 /* A function that does not may be a stub or a thunk, which can lead anywhere.
  */
 static bool
-counts_calls (struct code_reader *code, const struct function *function,
+counts_calls (const struct image *image, const struct function *function,
               uint64_t mcount)
 {
-  return mcount_call (program_code (code->image), code, function, mcount);
+  return mcount_call (program_code (image), function, mcount);
 }
 
 enum reach
@@ -275,7 +275,8 @@ follow_jumps (struct code_reader *code, const struct function *from,
   for (size_t i = 0, count = 1; i < count; i++)
     {
       uint64_t size = callers[i]->end - callers[i]->start;
-      if (size > MAX_DECODED_SIZE || !counts_calls (code, callers[i], mcount))
+      if (size > MAX_DECODED_SIZE
+          || !counts_calls (code->image, callers[i], mcount))
         is_certain = false;
       code_select (code, callers[i]->start,
                    callers[i]->start + min_u64 (size, MAX_DECODED_SIZE));
@@ -341,8 +342,7 @@ contradicts (struct call_site *site, const struct arc *arc,
       return false;
   if (!code_call_before (&site->elsewhere, self, &counting))
     return false;
-  uint64_t mcount
-      = mcount_operand (program_code (image), &site->elsewhere, self);
+  uint64_t mcount = mcount_operand (program_code (image), self);
 
   code_select_calls (&site->code, site->start, site->end);
   while (code_next_call (&site->code, &call))
@@ -352,7 +352,7 @@ contradicts (struct call_site *site, const struct arc *arc,
         continue;
       if (call.kind != INSTRUCTION_CALL || !called
           || called->start != call.target || called == wrong->recorded
-          || !counts_calls (&site->elsewhere, called, mcount))
+          || !counts_calls (image, called, mcount))
         return false;
       bool has_arc = is_recorded (site, called);
       enum reach reach

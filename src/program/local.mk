@@ -37,8 +37,6 @@ libgpgmon_a_SOURCES += \
   src/program/dwarf/scoped_name.h \
   src/program/machine/code.c \
   src/program/machine/code.h \
-  src/program/machine/code_cache.c \
-  src/program/machine/code_cache.h \
   src/program/machine/instruction.h \
   src/program/machine/mcount.c \
   src/program/machine/mcount.h \

@@ -11,7 +11,7 @@
 #include "model/profile.h"
 #include "program/dwarf/debug_info.h"
 #include "program/inlined_image.h"
-#include "program/machine/code_cache.h"
+#include "program/machine/references.h"
 #include "program/standin.h"
 
 /* The lines of all of a program's functions, or of some.  */

@@ -35,9 +35,11 @@ mips_set (uint32_t flags)
               [(flags & EF_MIPS_ARCH) >= ARCH_32R6];
 }
 
-static const struct instruction_set *
-set_of (const struct image *image)
+const struct instruction_set *
+instruction_set_of (const struct image *image)
 {
+  if (!image->has_code)
+    return NULL;
   if (image->target.machine == EM_MIPS)
     return mips_set (image->linkage.processor_flags);
   for (size_t i = 0; i < ARRAY_SIZE (processors); i++)
@@ -58,7 +60,7 @@ code_reader_init (struct code_reader *code, const struct image *image)
   memset (code, 0, offsetof (struct code_reader, buffer));
   code->window = code->buffer;
   code->image = image;
-  code->set = image->has_code ? set_of (image) : NULL;
+  code->set = instruction_set_of (image);
 }
 
 void

@@ -21,6 +21,9 @@ struct instruction_set
   bool finds_indirect_jumps;
 };
 
+/* Return NULL if IMAGE has no code that can be decoded.  */
+const struct instruction_set *instruction_set_of (const struct image *image);
+
 struct code_reader
 {
   const struct image *image;

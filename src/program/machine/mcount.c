@@ -1,7 +1,5 @@
 #include "program/machine/mcount.h"
 
-#include "base/sort.h"
-
 bool
 name_is_mcount (const char *name)
 {
@@ -17,30 +15,27 @@ name_is_mcount (const char *name)
 }
 
 uint64_t
-mcount_operand (struct code_cache *cache, struct code_reader *code,
-                uint64_t self)
+mcount_operand (struct code_cache *cache, uint64_t self)
 {
   struct instruction call;
+  struct code_reader code;
+  code_reader_init (&code, cache->image);
   const struct function *function = image_function_at (cache->image, self);
   if (!function || self == function->start
-      || !code_call_before (code, self, &call))
+      || !code_call_before (&code, self, &call))
     return 0;
   /* The instruction may start earlier, with a prefix.  */
-  const reference_list *references
-      = code_cache_references (cache, code, function);
-  size_t rank = VECTOR_RANK (references, site, call.address);
-  const struct reference *last = rank ? &references->items[rank - 1] : NULL;
+  const struct reference *last = reference_at (cache, function, call.address);
   return last && last->site + 1 >= call.address ? last->operand : 0;
 }
 
 const struct reference *
-mcount_call (struct code_cache *cache, struct code_reader *code,
-             const struct function *function, uint64_t mcount)
+mcount_call (struct code_cache *cache, const struct function *function,
+             uint64_t mcount)
 {
   if (!mcount)
     return NULL;
-  const reference_list *references
-      = code_cache_references (cache, code, function);
+  const reference_list *references = references_of (cache, function);
   VECTOR_FOR_EACH (reference, references)
     if (reference->site - function->start >= LONGEST_PROLOGUE)
       break;

@@ -5,7 +5,7 @@
 #ifndef GP_GMON_PROGRAM_MACHINE_MCOUNT_H
 #define GP_GMON_PROGRAM_MACHINE_MCOUNT_H
 
-#include "program/machine/code_cache.h"
+#include "program/machine/references.h"
 
 enum
 {
@@ -17,13 +17,11 @@ enum
 bool name_is_mcount (const char *name);
 
 /* Return the operand of the call that returns to SELF, or 0.  */
-uint64_t mcount_operand (struct code_cache *cache, struct code_reader *code,
-                         uint64_t self);
+uint64_t mcount_operand (struct code_cache *cache, uint64_t self);
 
-/* Return FUNCTION's call to the operand MCOUNT, or NULL.  This may end CODE's
-   selection.  */
+/* Return FUNCTION's call to the operand MCOUNT, or NULL.    */
 const struct reference *mcount_call (struct code_cache *cache,
-                                     struct code_reader *code,
+
                                      const struct function *function,
                                      uint64_t mcount);
 

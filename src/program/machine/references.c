@@ -16,15 +16,29 @@ enum
   MAX_VARIANTS = 32,
 
   BOUNDARY_SPACING = 16,
+  DATA_PIECE_SIZE = 1 << 16,
 
   /* Code refers to a std::thread's vtable at most this far before the entry's
      slot.  Two words of header and two destructors come first.  */
   THREAD_SLOT_WORDS = 4
 };
 
+struct decoded_code
+{
+  reference_list references;    /* In order of site.  */
+  VECTOR (uint64_t) boundaries; /* The addresses of some x86 instructions.  */
+};
+
+/* The word of a vtable that points to a std::thread's ENTRY.  */
+struct thread_slot
+{
+  uint64_t address;
+  const struct function *entry;
+};
+
 struct scan
 {
-  struct code_reader *code;
+  struct code_reader code;
   uint64_t registers[REGISTER_COUNT]; /* 0 if unknown.  */
   struct decoded_code *decoded;       /* Takes the boundaries, unless NULL.  */
   uint64_t last_boundary;
@@ -39,11 +53,14 @@ struct mention
 };
 
 static void
-scan_init (struct scan *scan, struct code_reader *code, uint64_t start,
+scan_init (struct scan *scan, const struct image *image, uint64_t start,
            uint64_t end)
 {
-  *scan = (struct scan){ .code = code, .last_boundary = start };
-  code_select (code, start, end);
+  memset (scan->registers, 0, sizeof scan->registers);
+  scan->decoded = NULL;
+  scan->last_boundary = start;
+  code_reader_init (&scan->code, image);
+  code_select (&scan->code, start, end);
 }
 
 /* The GOT's words stand for themselves, so that an IFUNC's can be seen.  Other
@@ -51,9 +68,9 @@ scan_init (struct scan *scan, struct code_reader *code, uint64_t start,
 static uint64_t
 take_step (struct scan *scan, struct address_step step)
 {
-  const struct image *image = scan->code->image;
+  const struct image *image = scan->code.image;
   uint64_t base = scan->registers[step.from];
-  if (step.from == scan->code->set->global_register)
+  if (step.from == scan->code.set->global_register)
     base = image->linkage.global_pointer;
   bool is_known = base || step.from == REGISTER_ZERO;
   uint64_t address = is_known ? base + step.offset : 0, value = address;
@@ -62,7 +79,7 @@ take_step (struct scan *scan, struct address_step step)
   if (step.kind == STEP_LOAD && address)
     {
       const struct linked_word *word = image_linked_word (image, address);
-      value = word ? word->value : code_word_at (scan->code, address);
+      value = word ? word->value : code_word_at (&scan->code, address);
       address = word ? address : value;
     }
   scan->registers[step.to] = value;
@@ -72,10 +89,10 @@ take_step (struct scan *scan, struct address_step step)
 static uint64_t
 address_formed (struct scan *scan, const struct instruction *instruction)
 {
-  const struct image *image = scan->code->image;
-  if (scan->code->set->decode_step)
+  const struct image *image = scan->code.image;
+  if (scan->code.set->decode_step)
     {
-      struct address_step step = code_step_at (scan->code, instruction);
+      struct address_step step = code_step_at (&scan->code, instruction);
       return step.kind == STEP_NONE ? 0 : take_step (scan, step);
     }
   uint64_t address = instruction->target;
@@ -99,7 +116,7 @@ kind_of (const struct instruction *instruction)
 static bool
 scan_next (struct scan *scan, struct mention *mention)
 {
-  struct code_reader *code = scan->code;
+  struct code_reader *code = &scan->code;
   struct instruction instruction;
   while (code_next (code, &instruction))
     {
@@ -166,10 +183,8 @@ static void
 add_variants (const struct image *image, struct mention use,
               const struct function *resolver, reference_list *found)
 {
-  struct code_reader code;
   struct scan scan;
-  code_reader_init (&code, image);
-  scan_init (&scan, &code, resolver->start,
+  scan_init (&scan, image, resolver->start,
              min_u64 (resolver->end, resolver->start + MAX_RESOLVER_SIZE));
   size_t limit = found->count + MAX_VARIANTS;
   for (struct mention mention;
@@ -183,70 +198,54 @@ add_variants (const struct image *image, struct mention use,
     }
 }
 
-void
-references_find_slots (struct code_reader *code, const struct function *stub,
-                       struct slots *slots)
-{
-  struct scan scan;
-  scan_init (&scan, code, stub->start, stub->end);
-  for (struct mention mention; scan_next (&scan, &mention);)
-    {
-      struct stub_slot slot
-          = { mention.site, image_linked_word (code->image, mention.address) };
-      if (slot.word)
-        VECTOR_PUSH (&slots->stubs, slot);
-    }
-}
-
 /* Return the word of the GOT that ADDRESS is, or through which it jumps if it
    is in the stub TARGET.  */
 static const struct linked_word *
-word_behind (const struct image *image, const struct slots *slots,
-             const struct function *target, uint64_t address)
+word_behind (const struct code_cache *cache, const struct function *target,
+             uint64_t address)
 {
-  const struct linked_word *word = image_linked_word (image, address);
+  const struct linked_word *word = image_linked_word (cache->image, address);
   if (word || !target || target->kind != FUNCTION_STUB)
     return word;
-  size_t next = VECTOR_RANK (&slots->stubs, site, address - 1);
-  return next < slots->stubs.count
-                 && slots->stubs.items[next].site
+  size_t next = VECTOR_RANK (&cache->stubs, site, address - 1);
+  return next < cache->stubs.count
+                 && cache->stubs.items[next].site
                         < min_u64 (target->end, address + MAX_STUB_SIZE)
-             ? slots->stubs.items[next].word
+             ? cache->stubs.items[next].word
              : NULL;
 }
 
 /* Return the entry of the std::thread whose vtable USER mentions, or NULL.
    Its destructors mention that too, but start nothing.  */
 static const struct function *
-thread_of (const struct image *image, const struct slots *slots,
-           const struct function *user, uint64_t address)
+thread_of (const struct code_cache *cache, const struct function *user,
+           uint64_t address)
 {
-  uint64_t last = address + THREAD_SLOT_WORDS * image->target.word_size;
-  size_t rank = VECTOR_RANK (&slots->threads, address, last);
-  if (!rank || slots->threads.items[rank - 1].address <= address
+  uint64_t last = address + THREAD_SLOT_WORDS * cache->image->target.word_size;
+  size_t rank = VECTOR_RANK (&cache->threads, address, last);
+  if (!rank || cache->threads.items[rank - 1].address <= address
       || has_suffix (user->name, "D0Ev") || has_suffix (user->name, "D1Ev")
       || has_suffix (user->name, "D2Ev"))
     return NULL;
-  return slots->threads.items[rank - 1].entry;
+  return cache->threads.items[rank - 1].entry;
 }
 
 /* Append what MENTION, which is in SELF, refers to.  */
 static void
-add_mention (const struct image *image, const struct slots *slots,
-             const struct function *self, struct mention mention,
-             reference_list *found)
+add_mention (const struct code_cache *cache, const struct function *self,
+             struct mention mention, reference_list *found)
 {
+  const struct image *image = cache->image;
   bool is_ifunc;
   const struct function *target = function_of (image, mention, &is_ifunc);
   const struct linked_word *word
-      = word_behind (image, slots, target, mention.address);
+      = word_behind (cache, target, mention.address);
   struct reference reference = { mention.site, mention.address, target,
                                  word ? word->import : NULL, mention.kind };
   if (!target && mention.kind == REFERENCE_ADDRESS)
     {
-      reference.target = reference.import
-                             ? NULL
-                             : thread_of (image, slots, self, mention.address);
+      reference.target
+          = reference.import ? NULL : thread_of (cache, self, mention.address);
       reference.kind = reference.import ? REFERENCE_IMPORT : REFERENCE_THREAD;
       if (!reference.target && !reference.import)
         return;
@@ -267,15 +266,174 @@ add_mention (const struct image *image, const struct slots *slots,
     add_variants (image, mention, target, found);
 }
 
-void
-references_find (struct code_reader *code, const struct function *function,
-                 const struct slots *slots, struct decoded_code *decoded)
+static void
+add_pointer (struct code_cache *cache, uint64_t address, uint64_t value)
+{
+  const struct image *image = cache->image;
+  value = target_code_address (&image->target, value);
+  const struct function *function = image_function_at (image, value);
+  if (!function || function->start != value)
+    return;
+  bool *is_in_table = &cache->is_in_table[function - image->functions.items];
+  if (*is_in_table)
+    return;
+  /* libstdc++ starts a std::thread at this virtual function.  */
+  if (has_prefix (function->name, "_ZNSt6thread11_State_impl")
+      && has_suffix (function->name, "6_M_runEv"))
+    VECTOR_PUSH (&cache->threads, (struct thread_slot){ address, function });
+  else
+    *is_in_table = true;
+}
+
+/* Any aligned word that equals a function's entry counts as a pointer.  */
+static void
+scan_data (struct code_cache *cache, const struct data_section *section)
+{
+  const struct image *image = cache->image;
+  uint64_t low = image->functions.items[0].start,
+           high = VECTOR_LAST (&image->functions)->end;
+  unsigned word_size = image->target.word_size;
+  AUTO_FREE unsigned char *piece = xmalloc (DATA_PIECE_SIZE);
+  uint64_t previous = 0, before_previous = 0;
+  for (uint64_t done = -section->start % word_size; done < section->size;
+       done += DATA_PIECE_SIZE)
+    {
+      struct cursor in
+          = { .data = piece,
+              .size = min_u64 (section->size - done, DATA_PIECE_SIZE),
+              .big_endian = image->target.big_endian,
+              .word_size = word_size };
+      if (!image_read (image, section->file_offset + done, piece, in.size))
+        return;
+      while (cursor_left (&in) >= word_size)
+        {
+          /* A relocation is an address, a type and a value.  */
+          uint64_t address = section->has_relocations
+                                 ? before_previous
+                                 : section->start + done + in.offset;
+          before_previous = previous;
+          previous = cursor_word (&in);
+          if (previous >= low && previous < high)
+            add_pointer (cache, address, previous);
+        }
+    }
+}
+
+/* STUB may be a whole section of them.  */
+static void
+scan_stub (struct code_cache *cache, const struct function *stub)
 {
   struct scan scan;
-  scan_init (&scan, code, function->start, function->end);
-  scan.decoded = decoded;
+  scan_init (&scan, cache->image, stub->start, stub->end);
   for (struct mention mention; scan_next (&scan, &mention);)
-    add_mention (code->image, slots, function, mention, &decoded->references);
+    {
+      struct stub_slot slot
+          = { mention.site,
+              image_linked_word (cache->image, mention.address) };
+      if (slot.word)
+        VECTOR_PUSH (&cache->stubs, slot);
+    }
+}
+
+void
+code_cache_init (struct code_cache *cache, const struct image *image)
+{
+  cache->image = image;
+  cache->set = image->functions.count ? instruction_set_of (image) : NULL;
+  if (!cache->set)
+    return;
+  cache->functions
+      = xcalloc (image->functions.count, sizeof *cache->functions);
+  cache->is_in_table = XCNEWVEC (bool, image->functions.count);
+  VECTOR_FOR_EACH (section, &image->data_sections)
+    scan_data (cache, section);
+  VECTOR_SORT (&cache->threads, address);
+  VECTOR_FOR_EACH (function, &image->functions)
+    if (function->kind == FUNCTION_STUB)
+      scan_stub (cache, function);
+}
+
+static void
+decoded_code_free (struct decoded_code *decoded)
+{
+  if (!decoded)
+    return;
+  free (decoded->references.items);
+  free (decoded->boundaries.items);
+  free (decoded);
+}
+
+void
+code_cache_deinit (struct code_cache *cache)
+{
+  for (size_t i = 0; cache->functions && i < cache->image->functions.count;
+       i++)
+    decoded_code_free (cache->functions[i]);
+  free (cache->functions);
+  free (cache->is_in_table);
+  free (cache->threads.items);
+  free (cache->stubs.items);
+}
+
+/* Its buffer is large, so this is kept out of the callers' frames.  */
+static __attribute__ ((noinline)) struct decoded_code *
+decode_function (const struct code_cache *cache,
+                 const struct function *function)
+{
+  struct scan scan;
+  scan_init (&scan, cache->image, function->start, function->end);
+  scan.decoded = XCNEW (struct decoded_code);
+  for (struct mention mention; scan_next (&scan, &mention);)
+    add_mention (cache, function, mention, &scan.decoded->references);
+  return scan.decoded;
+}
+
+static const struct decoded_code *
+decoded_function (struct code_cache *cache, const struct function *function)
+{
+  _Atomic (struct decoded_code *) *slot
+      = &cache->functions[function - cache->image->functions.items];
+  struct decoded_code *known = *slot;
+  if (known)
+    return known;
+  struct decoded_code *decoded = decode_function (cache, function);
+  if (atomic_compare_exchange_strong (slot, &known, decoded))
+    return decoded;
+  decoded_code_free (decoded); /* Another thread was quicker.  */
+  return known;
+}
+
+const reference_list *
+references_of (struct code_cache *cache, const struct function *function)
+{
+  static const reference_list none;
+  return cache->set && function && function->kind != FUNCTION_STUB
+             ? &decoded_function (cache, function)->references
+             : &none;
+}
+
+const struct reference *
+reference_at (struct code_cache *cache, const struct function *function,
+              uint64_t site)
+{
+  const reference_list *references = references_of (cache, function);
+  size_t rank = VECTOR_RANK (references, site, site);
+  return rank ? &references->items[rank - 1] : NULL;
+}
+
+void
+code_cache_seek (struct code_cache *cache, struct code_reader *code,
+                 uint64_t address)
+{
+  const struct function *function = image_function_at (cache->image, address);
+  if (!function || !cache->set || cache->set->step)
+    return;
+  const struct decoded_code *decoded = decoded_function (cache, function);
+  const uint64_t *boundaries = decoded->boundaries.items;
+  size_t rank = rank_by_key (boundaries, decoded->boundaries.count,
+                             sizeof *boundaries, 0, address);
+  if (rank)
+    code->boundary = boundaries[rank - 1];
 }
 
 bool

@@ -1,5 +1,6 @@
 /* What a function's code calls, jumps to or takes the address of.  PLT stubs
-   and IFUNCs are followed to the functions behind them.  */
+   and IFUNCs are followed to the functions behind them.  Each function is
+   decoded once, as the profiles of one program ask the same questions.  */
 
 #ifndef GP_GMON_PROGRAM_MACHINE_REFERENCES_H
 #define GP_GMON_PROGRAM_MACHINE_REFERENCES_H
@@ -29,19 +30,6 @@ struct reference
 
 typedef VECTOR (struct reference) reference_list;
 
-struct decoded_code
-{
-  reference_list references;    /* In order of site.  */
-  VECTOR (uint64_t) boundaries; /* The addresses of some x86 instructions.  */
-};
-
-/* The word of a vtable that points to a std::thread's ENTRY.  */
-struct thread_slot
-{
-  uint64_t address;
-  const struct function *entry;
-};
-
 /* The instruction of a stub that uses a WORD of the GOT.  */
 struct stub_slot
 {
@@ -49,21 +37,35 @@ struct stub_slot
   const struct linked_word *word;
 };
 
-/* The words through which a program's code calls.  Both lists are sorted.  */
-struct slots
+/* With only IMAGE set, it stands for a program whose code is unknown.  Any
+   thread may use a cache.  */
+struct code_cache
 {
-  VECTOR (struct thread_slot) threads;
+  const struct image *image;
+  const struct instruction_set *set;
+  _Atomic (struct decoded_code *) *functions; /* Each is NULL until needed.  */
+  bool *is_in_table; /* For each function: whether data holds its address.  */
+  VECTOR (struct thread_slot) threads; /* Sorted, like STUBS.  */
   VECTOR (struct stub_slot) stubs;
 };
 
-/* Append the slots of STUB, which may be a whole section of them.  */
-void references_find_slots (struct code_reader *code,
-                            const struct function *stub, struct slots *slots);
+/* Fill the zeroed CACHE.  */
+void code_cache_init (struct code_cache *cache, const struct image *image);
+void code_cache_deinit (struct code_cache *cache);
 
-/* Fill the zeroed DECODED from FUNCTION's instructions.  */
-void references_find (struct code_reader *code,
-                      const struct function *function,
-                      const struct slots *slots, struct decoded_code *decoded);
+/* Return the references of FUNCTION, which may be NULL.  */
+const reference_list *references_of (struct code_cache *cache,
+                                     const struct function *function);
+
+/* Return the last of them that is at or before SITE, or NULL.  */
+const struct reference *reference_at (struct code_cache *cache,
+                                      const struct function *function,
+                                      uint64_t site);
+
+/* Let CODE's next selection, which starts at or after ADDRESS, skip most of
+   the function's earlier instructions.  */
+void code_cache_seek (struct code_cache *cache, struct code_reader *code,
+                      uint64_t address);
 
 /* Whether REFERENCE goes through the PLT or the GOT, as to a library.  */
 bool reference_leaves_image (const struct reference *reference,
