@@ -92,6 +92,8 @@ cure_for (int code)
     case EFBIG:
     case EMFILE:
       return "Raise that limit with ulimit";
+    case EXDEV: /* overlayfs cannot rename a folder of a lower layer.  */
+      return "Remove it";
     default:
       return "Correct that";
     }

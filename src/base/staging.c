@@ -37,27 +37,12 @@ tree_flush (const char *path)
          == 0;
 }
 
-static bool
-tree_flush_parent (const char *path)
-{
-  AUTO_FREE char *folder = path_folder (path);
-  return flush (folder, O_RDONLY | O_DIRECTORY);
-}
-
 static int
 remove_entry (const char *path, const struct stat *status, int type,
               struct FTW *place)
 {
   (void)status, (void)type, (void)place;
   return remove (path) == 0 || errno == ENOENT ? 0 : -1;
-}
-
-static bool
-tree_remove (const char *path)
-{
-  return nftw (path, remove_entry, OPEN_FOLDER_LIMIT, FTW_DEPTH | FTW_PHYS)
-             == 0
-         || errno == ENOENT;
 }
 
 /* mkdtemp and mkstemp would ignore the umask and the folder's default ACL.  */
@@ -154,18 +139,6 @@ exchange_by_renames (struct staging *staging, const char *target)
   return is_done;
 }
 
-/* overlayfs cannot rename a folder of a lower layer, so that has to go first.
-   From then on the new one is all there is, and it stays even if this fails.
- */
-static bool
-remove_and_rename (struct staging *staging, const char *target)
-{
-  if (tree_remove (target) && staging_commit_over (staging, target))
-    return true;
-  forget (staging);
-  return false;
-}
-
 bool
 staging_exchange (struct staging *staging, const char *target)
 {
@@ -174,9 +147,10 @@ staging_exchange (struct staging *staging, const char *target)
   if (renameat2 (AT_FDCWD, staging->path, AT_FDCWD, target, RENAME_EXCHANGE)
           != 0
       && !(flags_unsupported () && exchange_by_renames (staging, target)))
-    return errno == EXDEV && remove_and_rename (staging, target);
+    return false;
   /* The exchange has happened, whatever becomes of this.  */
-  tree_flush_parent (target);
+  AUTO_FREE char *folder = path_folder (target);
+  flush (folder, O_RDONLY | O_DIRECTORY);
   return true;
 }
 
@@ -203,6 +177,10 @@ file_replace (const char *path, const struct bytebuf *content,
 bool
 staging_discard (struct staging *staging)
 {
-  bool removed = !staging->path || tree_remove (staging->path);
+  bool removed = !staging->path
+                 || nftw (staging->path, remove_entry, OPEN_FOLDER_LIMIT,
+                          FTW_DEPTH | FTW_PHYS)
+                        == 0
+                 || errno == ENOENT;
   return forget (staging) && removed;
 }

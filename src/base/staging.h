@@ -37,8 +37,7 @@ bool staging_commit_over (struct staging *staging, const char *target);
 /* The same, but flush the file first if that removes another.  */
 bool staging_replace (struct staging *staging, const char *target);
 
-/* Flush, and trade places with TARGET, which is then there to be discarded. If
-   this fails and leaves no path, TARGET is lost and the new one is kept.  */
+/* Flush, and trade places with TARGET, which is then there to be discarded. */
 bool staging_exchange (struct staging *staging, const char *target);
 
 /* Remove whatever has the temporary name, without following links.  */

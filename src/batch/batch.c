@@ -4,14 +4,21 @@
 #include "batch/batch.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <sys/resource.h>
 
+#include "base/content.h"
 #include "base/hash.h"
 #include "base/staging.h"
 #include "base/threads.h"
-#include "batch/container.h"
 #include "batch/program_index.h"
 #include "batch/stored.h"
+
+enum
+{
+  FEW_THREADS = 4,
+  LARGE_BLOCK = 512 << 10
+};
 
 /* One profile, from its file to its experiments.  */
 struct task
@@ -113,7 +120,7 @@ finish (struct task *task, struct batch_result result)
   pthread_mutex_lock (&batch->report_lock);
   struct map_entry *entry = map_insert_text (&batch->reports, key);
   if (!entry->value || strcmp (result.profile, entry->value) < 0)
-    entry->value = task->profile->path;
+    entry->value = (char *)task->profile->path;
   pthread_mutex_unlock (&batch->report_lock);
 }
 
@@ -442,14 +449,18 @@ static struct error *
 find_inputs (struct scan *scan, const struct context *context,
              const struct batch_job *job)
 {
-  struct error *err = NULL;
+  CLEANUP (text_list_deinit) text_list listed = { 0 };
+  struct error *err;
+  VECTOR_FOR_EACH (list, &job->lists)
+    if ((err = path_list_read (*list, &listed)))
+      return err;
   for (size_t i = 0; i < job->path_count; i++)
     scan_path (scan, context, job->paths[i], SCAN_OPERAND);
   VECTOR_FOR_EACH (path, &job->program_paths)
     scan_path (scan, context, *path, SCAN_FOR_PROGRAMS);
-  VECTOR_FOR_EACH (list, &job->lists)
-    if ((err = scan_list (scan, context, *list)))
-      return err;
+  VECTOR_FOR_EACH (path, &listed)
+    if (!*context->cancel)
+      scan_path (scan, context, *path, SCAN_FOR_ALL);
   scan_finish (scan);
   return context_check_cancel (context);
 }
@@ -471,6 +482,12 @@ batch_run (const struct context *context, const struct batch_job *job,
                          .report_lock = PTHREAD_MUTEX_INITIALIZER,
                          .report = reporter,
                          .report_data = data };
+  /* Otherwise each thread's heap keeps the largest blocks that it ever had. */
+  if (batch.threads > FEW_THREADS)
+    {
+      mallopt (M_MMAP_THRESHOLD, LARGE_BLOCK);
+      mallopt (M_TRIM_THRESHOLD, 4 * LARGE_BLOCK);
+    }
   context_init (&batch.context, &context->settings, context->cancel);
   struct error *err = find_inputs (&batch.scan, context, job);
   if (!err && batch.scan.profiles.count + batch.scan.containers.count > 0)

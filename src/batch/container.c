@@ -1,16 +1,18 @@
-#include "batch/container.h"
+/* Tar and zip files.  The members that a batch can use are copied to a private
+   folder, under names that cannot lead out of it.  No symbolic link is ever
+   created there.  */
 
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "base/content.h"
 #include "base/file.h"
 #include "base/map.h"
 #include "base/path.h"
 #include "base/staging.h"
 #include "base/stream.h"
+#include "batch/scan.h"
 #include "experiment/experiment.h"
 #include "input/input.h"
 
@@ -43,19 +45,12 @@ struct unpacking
 
   /* The container that is being read.  */
   const char *path;
-  char *folder; /* For its copies.  */
+  const char *folder; /* For its copies.  */
   struct stream stream;
   struct bytebuf piece;
   struct map copies; /* Their names.  */
   struct map links;  /* Each one's target; NULL if it leads outside.  */
 };
-
-static void
-unpacking_deinit (struct unpacking *state)
-{
-  bytebuf_deinit (&state->piece);
-  free (state->folder);
-}
 
 /* Return PATH as a relative one, with "__" in place of each "..".  */
 static char *
@@ -274,8 +269,8 @@ take_member (struct unpacking *state, struct archive_entry *entry)
   if (archive_entry_hardlink (entry) || archive_entry_symlink (entry))
     {
       struct map_entry *link = map_insert_text (&state->links, name);
-      free (link->value);
-      link->value = link_target (entry, name);
+      link->value
+          = arena_keep (&state->found->arena, link_target (entry, name));
     }
   else if (archive_entry_filetype (entry) == AE_IFREG)
     {
@@ -391,17 +386,15 @@ take_members (struct unpacking *state)
 static struct error *
 read_container (struct unpacking *state, const char *file)
 {
-  CLEANUP (bytebuf_deinit) struct bytebuf head = { 0 };
+  if (has_suffix (state->path, ".7z") || has_suffix (state->path, ".rar"))
+    return error_advise (error_new ("%s: %s files are not supported",
+                                    state->path,
+                                    strrchr (state->path, '.') + 1),
+                         NULL, UNPACK_FIRST);
   struct stat status;
   AUTO_CLOSE int fd = open (file, O_RDONLY | O_NONBLOCK | O_NOCTTY);
-  if (fd < 0 || fstat (fd, &status) != 0
-      || !content_peek (file, sizeof (uint64_t), &head))
+  if (fd < 0 || fstat (fd, &status) != 0)
     return error_errno ("%s", state->path);
-  const char *kind = scan_unsupported_container (&head);
-  if (kind)
-    return error_advise (
-        error_new ("%s: %s files are not supported", state->path, kind), NULL,
-        UNPACK_FIRST);
   struct error *err
       = stream_open (&state->stream, fd, state->path, STREAM_CONTAINER);
   state->stream.size_limit = (int64_t)total_limit (state);
@@ -418,19 +411,17 @@ unpack_one (struct unpacking *state, struct found_file source, size_t number)
   const struct container *container = state->container;
   struct scan *found = state->found;
   state->path = source.path;
-  free (state->folder);
   state->folder
-      = xasprintf ("%s/%zu-%zu", container->copies, container->number, number);
+      = arena_keep (&found->arena, xasprintf ("%s/%zu-%zu", container->copies,
+                                              container->number, number));
   size_t failures = found->failures.count;
   struct error *err = read_container (state, source.file);
   /* The member at a cut has failed too, for the same reason.  */
   if (err && !err->is_from_system && !found->transient)
-    scan_drop_failures (found, failures);
+    found->failures.count = failures;
   VECTOR_FOR_EACH (link, &state->links.entries)
     if (!err)
       take_link (state, *link);
-  VECTOR_FOR_EACH (link, &state->links.entries)
-    free ((*link)->value);
   VECTOR_FOR_EACH (each, &state->copies.entries)
     {
       AUTO_FREE char *shown = concat (source.path, "/", (*each)->key, NULL);
@@ -448,7 +439,6 @@ void
 container_unpack (struct container *container, const struct context *context)
 {
   struct scan *found = &container->members;
-  CLEANUP (unpacking_deinit)
   struct unpacking state
       = { .container = container, .context = context, .found = found };
   unpack_one (&state, *container->source, 0);
@@ -468,4 +458,5 @@ container_unpack (struct container *container, const struct context *context)
                             NULL, UNPACK_FIRST));
         unlink (inner.file);
       }
+  bytebuf_deinit (&state.piece);
 }

@@ -82,15 +82,12 @@ void
 program_index_add (struct program_index *index, const char *path,
                    const char *file)
 {
-  struct candidate candidate = { .path = path, .file = file };
-  VECTOR_PUSH (&index->all, XDUP (struct candidate, &candidate));
+  VECTOR_PUSH (&index->all, (struct candidate){ .path = path, .file = file });
 }
 
 void
 program_index_deinit (struct program_index *index)
 {
-  VECTOR_FOR_EACH (candidate, &index->all)
-    free (*candidate);
   free (index->all.items);
   VECTOR_FOR_EACH (entry, &index->groups.entries)
     {
@@ -239,8 +236,8 @@ may_overlap (const struct candidate *candidate,
 static int
 compare_paths (const void *a, const void *b)
 {
-  return strcmp ((*(struct candidate *const *)a)->path,
-                 (*(struct candidate *const *)b)->path);
+  return strcmp (((const struct candidate *)a)->path,
+                 ((const struct candidate *)b)->path);
 }
 
 /* With OVERLAPPED, a new group is made of the programs that may overlap it.
@@ -254,12 +251,12 @@ look_up (struct program_index *index, uint64_t key,
     {
       VECTOR_QSORT (&index->all, compare_paths);
       VECTOR_FOR_EACH (each, &index->all)
-        read_candidate (index, *each);
+        read_candidate (index, each);
     }
   if (overlapped && !map_find (&index->groups, &key, sizeof key))
     VECTOR_FOR_EACH (each, &index->all)
-      if ((*each)->code.high && may_overlap (*each, overlapped))
-        join (index, *each, key);
+      if (each->code.high && may_overlap (each, overlapped))
+        join (index, each, key);
   struct group *group = group_of (index, key);
   if (key != KEY_ALL && group->by_path.count && !group->builds)
     sort_group (group);
@@ -518,7 +515,7 @@ try_group (const struct index_search *state, struct group *group, size_t limit)
     return;
   if (group->builds > limit)
     {
-      search->untried += group->builds - leads.count;
+      search->found->untried += group->builds - leads.count;
       return;
     }
 
@@ -591,5 +588,5 @@ program_index_search (struct program_index *index,
   else
     try_by_range (&(struct index_search){ search, index, recorded });
   if (index->unreadable)
-    search->unreadable = index->unreadable->message;
+    search->found->unreadable = index->unreadable->message;
 }

@@ -12,7 +12,7 @@
 struct program_index
 {
   pthread_mutex_t lock;
-  VECTOR (struct candidate *) all;
+  VECTOR (struct candidate) all;
   struct map groups;        /* By a key that their programs share.  */
   struct error *unreadable; /* The first error of the system, or NULL.  */
 };

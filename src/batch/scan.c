@@ -15,45 +15,29 @@
 
 #define NOT_REGULAR "a batch reads only regular files and folders"
 
-static void
-found_file_deinit (struct found_file *found)
-{
-  free (found->path);
-  free (found->file);
-}
-
-static void
-found_list_deinit (found_list *list)
-{
-  VECTOR_FOR_EACH (found, list)
-    found_file_deinit (found);
-  free (list->items);
-}
-
-void
-scan_drop_failures (struct scan *scan, size_t kept)
-{
-  for (; scan->failures.count > kept; scan->failures.count--)
-    {
-      free (VECTOR_LAST (&scan->failures)->path);
-      error_free (VECTOR_LAST (&scan->failures)->error);
-    }
-}
-
 void
 scan_deinit (struct scan *scan)
 {
-  found_list_deinit (&scan->profiles);
-  found_list_deinit (&scan->programs);
-  found_list_deinit (&scan->containers);
-  scan_drop_failures (scan, 0);
+  free (scan->profiles.items);
+  free (scan->programs.items);
+  free (scan->containers.items);
   free (scan->failures.items);
+  arena_deinit (&scan->arena);
+}
+
+static void
+release_error (void *err)
+{
+  error_free (err);
 }
 
 void
 scan_add_failure (struct scan *scan, const char *path, struct error *err)
 {
-  VECTOR_PUSH (&scan->failures, (struct scan_failure){ xstrdup (path), err });
+  VECTOR_PUSH (
+      &scan->failures,
+      (struct scan_failure){ arena_keep (&scan->arena, xstrdup (path)),
+                             arena_own (&scan->arena, err, release_error) });
 }
 
 static bool
@@ -66,23 +50,8 @@ add_unreadable (struct scan *scan, const char *path)
     error_append (err, ": it is a symbolic link to nothing");
   scan_add_failure (scan, path, err);
   if (is_transient)
-    scan->transient = VECTOR_LAST (&scan->failures)->error;
+    scan->transient = err;
   return true;
-}
-
-static bool
-starts_like (const struct bytebuf *head, const char *magic)
-{
-  return head->size >= strlen (magic)
-         && memcmp (head->data, magic, strlen (magic)) == 0;
-}
-
-const char *
-scan_unsupported_container (const struct bytebuf *head)
-{
-  if (starts_like (head, "7z\xbc\xaf\x27\x1c"))
-    return "7z";
-  return starts_like (head, "Rar!\x1a\x07") ? "rar" : NULL;
 }
 
 /* A file that was damaged before its signature has only its name left.  */
@@ -122,8 +91,8 @@ scan_may_list (const char *name, const struct bytebuf *head,
       || stream_is_container (head))
     return true;
   return want_profiles
-         && (input_has_signature (head) || scan_unsupported_container (head)
-             || is_blank_profile (name, head) || scan_expects (name));
+         && (input_has_signature (head) || is_blank_profile (name, head)
+             || scan_expects (name));
 }
 
 static found_list *
@@ -132,7 +101,7 @@ list_for (struct scan *scan, const struct found_file *found,
 {
   if (symbols_may_be_in (head))
     return &scan->programs;
-  if (stream_is_container (head) || scan_unsupported_container (head))
+  if (stream_is_container (head) || has_name_like (found->path, "*.@(7z|rar)"))
     return &scan->containers;
   if (!found->want_profiles)
     return NULL;
@@ -164,7 +133,7 @@ scan_file (struct scan *scan, const char *path, const char *file,
            bool want_profiles)
 {
   CLEANUP (bytebuf_deinit) struct bytebuf head = { 0 };
-  struct found_file found = { .want_profiles = want_profiles };
+  struct found_file found = { path, file, .want_profiles = want_profiles };
   bool is_expected = want_profiles && scan_expects (path);
   if (stat (file, &found.status) != 0)
     {
@@ -185,16 +154,15 @@ scan_file (struct scan *scan, const char *path, const char *file,
     return (want_profiles || errno != EACCES || found.status.st_mode & S_IXUSR)
            && add_unreadable (scan, path);
 
-  found.path = xstrdup (path);
-  found.file = xstrdup (file);
   found.is_report = want_profiles && report_may_follow (head.data, head.size)
                     && report_is_in (head.data, head.size);
   found_list *list = list_for (scan, &found, &head);
-  if (list)
-    VECTOR_PUSH (list, found);
-  else
-    found_file_deinit (&found);
-  return list != NULL;
+  if (!list)
+    return false;
+  found.path = arena_keep (&scan->arena, xstrdup (path));
+  found.file = arena_keep (&scan->arena, xstrdup (file));
+  VECTOR_PUSH (list, found);
+  return true;
 }
 
 /* Experiments hold copies of programs, and stand-ins that look like some.  */
@@ -222,7 +190,7 @@ scan_for_program (struct scan *scan, const char *path)
     return;
   VECTOR_LAST (&scan->containers)->is_optional = true;
   if (!is_named)
-    found_file_deinit (&scan->containers.items[--scan->containers.count]);
+    scan->containers.count--;
 }
 
 static void
@@ -276,17 +244,6 @@ scan_path (struct scan *scan, const struct context *context, const char *path,
                        : NOT_REGULAR));
 }
 
-struct error *
-scan_list (struct scan *scan, const struct context *context, const char *list)
-{
-  CLEANUP (text_list_deinit) text_list paths = { 0 };
-  struct error *err = path_list_read (list, &paths);
-  VECTOR_FOR_EACH (path, &paths)
-    if (!*context->cancel)
-      scan_path (scan, context, *path, SCAN_FOR_ALL);
-  return err;
-}
-
 /* Of two entries for one file, the one that wants profiles comes first.  */
 static int
 compare_files (const void *left, const void *right)
@@ -302,9 +259,7 @@ sort_unique (found_list *list)
   size_t kept = 0;
   VECTOR_QSORT (list, compare_files);
   VECTOR_FOR_EACH (found, list)
-    if (kept && strcmp (found->path, list->items[kept - 1].path) == 0)
-      found_file_deinit (found);
-    else
+    if (!kept || strcmp (found->path, list->items[kept - 1].path) != 0)
       list->items[kept++] = *found;
   list->count = kept;
 }

@@ -5,6 +5,7 @@
 #ifndef GP_GMON_BATCH_SCAN_H
 #define GP_GMON_BATCH_SCAN_H
 
+#include "base/arena.h"
 #include "convert/context.h"
 
 enum
@@ -16,8 +17,8 @@ enum
 /* Paths have their folders resolved, so a file has one spelling.  */
 struct found_file
 {
-  char *path;
-  char *file; /* Where it can be opened: PATH, or a member's copy.  */
+  const char *path;
+  const char *file; /* Where it can be opened: PATH, or a member's copy.  */
   struct stat status;
   bool is_report;     /* For a profile: whether it is gprof's text.  */
   bool want_profiles; /* For a container: whether it is more than a source of
@@ -30,8 +31,8 @@ typedef VECTOR (struct found_file) found_list;
 
 struct scan_failure
 {
-  char *path;
-  struct error *error;
+  const char *path;
+  const struct error *error;
 };
 
 struct scan
@@ -39,15 +40,13 @@ struct scan
   found_list profiles, programs, containers;
   VECTOR (struct scan_failure) failures;
   const struct error *transient; /* One that may have hidden a program.  */
+  struct arena arena;            /* For the paths and errors.  */
 };
 
 void scan_deinit (struct scan *scan);
 
 /* SCAN takes over ERR.  */
 void scan_add_failure (struct scan *scan, const char *path, struct error *err);
-
-/* Forget all but the first failures.  */
-void scan_drop_failures (struct scan *scan, size_t kept);
 
 enum scan_role
 {
@@ -59,10 +58,6 @@ enum scan_role
 /* Look at the file PATH or at everything under the folder PATH.  */
 void scan_path (struct scan *scan, const struct context *context,
                 const char *path, enum scan_role role);
-
-/* Likewise for each path in the file LIST: one on a line, or ended by NULs. */
-struct error *scan_list (struct scan *scan, const struct context *context,
-                         const char *list);
 
 /* Look at FILE, which is shown as PATH.  Return whether it was listed.  */
 bool scan_file (struct scan *scan, const char *path, const char *file,
@@ -79,7 +74,19 @@ bool scan_may_list (const char *name, const struct bytebuf *head,
    passed over in silence.  */
 bool scan_expects (const char *name);
 
-/* Return "7z" or "rar" if HEAD starts such a file, and otherwise NULL.  */
-const char *scan_unsupported_container (const struct bytebuf *head);
+/* A tar or zip file.  */
+struct container
+{
+  const struct found_file *source;
+  bool want_profiles; /* Otherwise only programs are taken.  */
+  const char *copies; /* The folder for the copies.  */
+  size_t number; /* Different for each container that shares that folder.  */
+  struct scan members; /* A path is the container's, followed by a name.  */
+  size_t first_task;   /* The batch's number for the first of its profiles.  */
+};
+
+/* Read CONTAINER and those inside it, to fill its members.  */
+void container_unpack (struct container *container,
+                       const struct context *context);
 
 #endif

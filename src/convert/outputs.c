@@ -261,17 +261,8 @@ replace (struct destination *destination, text_list *warnings)
   struct error *err = check_replaceable (destination->path, &status);
   if (err)
     return err;
-  AUTO_FREE char *fresh = xstrdup (destination->staging.path);
   if (!staging_exchange (&destination->staging, destination->path))
-    return destination->staging.path
-               ? error_errno ("%s: cannot replace", destination->path)
-               : error_errno (
-                   "%s: the new experiment is %s, since the old one "
-                   "cannot be wholly replaced",
-                   destination->path, fresh);
-  /* On overlayfs, the old one had to be removed first.  */
-  if (!destination->staging.path)
-    return NULL;
+    return error_errno ("%s: cannot replace", destination->path);
   AUTO_FREE char *old = xstrdup (destination->staging.path);
   if (!staging_discard (&destination->staging))
     text_list_add (warnings,

@@ -99,13 +99,14 @@ static void
 note_refusal (struct program_search *search, const char *path, size_t distance,
               const struct image *image, const char *cause)
 {
-  if (search->nearest && distance > search->nearest_distance)
-    return;
+  char **nearest = &search->found->nearest;
   uint64_t misfit = misfit_of (search, image);
-  if (search->nearest && distance == search->nearest_distance
-      && misfit >= search->nearest_misfit)
+  if (*nearest
+      && (distance == search->nearest_distance
+              ? misfit >= search->nearest_misfit
+              : distance > search->nearest_distance))
     return;
-  search->nearest = reconcat (search->nearest, path, ", ", cause, NULL);
+  *nearest = reconcat (*nearest, path, ", ", cause, NULL);
   search->nearest_distance = distance;
   search->nearest_misfit = misfit;
 }
@@ -322,7 +323,7 @@ struct error *
 search_program (struct programs *programs, const struct wanted *wanted,
                 struct found *found)
 {
-  struct program_search search = { .programs = programs, .wanted = wanted };
+  struct program_search search = { programs, wanted, .found = found };
   AUTO_FREE char *folder = path_folder (wanted->file->path);
   if (wanted->recorded)
     search_by_name (&search, folder);
@@ -330,9 +331,6 @@ search_program (struct programs *programs, const struct wanted *wanted,
     follow_build_id (&search, folder);
   if (programs->finder && (wanted->recorded || search.fitting.count == 0))
     programs->finder->try_more (programs->finder, &search);
-  found->unreadable = search.unreadable;
-  found->nearest = search.nearest;
-  found->untried = search.untried;
   if (search.fitting.count)
     choose (&search, found);
   else if (!search.error && found->unreadable)

@@ -110,14 +110,12 @@ struct program_search
 {
   struct programs *programs;
   const struct wanted *wanted;
+  struct found *found;
   VECTOR (struct trial) fitting;
   bool has_evidence;
   bool needs_evidence; /* While it is set, any other program is ignored.  */
   struct error *error; /* The first of the system.  */
-  char *nearest;       /* These three are as in struct found.  */
-  size_t untried;
-  const char *unreadable;
-  size_t nearest_distance;
+  size_t nearest_distance; /* These two are of the nearest in FOUND.  */
   uint64_t nearest_misfit;
 };
 

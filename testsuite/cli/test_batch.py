@@ -264,7 +264,7 @@ class Finding(Archive):
         self.write("in/cut.txt", report[: report.index(b"\n[4]")])
         self.write("in/cut.gmon", profile.read_bytes()[:999])
         self.write("in/empty.gmon", "")
-        self.write("in/old.7z", "7z")
+        self.write("in/old.zip", "PK")
         self.put("in/bare/gmon.out", profile)
         subprocess.run(["strip", "-o", self.dir / "in/bare/prog", exe], check=True)
         self.put("in/stale", programs.example("-O0")[1])

@@ -279,10 +279,10 @@ class Reading(Containers):
         magics = {"7z": b"7z\xbc\xaf\x27\x1c\0\4", "rar": b"Rar!\x1a\x07\1\0"}
         for kind, magic in magics.items():
             self.write(f"in/old.{kind}", magic + bytes(99))
-            self.write(f"in/{kind}", tar({"inner": magic + bytes(99)}))
+            self.write(f"in/{kind}", tar({f"inner.{kind}": magic + bytes(99)}))
         results = self.batch(status=1)
         for kind in magics:
-            for name in f"old.{kind}", f"{kind}/inner":
+            for name in f"old.{kind}", f"{kind}/inner.{kind}":
                 message = f"{kind} files are not supported. Unpack it"
                 self.assertIn(message, results[name]["error"])
 

@@ -321,7 +321,7 @@ class NothingLost(Faults):
         (flushed,) = self.flushes_before_the_swap()
         self.assertIn(".gp-gmon-tmp-", flushed)
 
-    def test_replacing_in_a_lower_layer_of_overlayfs(self):
+    def test_a_lower_layer_of_overlayfs_stays_whole(self):
         self.single()
         self.write(
             "script", "mount -t tmpfs none layers && mkdir layers/up layers/work"
@@ -329,10 +329,10 @@ class NothingLost(Faults):
         (self.dir / "layers").mkdir()
         options = "lowerdir=old,upperdir=layers/up,workdir=layers/work,redirect_dir=off"
         script = f""". ./script && mount -t overlay -o {options} none out || exit 77
-            "$@" && cp -r out seen"""
+            ! "$@" && cp -r out seen"""
         wrapper = ["unshare", "--mount", "sh", "-c", script, "sh"]
         done = self.gp_gmon(*self.command, wrapper=wrapper, status=None)
         if done.returncode == 77 or "unshare" in done.stderr:
             self.skipTest("cannot mount an overlay")
-        self.assertEqual((done.returncode, done.stderr), (0, ""))
-        self.assertEqual(tree(self.dir / "seen"), self.new)
+        self.assertRegex(done.stderr, "cannot replace: .* Remove it")
+        self.assertEqual(tree(self.dir / "seen"), self.old)
