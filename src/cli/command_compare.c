@@ -1,24 +1,167 @@
 /* --compare: what changed between two runs, for people and for scripts.  */
 
 #include "cli/commands.h"
-#include "cli/comparison_text.h"
 #include "cli/print.h"
 #include "convert/convert.h"
 #include "input/input.h"
 #include "report/export/comparison.h"
+#include "report/row_names.h"
 
-struct inputs
+enum
 {
-  struct saved_table tables[SIDES];
-  struct name_cache names;
+  CALL_CHANGES_SHOWN = 10,
+
+  /* The columns before a name, and those of " (gone)" after it.  */
+  FIGURES_WIDTH = 48,
+  REMARK_WIDTH = 7
 };
 
-static void
-inputs_deinit (struct inputs *inputs)
+#define VALUE_COLUMNS "%9s %8s %9s %8s %8s  %s"
+#define CALL_COLUMNS "%12s %12s %11s %8s  %s"
+
+typedef VECTOR (const struct compared_function *) row_list;
+
+/* NAN is unknown.  */
+static char *
+format_figure (double value, int decimals, bool has_sign)
 {
-  for (enum side side = BEFORE; side < SIDES; side++)
-    saved_table_deinit (&inputs->tables[side]);
-  name_cache_deinit (&inputs->names);
+  return isnan (value) ? xstrdup ("-")
+         : has_sign    ? xasprintf ("%+.*f", decimals, value)
+                       : xasprintf ("%.*f", decimals, value);
+}
+
+/* A row of calls has no MARGIN.  */
+static void
+print_row (double before, double after, const double *margin, int decimals,
+           const char *name)
+{
+  double percent = 100 * (after - before) / before;
+  AUTO_FREE char *first = format_figure (before, decimals, false);
+  AUTO_FREE char *second = format_figure (after, decimals, false);
+  AUTO_FREE char *change = format_figure (after - before, decimals, true);
+  AUTO_FREE char *noise
+      = margin ? format_figure (*margin, decimals, false) : NULL;
+  AUTO_FREE char *share
+      = isfinite (percent)
+            ? xasprintf ("%+.*f%%", fabs (percent) < 1000, percent)
+            : xstrdup ("-");
+  if (margin)
+    print_line (stdout, VALUE_COLUMNS, first, second, change, share, noise,
+                name);
+  else
+    print_line (stdout, CALL_COLUMNS, first, second, change, share, name);
+}
+
+/* There are enough digits to show STEP, up to microseconds.  */
+static void
+print_change (const struct change *change, double step, const char *name)
+{
+  print_row (change->before.mean, change->after.mean, &change->margin,
+             (int)fmin (fmax (ceil (-log10 (step) - 1e-6), 0), 6), name);
+}
+
+/* A mean of calls need not be whole.  */
+static void
+print_calls (double before, double after, const char *name)
+{
+  print_row (before, after, NULL,
+             before < 1000 && fmod (before, 1) + fmod (after, 1) > 0, name);
+}
+
+/* Print the values of ROWS in units of STEP; or their calls, if that is 0.  */
+static void
+print_functions (const row_list *rows, double step)
+{
+  CLEANUP (arena_deinit) struct arena arena = { 0 };
+  AUTO_VECTOR fitted_name_list labels = { 0 };
+  size_t taken = FIGURES_WIDTH;
+  VECTOR_FOR_EACH (row, rows)
+    {
+      VECTOR_PUSH (&labels,
+                   (struct fitted_name){ .name = (*row)->name, (*row)->file });
+      if (!(*row)->first[BEFORE] || !(*row)->first[AFTER])
+        taken = FIGURES_WIDTH + REMARK_WIDTH;
+    }
+  row_names_fit (&labels, max_u64 (terminal_width (), taken) - taken, &arena);
+  for (size_t i = 0; i < rows->count; i++)
+    {
+      const struct compared_function *row = rows->items[i];
+      AUTO_FREE char *name
+          = concat (labels.items[i].text,
+                    compared_is_absent (row, BEFORE)  ? " (new)"
+                    : compared_is_absent (row, AFTER) ? " (gone)"
+                                                      : "",
+                    NULL);
+      if (step > 0)
+        print_change (&row->self, step, name);
+      else
+        print_calls (row->calls[BEFORE], row->calls[AFTER], name);
+    }
+}
+
+static void
+print_values (const struct comparison *comparison)
+{
+  AUTO_VECTOR row_list rows = { 0 };
+  double step = comparison_step (comparison);
+  for (size_t i = 0; i < comparison->significant_count; i++)
+    VECTOR_PUSH (&rows, &comparison->functions.items[i]);
+  AUTO_FREE char *title = xasprintf ("Function (self, in %s)",
+                                     comparison->sides[BEFORE].latest->unit);
+  putchar ('\n');
+  print_line (stdout, VALUE_COLUMNS, "Before", "After", "Change", "%",
+              "Margin", title);
+  if (comparison->has_cpu)
+    print_change (&comparison->total,
+                  fmin (step, comparison->total.margin / 10), "<CPU time>");
+  print_change (&comparison->sampled, step,
+                comparison->has_cpu ? "<Sampled>" : "<Total>");
+  print_functions (&rows, step);
+}
+
+/* The functions whose values changed come first, as they are explained.  */
+static void
+print_call_changes (const struct comparison *comparison)
+{
+  AUTO_VECTOR row_list rows = { 0 };
+  size_t count = 0;
+  VECTOR_FOR_EACH (function, &comparison->functions)
+    if (compared_calls_growth (function) != 0 && count++ < CALL_CHANGES_SHOWN)
+      VECTOR_PUSH (&rows, function);
+  if (!count)
+    return;
+  putchar ('\n');
+  print_line (stdout, CALL_COLUMNS, "Calls before", "Calls after", "Change",
+              "%", "Function");
+  print_calls (comparison->sides[BEFORE].calls, comparison->sides[AFTER].calls,
+               "<Total>");
+  print_functions (&rows, 0);
+  if (count > rows.count)
+    printf ("and %zu more, which --json lists.\n", count - rows.count);
+}
+
+static void
+print_comparison (const struct comparison *comparison,
+                  const struct verdict *verdict)
+{
+  for (enum side which = BEFORE; which < SIDES; which++)
+    {
+      AUTO_FREE char *description
+          = verdict_describe_side (&comparison->sides[which]);
+      print_line (stdout, "%s %s, %s", which == BEFORE ? "Before:" : "After: ",
+                  comparison->sides[which].name, description);
+    }
+  if (comparison->has_values)
+    print_values (comparison);
+  print_call_changes (comparison);
+  putchar ('\n');
+  print_paragraph (verdict->text);
+  if (verdict->reason && verdict->status == GATE_PASSED)
+    {
+      AUTO_FREE char *result
+          = xasprintf ("The result is %s.", verdict->reason);
+      print_paragraph (result);
+    }
 }
 
 /* Write to JSON the table that converting the report FILE gives.  */
@@ -33,8 +176,7 @@ convert_report (struct context *context, struct profile_file *file,
   if (err || (err = conversion_write (conversion, &none)))
     return err;
   struct conversion_result result = conversion_result (conversion);
-  VECTOR_FOR_EACH (warning, result.warnings)
-    print_diagnostic ("note: %s", *warning);
+  print_notes (result.warnings);
   return json_write (result.table, json);
 }
 
@@ -57,35 +199,6 @@ read_side (struct context *context, const char *path, struct name_cache *names,
                             SAVED_WHOLE, names);
 }
 
-static struct error *
-compare (struct context *context, char *const *paths, struct inputs *inputs,
-         struct comparison *comparison)
-{
-  for (enum side side = BEFORE; side < SIDES; side++)
-    {
-      struct error *err = read_side (context, paths[side], &inputs->names,
-                                     &inputs->tables[side]);
-      if (err)
-        return err;
-      comparison_add (comparison, side, paths[side], &inputs->tables[side]);
-    }
-  return error_advise (comparison_finish (comparison, &inputs->names),
-                       "Compare runs that were profiled in the same way",
-                       NULL);
-}
-
-static struct error *
-write_page (struct export_files *exports, const struct comparison *comparison,
-            const struct verdict *verdict, struct name_cache *names)
-{
-  if (!exports->files[EXPORT_HTML].name)
-    return NULL;
-  comparison_write_page (comparison, verdict, names,
-                         &exports->files[EXPORT_HTML].content);
-  struct error *err = export_files_stage (exports);
-  return err ? err : export_files_commit (exports, false);
-}
-
 /* A page on standard output takes the place of the text.  */
 static struct error *
 locate_page (struct export_files *exports, const struct options *options,
@@ -106,31 +219,50 @@ locate_page (struct export_files *exports, const struct options *options,
       "Name a file for the page", NULL);
 }
 
+static struct error *
+compare (struct context *context, const struct options *options,
+         struct verdict *verdict)
+{
+  CLEANUP (name_cache_deinit) struct name_cache names = { 0 };
+  CLEANUP (saved_table_deinit)
+  struct saved_table before = { 0 },
+                     after = { 0 };
+  CLEANUP (comparison_deinit) struct comparison comparison = { 0 };
+  CLEANUP (export_files_deinit) struct export_files exports = { 0 };
+  struct export_file *page = &exports.files[EXPORT_HTML];
+  char *const *paths = options->operands;
+  bool prints_page;
+  struct error *err = locate_page (&exports, options, &prints_page);
+  if (err || (err = read_side (context, paths[BEFORE], &names, &before))
+      || (err = read_side (context, paths[AFTER], &names, &after)))
+    return err;
+  comparison_add (&comparison, BEFORE, paths[BEFORE], &before);
+  comparison_add (&comparison, AFTER, paths[AFTER], &after);
+  if ((err = comparison_finish (&comparison, &names)))
+    return error_advise (
+        err, "Compare runs that were profiled in the same way", NULL);
+  verdict_init (verdict, &comparison, &names);
+  if (options->has_threshold)
+    verdict_gate (verdict, &comparison, options->threshold);
+  if (page->name)
+    comparison_write_page (&comparison, verdict, &names, &page->content);
+  if ((err = export_files_stage (&exports))
+      || (err = export_files_commit (&exports, false)))
+    return err;
+  if (options->json)
+    print_json (comparison_as_json (&comparison, verdict));
+  else if (!prints_page)
+    print_comparison (&comparison, verdict);
+  print_notes (&comparison.warnings);
+  return NULL;
+}
+
 int
 command_compare (struct context *context, const struct options *options)
 {
-  CLEANUP (inputs_deinit) struct inputs inputs = { 0 };
-  CLEANUP (comparison_deinit) struct comparison comparison = { 0 };
   CLEANUP (verdict_deinit) struct verdict verdict = { 0 };
-  CLEANUP (export_files_deinit) struct export_files exports = { 0 };
-  bool prints_page;
-  if (!print_unless_ok (locate_page (&exports, options, &prints_page))
-      || !print_unless_ok (
-          compare (context, options->operands, &inputs, &comparison)))
+  if (!print_unless_ok (compare (context, options, &verdict)))
     return EXIT_FAILURE;
-  verdict_init (&verdict, &comparison, &inputs.names);
-  if (options->has_threshold)
-    verdict_gate (&verdict, &comparison, options->threshold);
-  if (!print_unless_ok (
-          write_page (&exports, &comparison, &verdict, &inputs.names)))
-    return EXIT_FAILURE;
-  if (options->json)
-    print_json (comparison_as_json (&comparison, &verdict));
-  else if (!prints_page)
-    comparison_print (&comparison, &verdict);
-  fflush (stdout);
-  VECTOR_FOR_EACH (warning, &comparison.warnings)
-    print_diagnostic ("note: %s", *warning);
   if (verdict.status != GATE_PASSED)
     print_diagnostic ("%s", verdict.reason);
   return (int)verdict.status;

@@ -1,4 +1,5 @@
 #include "base/content.h"
+#include "base/path.h"
 #include "base/threads.h"
 #include "cli/commands.h"
 #include "cli/executions.h"
@@ -74,6 +75,14 @@ read_operands (const struct options *options, const char **program,
         error_new ("%s: the list names no profile", lists->items[0]),
         "Put one path on each line", NULL);
 
+  AUTO_FREE char *table
+      = count ? concat (words[0], "/" TABLE_FILE, NULL) : NULL;
+  if (table && access (table, F_OK) == 0)
+    return error_advise (
+        error_new ("%s is an experiment, which only --json and --compare read",
+                   words[0]),
+        "For other outputs, convert its profile again", NULL);
+
   size_t first = 0;
   if (count == 0 && are_reports (listed.items, listed.count))
     *program = NULL;
@@ -129,25 +138,6 @@ add_profiles (struct conversion *conversion, const text_list *paths,
   return NULL;
 }
 
-/* How much the samples cover comes before all else.  */
-static void
-print_result (const struct conversion *conversion,
-              const struct output_names *names, const char *experiment)
-{
-  struct conversion_result result = conversion_result (conversion);
-  const struct note *first = result.table->profile->notes.items;
-  bool has_summary = summary_is_wanted (names);
-  if (first && first->kind == NOTE_COVERAGE && has_summary)
-    print_paragraph (first->text);
-  else if (first && first->kind == NOTE_COVERAGE)
-    print_diagnostic ("note: %s", first->text);
-  fflush (stdout);
-  VECTOR_FOR_EACH (warning, result.warnings)
-    print_diagnostic ("note: %s", *warning);
-  if (has_summary)
-    summary_print (result.table, names, experiment);
-}
-
 /* Convert the profiles of EXECUTIONS, or else PROFILES.  PROGRAM may be NULL.
  */
 static struct error *
@@ -171,9 +161,22 @@ convert (struct context *context, const struct options *options,
   err = executions
             ? executions_add (executions, conversion, image, settings)
             : add_profiles (conversion, profiles, image, &settings->hints);
-  if (!err && !(err = conversion_write (conversion, &outputs)))
-    print_result (conversion, &options->outputs, outputs.experiment.path);
-  return err;
+  if (err || (err = conversion_write (conversion, &outputs)))
+    return err;
+  struct conversion_result result = conversion_result (conversion);
+  summary_print (result.table, result.warnings, &options->outputs,
+                 outputs.experiment.path);
+  return NULL;
+}
+
+/* PATH may be NULL.  */
+static struct error *
+check_folder_of (const char *path)
+{
+  AUTO_FREE char *folder = path ? path_folder (path) : NULL;
+  return folder && access (folder, W_OK | X_OK) != 0
+             ? error_errno ("%s: cannot create", path)
+             : NULL;
 }
 
 /* A bad output is refused before the command runs.  The program is read after
@@ -186,8 +189,11 @@ run_and_convert (struct context *context, const struct options *options,
   AUTO_FREE char *program = NULL;
   text_list none = { 0 };
   struct error *err = executions_find_program (options, &program);
-  if (err || (err = check_outputs (&trial, options, &none, NULL))
-      || (err = executions_run (executions, options)))
+  if (!err && !(err = check_outputs (&trial, options, &none, NULL)))
+    err = check_folder_of (trial.experiment.path);
+  for (size_t i = 0; !err && i < EXPORT_COUNT; i++)
+    err = check_folder_of (trial.exports.files[i].path);
+  if (err || (err = executions_run (executions, options)))
     return err;
   return convert (context, options, program, &none, executions);
 }

@@ -143,11 +143,7 @@ print_member (const char *key, json_object *value)
 static void
 print_text (json_object *object)
 {
-  struct json_object_iterator end = json_object_iter_end (object);
-  for (struct json_object_iterator at = json_object_iter_begin (object);
-       !json_object_iter_equal (&at, &end); json_object_iter_next (&at))
-    print_member (json_object_iter_peek_name (&at),
-                  json_object_iter_peek_value (&at));
+  json_object_object_foreach (object, key, value) print_member (key, value);
   json_object_put (object);
 }
 

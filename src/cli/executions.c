@@ -3,10 +3,14 @@
 #include <dirent.h>
 #include <errno.h>
 #include <signal.h>
+#include <spawn.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 
-#include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/print.h"
+#include "cli/signals.h"
 #include "cli/summary.h"
 #include "match/runtime.h"
 #include "program/symbols.h"
@@ -65,13 +69,6 @@ make_folder (struct executions *executions)
   return NULL;
 }
 
-/* The caller frees the result.  */
-static char *
-folder_of_run (const struct executions *executions, size_t index)
-{
-  return xasprintf ("%s/run-%zu", executions->folder, index + 1);
-}
-
 static struct error *
 list_profiles (const char *folder, text_list *paths)
 {
@@ -98,30 +95,130 @@ takes_standard_output (const struct output_names *outputs)
   return is_taken;
 }
 
+/* Start WORDS without a shell, and with this MASK of signals.  If IS_DIVERTED,
+   its standard output is standard error.  */
 static struct error *
-execute (struct executions *executions, const struct options *options)
+start (char *const *words, bool is_diverted, const sigset_t *mask, pid_t *pid)
 {
-  AUTO_FREE char *folder = folder_of_run (executions, executions->list.count);
-  AUTO_FREE char *prefix = concat (folder, "/" DEFAULT_PROFILE, NULL);
-  if (mkdir (folder, S_IRWXU) != 0 || setenv ("GMON_OUT_PREFIX", prefix, 1))
-    return error_errno ("%s: cannot create", folder);
-  struct child child = { 0 };
-  struct error *err = child_run (&child, options->command,
-                                 takes_standard_output (&options->outputs));
-  VECTOR_PUSH (&executions->list,
-               (struct execution){ .cpu_time = max_u64 (child.cpu_time, 1) });
-  executions->left_processes |= child.left_processes;
+  posix_spawn_file_actions_t actions;
+  posix_spawnattr_t attributes;
+  sigset_t defaults;
+  sigemptyset (&defaults);
+  sigaddset (&defaults, SIGXFSZ);
+  posix_spawn_file_actions_init (&actions);
+  posix_spawnattr_init (&attributes);
+  posix_spawnattr_setsigmask (&attributes, mask);
+  posix_spawnattr_setsigdefault (&attributes, &defaults);
+  posix_spawnattr_setflags (&attributes,
+                            POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+  int cause = is_diverted ? posix_spawn_file_actions_adddup2 (
+                  &actions, STDERR_FILENO, STDOUT_FILENO)
+                          : 0;
+  if (!cause)
+    cause
+        = posix_spawnp (pid, words[0], &actions, &attributes, words, environ);
+  posix_spawn_file_actions_destroy (&actions);
+  posix_spawnattr_destroy (&attributes);
+  errno = cause;
+  return cause ? error_errno ("%s: cannot run", words[0]) : NULL;
+}
+
+/* Reap WANTED, or any child for -1, if it has ended.  Return as wait4 does. */
+static pid_t
+reap (struct execution *run, pid_t wanted, int *status)
+{
+  struct rusage usage;
+  pid_t pid = wait4 (wanted, status, WNOHANG, &usage);
+  if (pid > 0)
+    run->cpu_time
+        += (uint64_t)((usage.ru_utime.tv_sec + usage.ru_stime.tv_sec)
+                          * MICROSECONDS_PER_SECOND
+                      + usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
+  return pid;
+}
+
+/* The terminal sends its keys' signals to the command as well.  */
+static void
+pass_on_signal (struct execution *run, pid_t pid, const sigset_t *awaited)
+{
+  siginfo_t info;
+  int number = sigwaitinfo (awaited, &info);
+  if (number < 0 || number == SIGCHLD)
+    return;
+  if (info.si_code != SI_KERNEL || (number != SIGINT && number != SIGQUIT))
+    kill (pid, number);
+  if (number != SIGUSR1 && number != SIGUSR2)
+    run->stop_signal = number;
+}
+
+/* With ADOPTS, every child is the command's: its orphans come to gp-gmon.  */
+static struct error *
+await (struct execution *run, const char *name, pid_t pid,
+       const sigset_t *awaited, bool adopts)
+{
+  int status;
+  pid_t ended;
+  while ((ended = reap (run, adopts ? -1 : pid, &status)) != pid)
+    if (ended < 0)
+      return error_errno ("%s: cannot wait for it", name);
+    else if (ended == 0)
+      pass_on_signal (run, pid, awaited);
+  while (adopts && (ended = reap (run, -1, NULL)) > 0)
+    continue;
+  run->left_processes = ended == 0;
+  if (status == 0)
+    return NULL;
+  return error_advise (
+      WIFSIGNALED (status)
+          ? error_new ("%s was killed by signal %d (%s)", name,
+                       WTERMSIG (status), strsignal (WTERMSIG (status)))
+          : error_new ("%s failed with status %d", name, WEXITSTATUS (status)),
+      "Only a command that ends with status 0 is converted", NULL);
+}
+
+/* Signals go to the command, and not to gp-gmon, which has no threads yet.  */
+static struct error *
+run_command (struct execution *run, char *const *words, bool is_diverted)
+{
+  sigset_t awaited = *signals_handled (), mask;
+  sigaddset (&awaited, SIGCHLD);
+  sigprocmask (SIG_BLOCK, &awaited, &mask);
+
+  /* If SIGCHLD were ignored, the kernel would discard the CPU time.  */
+  signal (SIGCHLD, SIG_DFL);
+
+  /* A shell leaves children of its own to a command, as in "> >(tee log)".  */
+  siginfo_t any;
+  bool adopts = waitid (P_ALL, 0, &any, WEXITED | WNOHANG | WNOWAIT) != 0
+                && prctl (PR_SET_CHILD_SUBREAPER, 1) == 0;
+  pid_t pid = 0;
+  struct error *err = signals_caught ()
+                          ? error_new ("interrupted")
+                          : start (words, is_diverted, &mask, &pid);
+  if (!err)
+    err = await (run, words[0], pid, &awaited, adopts);
+  sigprocmask (SIG_SETMASK, &mask, NULL);
+  return err;
+}
+
+static struct error *
+execute (struct execution *run, const struct options *options)
+{
+  AUTO_FREE char *prefix = concat (run->folder, "/" DEFAULT_PROFILE, NULL);
+  if (mkdir (run->folder, S_IRWXU) != 0
+      || setenv ("GMON_OUT_PREFIX", prefix, 1))
+    return error_errno ("%s: cannot create", run->folder);
+  struct error *err = run_command (run, options->command,
+                                   takes_standard_output (&options->outputs));
 
   /* A server may end well on a signal, and its profile is then wanted.  Among
      repeats, that run would be shorter than the others.  */
-  if (child.stop_signal && (err || options->repeat > 1))
+  if (run->stop_signal && (err || options->repeat > 1))
     {
-      raise (child.stop_signal);
+      raise (run->stop_signal);
       return err ? err : error_new ("interrupted");
     }
-  return err ? err
-             : list_profiles (folder,
-                              &VECTOR_LAST (&executions->list)->profiles);
+  return err ? err : list_profiles (run->folder, &run->profiles);
 }
 
 struct error *
@@ -130,15 +227,19 @@ executions_run (struct executions *executions, const struct options *options)
   /* Each run gets the same input, if that is a file.  */
   off_t input_start = lseek (STDIN_FILENO, 0, SEEK_CUR);
   struct error *err = make_folder (executions);
-  for (uint32_t i = 0; !err && i < options->repeat; i++)
+  bool has_profiles = true, left_processes = false;
+  for (uint32_t i = 0; !err && has_profiles && i < options->repeat; i++)
     {
       if (input_start >= 0)
         lseek (STDIN_FILENO, input_start, SEEK_SET);
-      if (!(err = execute (executions, options))
-          && !executions->list.items[i].profiles.count)
-        break;
+      struct execution run
+          = { .folder = xasprintf ("%s/run-%u", executions->folder, i + 1) };
+      err = execute (&run, options);
+      has_profiles = run.profiles.count;
+      left_processes |= run.left_processes;
+      VECTOR_PUSH (&executions->list, run);
     }
-  if (!err && executions->left_processes)
+  if (!err && left_processes)
     print_diagnostic ("note: %s ended before a process that it started, so "
                       "the time and the profile of that may be missing. Let "
                       "the command wait for it.",
@@ -199,7 +300,7 @@ executions_add (struct executions *executions, struct conversion *conversion,
     {
       const struct execution *run = &executions->list.items[i];
       size_t added_before = executions->added.count;
-      conversion_start_run (conversion, run->cpu_time);
+      conversion_start_run (conversion, max_u64 (run->cpu_time, 1));
       VECTOR_FOR_EACH (path, &run->profiles)
         if (!err)
           err = add_profile (executions, conversion, *path, program, settings);
@@ -215,17 +316,15 @@ executions_finish (struct executions *executions, bool are_converted)
   VECTOR_FOR_EACH (path, &executions->added)
     if (are_converted)
       unlink (*path);
-  /* A run that could not start has a folder, but no entry in the list.  */
-  for (size_t i = 0; executions->folder && i <= executions->list.count; i++)
+  VECTOR_FOR_EACH (run, &executions->list)
     {
-      AUTO_FREE char *folder = folder_of_run (executions, i);
-      rmdir (folder);
+      rmdir (run->folder);
+      free (run->folder);
+      text_list_deinit (&run->profiles);
     }
   if (executions->folder && rmdir (executions->folder) != 0 && errno != ENOENT)
     print_diagnostic ("note: the profiles that were not converted are in %s",
                       executions->folder);
-  VECTOR_FOR_EACH (run, &executions->list)
-    text_list_deinit (&run->profiles);
   free (executions->list.items);
   text_list_deinit (&executions->added);
   free (executions->folder);

@@ -9,16 +9,18 @@
 
 struct execution
 {
-  uint64_t cpu_time;  /* In microseconds.  */
-  text_list profiles; /* Paths in the folder, in order of process id.  */
+  char *folder;
+  text_list profiles;  /* Paths in the folder, in order of process id.  */
+  uint64_t cpu_time;   /* In microseconds, of all its processes that ended.  */
+  bool left_processes; /* Some that it started are still running.  */
+  int stop_signal;     /* One that asked gp-gmon to stop meanwhile; or 0.  */
 };
 
 struct executions
 {
   char *folder;
   VECTOR (struct execution) list;
-  text_list added;     /* The paths that a conversion has taken.  */
-  bool left_processes; /* A command ended before a process that it started.  */
+  text_list added; /* The paths that a conversion has taken.  */
 };
 
 /* Set PROGRAM to the path of the profiled executable: the operand, or else the

@@ -2,19 +2,13 @@ bin_PROGRAMS += gp-gmon
 
 gp_gmon_SOURCES = \
   src/cli/charset.c \
-  src/cli/child.c \
-  src/cli/child.h \
   src/cli/command_batch.c \
   src/cli/command_compare.c \
   src/cli/command_convert.c \
   src/cli/command_info.c \
   src/cli/commands.h \
-  src/cli/comparison_text.c \
-  src/cli/comparison_text.h \
   src/cli/executions.c \
   src/cli/executions.h \
-  src/cli/hot_functions.c \
-  src/cli/hot_functions.h \
   src/cli/main.c \
   src/cli/options.c \
   src/cli/options.h \

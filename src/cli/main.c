@@ -31,7 +31,7 @@ print_table (const char *experiment)
   if (!print_unless_ok (
           saved_table_read (&table, experiment, SAVED_WHOLE, &names)))
     return EXIT_FAILURE;
-  print_json (json_object_get (table.json));
+  print_json (saved_table_as_json (&table));
   return EXIT_SUCCESS;
 }
 

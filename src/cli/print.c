@@ -42,6 +42,14 @@ print_diagnostic (const char *format, ...)
   print_line (stderr, "%s: %s", program_name, message);
 }
 
+void
+print_notes (const text_list *notes)
+{
+  fflush (stdout);
+  VECTOR_FOR_EACH (note, notes)
+    print_diagnostic ("note: %s", *note);
+}
+
 size_t
 terminal_width (void)
 {
@@ -54,17 +62,19 @@ terminal_width (void)
   return width ? max_u64 (width, LEAST_WIDTH) : UNKNOWN_TERMINAL_WIDTH;
 }
 
-void
+size_t
 print_paragraph (const char *text)
 {
-  for (size_t width = terminal_width (); *text; text += strspn (text, " "))
+  size_t lines = 0;
+  for (size_t width = terminal_width (); *text; lines++)
     {
       const char *blank
           = strlen (text) > width ? memrchr (text, ' ', width + 1) : NULL;
       size_t length = blank ? (size_t)(blank - text) : strlen (text);
       print_line (stdout, "%.*s", (int)length, text);
-      text += length;
+      text += length + strspn (text + length, " ");
     }
+  return lines;
 }
 
 bool

@@ -13,8 +13,12 @@ void print_set_name (const char *name);
 void print_line (FILE *out, const char *format, ...) PRINTF_LIKE (2);
 void print_diagnostic (const char *format, ...) PRINTF_LIKE (1);
 
-/* Print TEXT on standard output, in as many lines as the width asks for.  */
-void print_paragraph (const char *text);
+/* Print each as a note, after all that standard output has got so far.  */
+void print_notes (const text_list *notes);
+
+/* Print TEXT on standard output, in as many lines as the width asks for.
+ * Return their number.  */
+size_t print_paragraph (const char *text);
 
 /* The columns that a line on standard output should fit.  */
 size_t terminal_width (void);

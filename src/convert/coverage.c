@@ -19,10 +19,13 @@ explain (const struct profile *profile, double sampled, double cpu)
 {
   double few = FEW_TICKS * profile->runs.sample_value;
   if (sampled > cpu * (1 + TICK_ERROR) + few)
-    return " They hold more than that, so a forked child repeats its parent's "
-           "samples, a process was not waited for, or --rate is wrong.";
+    return " The excess likely comes from a busy or virtual machine, a forked "
+           "child that repeats its parent's samples, a process that was not "
+           "waited for, or a wrong --rate.";
   if (2 * sampled >= cpu)
-    return "";
+    return sampled > cpu * (1 + TICK_ERROR)
+               ? " The excess is only a few ticks."
+               : "";
   if (cpu < few)
     return " So short a run is hardly sampled. Repeat the work within it.";
   if (!profile->modules.items[0]->has_libraries)
@@ -49,8 +52,8 @@ coverage_describe (struct profile *profile)
   note_add (&notes, NOTE_COVERAGE,
             "The samples cover %.0f%% of the %.*f s of CPU time that %s "
             "took.%s",
-            fmin (100 * sampled / cpu, 100), seconds < 0.1 ? 3 : 2, seconds,
-            whose, explain (profile, sampled / runs, cpu / runs));
+            100 * sampled / cpu, seconds < 0.1 ? 3 : 2, seconds, whose,
+            explain (profile, sampled / runs, cpu / runs));
   VECTOR_APPEND (&notes, &profile->notes);
   free (profile->notes.items);
   profile->notes = notes;

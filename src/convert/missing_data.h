@@ -9,7 +9,7 @@
 /* The one text of the cures.  It is a sentence without its full stop.  */
 #define LIBRARY_TIME_CURES                                                    \
   "To see the time in shared libraries, run the program under 'gprofng "      \
-  "collect app'; or build your libraries into it (CMake: "                    \
+  "collect app PROGRAM'; or build your libraries into it (CMake: "            \
   "-DBUILD_SHARED_LIBS=OFF, libtool: --disable-shared); or, in a build "      \
   "without -pg, set LD_PROFILE to one library's SONAME"
 

@@ -34,6 +34,7 @@ name_cache_deinit (struct name_cache *cache)
       free (forms);
     }
   map_deinit (&cache->symbols);
+  map_deinit (&cache->qualified_keys);
 }
 
 /* CACHE must be locked.  */
@@ -108,20 +109,26 @@ key_of (const struct demangled *symbol)
                       || has_prefix (symbol->suffix, "@0x");
   AUTO_FREE char *suffix
       = xstrndup (symbol->suffix, drops_suffix ? 0 : KEY_NAME_LIMIT);
-  return concat (name, hash, suffix, NULL);
+  AUTO_FREE char *key = concat (name, hash, suffix, NULL);
+  return text_printable (key);
 }
 
-char *
+const char *
 name_cache_key (struct name_cache *cache, const char *symbol, const char *file)
 {
   pthread_mutex_lock (&cache->lock);
   struct forms *forms = forms_of (cache, symbol);
   if (!forms->key)
     forms->key = key_of (&forms->demangled);
+  const char *key = forms->key;
+  if (file)
+    {
+      AUTO_FREE char *printable = text_printable (file);
+      AUTO_FREE char *qualified = concat (printable, ":", key, NULL);
+      key = map_insert_text (&cache->qualified_keys, qualified)->key;
+    }
   pthread_mutex_unlock (&cache->lock);
-  AUTO_FREE char *key
-      = concat (file ? file : "", file ? ":" : "", forms->key, NULL);
-  return text_printable (key);
+  return key;
 }
 
 void

@@ -15,6 +15,7 @@ struct name_cache
 {
   pthread_mutex_t lock;
   struct map symbols;
+  struct map qualified_keys; /* Holds those that name a file.  */
 };
 
 void name_cache_deinit (struct name_cache *cache);
@@ -28,9 +29,9 @@ const char *name_cache_name (struct name_cache *cache, const char *symbol,
    another build, such as "main", "util.c:hash" or "n::f#1c9e40b7".  It leaves
    out all that a compiler numbers, so the clones of a function share a key,
    and so do its lambdas of one signature.  FILE is from image_qualifying_file.
-   The caller frees the result.  */
-char *name_cache_key (struct name_cache *cache, const char *symbol,
-                      const char *file);
+   The result belongs to CACHE.  */
+const char *name_cache_key (struct name_cache *cache, const char *symbol,
+                            const char *file);
 
 /* Replace SYMBOLS by their short names, in order and each once.  */
 void name_cache_shorten_all (struct name_cache *cache, text_list *symbols);

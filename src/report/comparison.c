@@ -112,7 +112,7 @@ pair_by_short_name (identity_list *keys, struct name_cache *names)
       {
         enum side which = keys->items[i].first[BEFORE] ? BEFORE : AFTER;
         const struct saved_function *part = keys->items[i].first[which];
-        AUTO_FREE char *name = name_cache_key (
+        const char *name = name_cache_key (
             names, name_cache_name (names, part->name, NAMES_SHORT), NULL);
         group_of[i] = identify (&map, &groups, name, i, which, part);
       }

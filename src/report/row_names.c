@@ -119,10 +119,10 @@ telling_words (const struct fitted_name *row, const row_group *group)
   return text_list_join (&words, " ");
 }
 
-/* Give ROW a text that ends in TAG.  Its scopes give way to the tag, but its
-   own name does only to leave the tag a third.  */
-static void
-add_tag (struct fitted_name *row, const char *tag, size_t width)
+/* Return a text for ROW that ends in TAG.  Its scopes give way to the tag, but
+   its own name does only to leave the tag a third.  */
+static char *
+with_tag (const struct fitted_name *row, const char *tag, size_t width)
 {
   const char *scope = strrchr (row->text, ':');
   size_t room = width - strlen (" []"),
@@ -133,11 +133,11 @@ add_tag (struct fitted_name *row, const char *tag, size_t width)
       tag, room - min_u64 (max_u64 (own, sizeof ELLIPSIS), room - least));
   AUTO_FREE char *name
       = short_name_within (row->name, room - display_width (cut_tag));
-  row->text = reconcat (row->text, name, " [", cut_tag, "]", NULL);
+  return concat (name, " [", cut_tag, "]", NULL);
 }
 
 static void
-tell_apart (const row_group *group, size_t width)
+tell_apart (const row_group *group, size_t width, struct arena *arena)
 {
   CLEANUP (map_deinit) struct map fitting = { 0 };
   VECTOR_FOR_EACH (member, group)
@@ -149,55 +149,46 @@ tell_apart (const row_group *group, size_t width)
       struct fitted_name *row = *member;
       AUTO_FREE char *words = telling_words (row, group);
       if (uses_names)
-        row->text = reconcat (row->text, row->name, NULL);
+        row->text = row->name;
       else if (*words)
-        add_tag (row, words, width);
+        row->text = arena_keep (arena, with_tag (row, words, width));
     }
 }
 
 /* The last resort, for names that are equal or have no room to differ.  */
 static void
-number_repeats (fitted_name_list *rows, size_t width)
+number_repeats (fitted_name_list *rows, size_t width, struct arena *arena)
 {
   CLEANUP (map_deinit) struct map taken = { 0 };
   VECTOR_FOR_EACH (row, rows)
     {
-      AUTO_FREE char *text = xstrdup (row->text);
+      const char *text = row->text;
       for (size_t number = 2; map_find_text (&taken, row->text); number++)
         {
           AUTO_FREE char *tag = xasprintf (" #%zu", number);
           AUTO_FREE char *name = cut_to_width (text, width - strlen (tag));
-          row->text = reconcat (row->text, name, tag, NULL);
+          row->text = arena_keep (arena, concat (name, tag, NULL));
         }
       map_insert_text (&taken, row->text);
     }
 }
 
 void
-row_names_fit (fitted_name_list *rows, size_t width)
+row_names_fit (fitted_name_list *rows, size_t width, struct arena *arena)
 {
   CLEANUP (map_deinit) struct map texts = { 0 };
   AUTO_FREE row_group *groups = XCNEWVEC (row_group, rows->count);
   width = max_u64 (width, LEAST_WIDTH);
   VECTOR_FOR_EACH (row, rows)
     {
-      free (row->text);
-      row->text = short_name_within (row->name, width);
+      row->text = arena_keep (arena, short_name_within (row->name, width));
       VECTOR_PUSH (&groups[map_insert_text (&texts, row->text)->number], row);
     }
   for (size_t i = 0; i < texts.entries.count; i++)
     {
       if (groups[i].count > 1)
-        tell_apart (&groups[i], width);
+        tell_apart (&groups[i], width, arena);
       free (groups[i].items);
     }
-  number_repeats (rows, width);
-}
-
-void
-row_names_deinit (fitted_name_list *rows)
-{
-  VECTOR_FOR_EACH (row, rows)
-    free (row->text);
-  free (rows->items);
+  number_repeats (rows, width, arena);
 }

@@ -4,13 +4,14 @@
 #ifndef GP_GMON_REPORT_ROW_NAMES_H
 #define GP_GMON_REPORT_ROW_NAMES_H
 
+#include "base/arena.h"
 #include "base/text.h"
 
 struct fitted_name
 {
   const char *name; /* Demangled and printable.  */
   const char *file; /* Tells functions of one name apart; or NULL.  */
-  char *text;       /* Set by row_names_fit.  */
+  const char *text; /* Set by row_names_fit, in its arena.  */
 };
 
 typedef VECTOR (struct fitted_name) fitted_name_list;
@@ -20,16 +21,14 @@ typedef VECTOR (struct fitted_name) fitted_name_list;
    name, cut if need be.  Where that would read alike, it is the full name if
    that fits, or else has the words in which the names differ, as in "std::sort
    [Node]".  */
-void row_names_fit (fitted_name_list *rows, size_t width);
-void row_names_deinit (fitted_name_list *rows);
+void row_names_fit (fitted_name_list *rows, size_t width, struct arena *arena);
 
 /* The columns that the printable TEXT takes on a terminal.  */
 size_t display_width (const char *text);
 
 /* Return TEXT, printable and within WIDTH columns, which are at least 4.  A
-   suffix such as
-   ".isra.0" gives way first, then outer scopes, and then the middle.  The
-   caller frees the result.  */
+   suffix such as ".isra.0" gives way first, then outer scopes, and then the
+   middle.  The caller frees the result.  */
 char *cut_to_width (const char *text, size_t width);
 
 /* The same for the short form of NAME, where it need not be distinct.  */

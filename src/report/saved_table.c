@@ -9,8 +9,9 @@
 
 enum
 {
-  /* Nearly always enough for the functions that have samples.  */
-  HEAD_SIZE = 1 << 18
+  /* Often, and nearly always, enough for the functions that have samples.  */
+  SHORT_HEAD = 1 << 14,
+  LONG_HEAD = 1 << 18
 };
 
 /* No profile holds a value outside these, and no margin overflows within.  */
@@ -123,29 +124,6 @@ read_totals (struct reader *reader, struct saved_table *table)
   table->date = json_object_get_int64 (member_of (reader, "date"));
 }
 
-/* Return a copy of the function at hand, with a name and a key in place of the
-   members that they are made from.  */
-static json_object *
-name_function (struct reader *reader)
-{
-  const char *symbol = read_text (reader, "symbol");
-  unsigned style = member_of (reader, "style")
-                       ? read_count (reader, "style", 0, NAME_STYLE_COUNT)
-                       : 0;
-  AUTO_FREE char *key = name_cache_key (reader->names, symbol,
-                                        read_text_or_null (reader, "scope"));
-  json_object *named = json_object_new_object ();
-  json_set_text (named, "name",
-                 name_cache_name (reader->names, symbol, style));
-  json_set_text (named, "key", key);
-  json_object_object_foreach (reader->object, member, value)
-      json_object_object_add (named, member, json_object_get (value));
-  json_object_object_del (named, "symbol");
-  json_object_object_del (named, "style");
-  json_object_object_del (named, "scope");
-  return named;
-}
-
 static char *
 read_unmeasured_calls (struct reader *reader)
 {
@@ -170,8 +148,16 @@ static void
 read_function (struct reader *reader, struct saved_table *table)
 {
   struct saved_function function = { 0 };
-  function.key = read_text (reader, "key");
-  function.name = read_text (reader, "name");
+  const char *symbol
+      = reader->names ? read_text_or_null (reader, "symbol") : NULL;
+  unsigned style = member_of (reader, "style")
+                       ? read_count (reader, "style", 0, NAME_STYLE_COUNT)
+                       : 0;
+  function.key = symbol ? name_cache_key (reader->names, symbol,
+                                          read_text_or_null (reader, "scope"))
+                        : read_text (reader, "key");
+  function.name = symbol ? name_cache_name (reader->names, symbol, style)
+                         : read_text (reader, "name");
   function.file = read_text_or_null (reader, "file");
   function.is_outside_range = read_flag (reader, "outside_range");
   function.self = function.is_outside_range
@@ -197,14 +183,8 @@ read_functions (struct reader *reader, struct saved_table *table,
   for (size_t i = 0; !reader->invalid && i < count; i++)
     {
       reader->object = json_object_array_get_idx (array, i);
-      if (extent == SAVED_SAMPLED && read_number_or (reader, "self", 0) == 0)
-        continue;
-      if (reader->names && member_of (reader, "symbol"))
-        {
-          reader->object = name_function (reader);
-          json_object_array_put_idx (array, i, reader->object);
-        }
-      read_function (reader, table);
+      if (extent == SAVED_WHOLE || read_number_or (reader, "self", 0) > 0)
+        read_function (reader, table);
     }
 }
 
@@ -285,7 +265,6 @@ saved_table_parse (struct saved_table *table, const char *name,
         error_new ("%s: the table is from a newer gp-gmon", name),
         "Use that version", NULL);
   reader.names = version == SYMBOL_TABLE_VERSION ? names : NULL;
-  json_set_count (table->json, TABLE_VERSION_KEY, TABLE_VERSION);
 
   read_totals (&reader, table);
   read_functions (&reader, table, extent);
@@ -310,16 +289,20 @@ missing_table (const char *folder)
       error_new ("%s: the experiment has no table, which only gp-gmon 3.0 and "
                  "later write",
                  folder),
-      "Convert its profile again", NULL);
+      "Convert its profile again or, if gprofng collected it, use 'gprofng "
+      "display text -compare on'",
+      NULL);
 }
 
-/* In an experiment's TEXT the functions come in order of self value, before
-   the edges.  If one has none, end the table there and return true.  */
+/* An experiment's functions come in order of self value, before the edges.
+   Read SIZE bytes of its FILE.  If a function there has no self value, end
+   TEXT with it and return true.  */
 static bool
-cut_after_samples (struct bytebuf *text)
+read_sampled_part (const char *file, size_t size, struct bytebuf *text)
 {
   static const char *const marks[] = { ",\"self\":0.000000,", ",\"self\":0," };
-  for (size_t i = 0; i < ARRAY_SIZE (marks); i++)
+  bool is_read = content_peek (file, size, text);
+  for (size_t i = 0; is_read && i < ARRAY_SIZE (marks); i++)
     {
       const unsigned char *end
           = memmem (text->data, text->size, marks[i], strlen (marks[i]));
@@ -330,6 +313,7 @@ cut_after_samples (struct bytebuf *text)
           return true;
         }
     }
+  text->size = 0;
   return false;
 }
 
@@ -346,12 +330,32 @@ saved_table_read (struct saved_table *table, const char *path,
   CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
   struct error *err = NULL;
   if (extent == SAVED_WHOLE || !is_folder
-      || !content_peek (file, HEAD_SIZE, &text) || !cut_after_samples (&text))
-    {
-      text.size = 0;
-      err = content_read (file, file, &text, &status);
-    }
+      || !(read_sampled_part (file, SHORT_HEAD, &text)
+           || read_sampled_part (file, LONG_HEAD, &text)))
+    err = content_read (file, file, &text, &status);
   return err ? err : saved_table_parse (table, path, &text, extent, names);
+}
+
+/* A name and a key come first, in place of what they are made from.  */
+json_object *
+saved_table_as_json (struct saved_table *table)
+{
+  json_object *array = json_object_object_get (table->json, "functions");
+  for (size_t i = 0; i < table->functions.count; i++)
+    {
+      json_object *named = json_object_new_object ();
+      json_set_text (named, "name", table->functions.items[i].name);
+      json_set_text (named, "key", table->functions.items[i].key);
+      json_object_object_foreach (json_object_array_get_idx (array, i), member,
+                                  value)
+          json_object_object_add (named, member, json_object_get (value));
+      json_object_object_del (named, "symbol");
+      json_object_object_del (named, "style");
+      json_object_object_del (named, "scope");
+      json_object_array_put_idx (array, i, named);
+    }
+  json_set_count (table->json, TABLE_VERSION_KEY, TABLE_VERSION);
+  return json_object_get (table->json);
 }
 
 void

@@ -28,7 +28,7 @@ struct saved_edge
 
 struct saved_table
 {
-  json_object *json;          /* What --json printed.  It holds the texts.  */
+  json_object *json;          /* With the name cache, it holds the texts.  */
   const char *program, *unit; /* The unit of time is "seconds".  */
   int64_t date;               /* 0 if unknown.  */
   uint64_t samples;
@@ -49,8 +49,9 @@ enum saved_extent
   SAVED_SAMPLED
 };
 
-/* Fill the zeroed TABLE from PATH: an experiment, a file, or "-".  NAMES may
-   serve many tables, so that each symbol is demangled once.  */
+/* Fill the zeroed TABLE from PATH: an experiment, a file, or "-".  NAMES must
+   outlive it, and may serve many tables, so that each symbol is demangled
+   once.  */
 struct error *saved_table_read (struct saved_table *table, const char *path,
                                 enum saved_extent extent,
                                 struct name_cache *names);
@@ -60,6 +61,10 @@ struct error *saved_table_parse (struct saved_table *table, const char *name,
                                  const struct bytebuf *text,
                                  enum saved_extent extent,
                                  struct name_cache *names);
+
+/* Return what --json printed for TABLE, which was read whole.  The caller
+ * releases it.  */
+json_object *saved_table_as_json (struct saved_table *table);
 
 void saved_table_deinit (struct saved_table *table);
 

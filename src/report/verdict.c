@@ -91,6 +91,16 @@ find_lone_caller (const struct comparison *comparison, enum side which)
   return NULL;
 }
 
+static bool
+calls_other_libraries (const struct compared_function *function)
+{
+  const struct saved_function *const *first = function->first;
+  return first[BEFORE] && first[AFTER]
+         && strcmp (first[BEFORE]->unmeasured_calls,
+                    first[AFTER]->unmeasured_calls)
+                != 0;
+}
+
 /* Return a function through which work may have crossed the executable's edge.
    If functions came or went, growth is in doubt where library calls went with
    them, and anything else where library calls came.  */
@@ -99,16 +109,12 @@ find_crossing (const struct comparison *comparison)
 {
   bool has_lone = false;
   VECTOR_FOR_EACH (function, &comparison->functions)
-    {
-      const struct saved_function *const *first = function->first;
-      if (!first[BEFORE] || !first[AFTER])
-        has_lone |= has_changed (comparison, function);
-      else if (has_changed (comparison, function)
-               && strcmp (first[BEFORE]->unmeasured_calls,
-                          first[AFTER]->unmeasured_calls)
-                      != 0)
-        return function;
-    }
+    if (has_changed (comparison, function))
+      {
+        if (calls_other_libraries (function))
+          return function;
+        has_lone |= !function->first[BEFORE] || !function->first[AFTER];
+      }
   const struct change *total = &comparison->total;
   bool grew = total->is_significant && total->difference > 0;
   return has_lone ? find_lone_caller (comparison, grew ? BEFORE : AFTER)
@@ -161,6 +167,28 @@ describe_total (const struct change *total, const char *measure)
                     percent_of (total, total->margin));
 }
 
+/* No function can show a change of the CPU time that the samples lack.  */
+static void
+describe_unsampled (const struct comparison *comparison,
+                    struct name_cache *names, text_list *sentences)
+{
+  if (!comparison->total.is_significant
+      || comparison->sampled.difference / comparison->total.difference >= 0.5)
+    return;
+  text_list_add (sentences, "The samples show less than half of that, so look "
+                            "outside the executable.");
+  VECTOR_FOR_EACH (function, &comparison->functions)
+    if (calls_other_libraries (function))
+      {
+        text_list_add (sentences,
+                       "The library calls of %s were [%s], and are now [%s].",
+                       name_cache_name (names, function->name, NAMES_SHORT),
+                       function->first[BEFORE]->unmeasured_calls,
+                       function->first[AFTER]->unmeasured_calls);
+        return;
+      }
+}
+
 static void
 describe_changes (const struct verdict *verdict,
                   const struct comparison *comparison, text_list *sentences)
@@ -206,18 +234,21 @@ verdict_init (struct verdict *verdict, const struct comparison *comparison,
   CLEANUP (text_list_deinit) text_list sentences = { 0 };
   if (comparison->has_values)
     describe_changes (verdict, comparison, &sentences);
+  describe_unsampled (comparison, names, &sentences);
   if (verdict->doubt)
     text_list_add (&sentences, "Whether the whole run changed is unknown: %s.",
                    verdict->doubt);
   verdict->text = text_list_join (&sentences, " ");
 }
 
+/* Growth that a handful of samples suggests is neither a failure nor a pass.
+ */
 static enum gate_status
 decide (const struct change *total, double threshold)
 {
-  double allowed = total->before.mean * threshold / 100;
-  if (total->is_significant && total->difference > allowed)
-    return GATE_FAILED;
+  double allowed = threshold / 100 * total->before.mean;
+  if (total->difference > fmax (allowed, total->margin))
+    return total->is_significant ? GATE_FAILED : GATE_UNDECIDED;
   return total->margin + fmin (total->difference, 0) <= allowed
              ? GATE_PASSED
              : GATE_UNDECIDED;
@@ -255,10 +286,11 @@ list_remedies (const struct verdict *verdict,
   uint32_t runs = runs_needed (total, verdict->threshold);
   if (runs)
     text_list_add (&remedies, "give each side about %" PRIu32 " runs", runs);
+  double enough
+      = fmax (total->difference, total->margin + fmin (total->difference, 0));
   if (total->before.mean > 0)
     text_list_add (&remedies, "use a threshold of %.0f%%",
-                   ceil (percent_of (
-                       total, total->margin + fmin (total->difference, 0))));
+                   ceil (percent_of (total, enough)));
   return text_list_join (&remedies, ", or ");
 }
 

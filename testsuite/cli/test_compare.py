@@ -342,6 +342,10 @@ class Inputs(Comparing):
         old = next((self.dir / "old").rglob("*.er"))
         self.refuse("has no table.* Convert its", "--compare", old, "a")
 
+    def test_an_experiment_is_not_converted_again(self):
+        self.write("run.er/gp-gmon.table.json", "{}")
+        self.refuse("run.er is an experiment, which only --json and", "run.er")
+
     def test_bad_input(self):
         for pattern, content in [
             ("not an experiment, or a table", ""),

@@ -57,6 +57,25 @@ class Rules(Gating):
             self.assertEqual(self.status(), status, (after, deviation))
             self.assertIn("the CPU time", self.reason)
 
+    def test_a_threshold_that_equals_the_least_margin_can_pass(self):
+        for seconds in 0.7, 1.1, 3.3, 4.1, 9.7:
+            self.measured("a", seconds, 0.0001)
+            self.assertEqual(self.status(2, after="a"), 0, seconds)
+
+    def test_growth_of_a_few_samples_is_no_pass(self):
+        self.side("a", {"leaf": 1})
+        self.side("b", {"leaf": 13})
+        self.assertEqual(self.status(1100), 3)
+
+    def test_growth_outside_the_samples_names_the_new_library_call(self):
+        self.measured("a", 10, 0.1)
+        self.measured("b", 12, 0.1)
+        new = {"unmeasured_calls": ["memchr"]}
+        self.edit("b", lambda table: table["functions"][0].update(new))
+        text = " ".join(self.text().stdout.split())
+        self.assertRegex(text, "<CPU time>.*<Sampled>.*look outside the executable")
+        self.assertRegex(text, r"calls of leaf were \[.*\], and are now \[memchr\]")
+
     def test_what_is_said_to_settle_it_does(self):
         self.measured("a", 10, 0.5)
         self.measured("b", 10.2, 0.5)

@@ -138,16 +138,32 @@ class Results(Running):
         for samples, milliseconds, ending in [
             (20, 200, r"took\."),
             (1, 200, "SONAME."),
-            (900, 0, "or --rate is wrong."),
+            (900, 0, "busy or virtual machine.*or a wrong --rate."),
         ]:
             profile = symbols.empty_profile()
             profile.sample(symbols.address["solve"] + 16, samples)
             self.write("made", profile.encode())
             script = f"./app {milliseconds}; cp made $GMON_OUT_PREFIX.*"
             table = json.loads(self.shell(script, "--json").stdout)
-            share = min(100, samples / table["cpu_seconds"])
+            share = samples / table["cpu_seconds"]
             shown = re.match(rf"The samples cover (\d+)%.*{ending}$", table["notes"][0])
             self.assertAlmostEqual(int(shown[1]), share, delta=0.51)
+
+    def test_the_longest_answer_fits_one_screen(self):
+        names = [f"{'solve_' * 9}{i}" for i in range(40)]
+        self.write("source.c", "".join(f"void {name} (void) {{}}\n" for name in names))
+        programs.compile_to(self.dir / "app", TIMED, self.dir / "source.c")
+        symbols = programs.symbols(self.dir / "app")
+        profile = symbols.empty_profile()
+        for name in names:
+            profile.sample(symbols.address[name] + 4, 1)
+        self.write("made", profile.encode())
+        script = "./app 0; cp made $GMON_OUT_PREFIX.*"
+        for width in 60, 80, 120:
+            self.environment["COLUMNS"] = str(width)
+            lines = self.shell(script, "--rate=1000000").stdout.splitlines()
+            self.assertRegex(" ".join(lines), "SONAME.*solve_.*more functions")
+            self.assertLessEqual(len(lines), 23, lines)
 
     def test_profiles_of_other_executables_are_kept(self):
         self.build("other", "-DSTRTOD")
@@ -243,6 +259,8 @@ class Failures(Running):
             ("script is not a compiled program. Name the",),
             ("typo: No such file", "typo"),
             ("notes.txt", "app", "--text", "notes.txt"),
+            ("typo/a.er: cannot create", "app", "-o", "typo/a.er"),
+            ("typo/a.html: cannot create", "app", "--html", "typo/a.html"),
             ("only the executable", "app", "gmon.out"),
             ("only the executable", "--files-from", "notes.txt"),
             ("--run does not go with --batch", "--batch", "out"),

@@ -100,7 +100,7 @@ static char *
 key_of (const char *text)
 {
   CLEANUP (name_cache_deinit) struct name_cache names = { 0 };
-  return name_cache_key (&names, text, NULL);
+  return xstrdup (name_cache_key (&names, text, NULL));
 }
 
 /* Symbols are spliced from pieces of the examples, some of them repeated.  */

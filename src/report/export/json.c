@@ -140,10 +140,11 @@ write_names (const struct table_function *function, bool with_symbols,
         write_text (",\"scope\":", function->qualifying_file, out);
       return;
     }
-  AUTO_FREE char *key = name_cache_key (function->names, function->symbol,
-                                        function->qualifying_file);
   write_text ("{\"name\":", function_name (function), out);
-  write_text (",\"key\":", key, out);
+  write_text (",\"key\":",
+              name_cache_key (function->names, function->symbol,
+                              function->qualifying_file),
+              out);
 }
 
 static void
