@@ -140,7 +140,7 @@ moments_at (struct profile *profile, uint64_t address)
   struct map_entry *entry
       = map_insert (&profile->runs.functions, &start, sizeof start);
   if (!entry->value)
-    entry->value = XCNEW (struct moments);
+    entry->value = ARENA_NEW (&profile->arena, struct moments, 1);
   return entry->value;
 }
 

@@ -168,7 +168,8 @@ choose_file (struct profile *profile, const struct line_table *table,
 {
   const char *path = table->files.items[number];
   struct source_file source
-      = { .path = path, .file = locate (table->image, path) };
+      = { .path = path,
+          .file = arena_keep (&profile->arena, locate (table->image, path)) };
   enum source_state state = SOURCE_UNREADABLE;
   if (is_readable (&source) && strlen (lbasename (path)) <= BASE_NAME_LIMIT)
     state = check_source (profile, table, number, source.file, &source.status);
@@ -180,9 +181,7 @@ choose_file (struct profile *profile, const struct line_table *table,
     {
       text_list_add (&choice->stored, "%s", path);
       add_source (profile, source);
-      return;
     }
-  free (source.file);
 }
 
 static void

@@ -16,6 +16,14 @@ enum
 };
 
 void
+image_init (struct image *image, const char *path)
+{
+  image->path = xstrdup (path);
+  image->landmarks = (struct landmarks){ NO_ADDRESS, NO_ADDRESS, NO_ADDRESS,
+                                         .etext = NO_ADDRESS };
+}
+
+void
 image_deinit (struct image *image)
 {
   arena_deinit (&image->arena);

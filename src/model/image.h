@@ -115,9 +115,8 @@ struct image
   struct stat symbols_status;
   struct error *debug_problem; /* Why its debug link led nowhere, or NULL.  */
   enum line_source line_source;
-  const char
-      *mapped_program; /* The file that a linker's map is of, or NULL. */
-  bool lacks_statics;  /* That map leaves out static functions.  */
+  const char *mapped_program; /* What a linker's map is of, or NULL.  */
+  bool lacks_statics;         /* That map leaves out static functions.  */
 
   struct target target;
   bool is_elf;
@@ -158,6 +157,8 @@ struct span
 
 typedef VECTOR (struct span) span_list;
 
+/* Give the zeroed IMAGE its PATH, and no landmarks.  */
+void image_init (struct image *image, const char *path);
 void image_deinit (struct image *image);
 
 /* The names of IMAGE's symbols, which all its conversions share.  */

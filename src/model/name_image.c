@@ -10,28 +10,22 @@ name_image_deinit (struct name_image *names)
   map_deinit (&names->functions);
 }
 
-static void
-start_image (struct image *image, const char *title, const struct stat *status)
-{
-  *image = (struct image){
-    .path = xstrdup (title),
-    .status = *status,
-    .landmarks = { NO_ADDRESS, NO_ADDRESS, NO_ADDRESS, NO_ADDRESS, 0, 0 },
-  };
-  image->status.st_mode |= S_IRUSR | S_IWUSR;
-  VECTOR_PUSH (&image->sections,
-               (struct section){ report_address (0), report_address (0),
-                                 NO_ADDRESS, 1 });
-}
-
 void
 name_image_add_source (struct name_image *names, const char *title,
                        const struct stat *source)
 {
-  if (!names->image.path)
-    start_image (&names->image, title, source);
+  struct image *image = &names->image;
+  if (!image->path)
+    {
+      image_init (image, title);
+      image->status = *source;
+      image->status.st_mode |= S_IRUSR | S_IWUSR;
+      VECTOR_PUSH (&image->sections,
+                   (struct section){ report_address (0), report_address (0),
+                                     NO_ADDRESS, 1 });
+    }
   /* Nobody may read the names who could not read each source.  */
-  file_restrict_readers (&names->image.status, source);
+  file_restrict_readers (&image->status, source);
 }
 
 void

@@ -16,8 +16,6 @@ profile_deinit (struct profile *profile)
   uid_table_deinit (&profile->leaves);
   free (profile->samples.items);
   free (profile->times.items);
-  VECTOR_FOR_EACH (entry, &profile->runs.functions.entries)
-    free ((*entry)->value);
   map_deinit (&profile->runs.functions);
   note_list_deinit (&profile->notes);
   free (profile->facts.items);
@@ -25,8 +23,6 @@ profile_deinit (struct profile *profile)
   text_list_deinit (&profile->files);
   free (profile->file_of_thread.items);
   free (profile->file_ranges.items);
-  VECTOR_FOR_EACH (source, &profile->sources)
-    free (source->file);
   free (profile->sources.items);
 }
 

@@ -90,7 +90,8 @@ struct library_call
 
 struct profile
 {
-  struct arena arena; /* Has the lines that were read for it alone.  */
+  struct arena
+      arena; /* Has what its members point to, unless that is shared.  */
   VECTOR (struct image *) modules; /* Borrowed; the program comes first.  */
   VECTOR (const struct line_table *) lines; /* See profile_line_table.  */
   text_list counters; /* Titles of the further metrics.  */

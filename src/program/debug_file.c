@@ -1,5 +1,6 @@
 #include "program/debug_file.h"
 
+#include <errno.h>
 #include <libgen.h>
 #include <limits.h>
 #include <zlib.h>
@@ -44,19 +45,6 @@ same_layout (const struct image *a, const struct image *b)
   return true;
 }
 
-static struct error *
-checksum_code (const struct object *object, const struct image *image,
-               uint64_t *checksum)
-{
-  struct error *err = NULL;
-  VECTOR_FOR_EACH (section, &image->sections)
-    if (!err && section->file_offset != NO_ADDRESS)
-      err = object_sum (object, section->file_offset,
-                        section->end - section->start, add_to_checksum,
-                        checksum);
-  return err;
-}
-
 /* Set *DIFFERENCE if the best available evidence tells the two builds apart.
  */
 static struct error *
@@ -65,7 +53,7 @@ compare (const struct object *program, const struct image *image,
 {
   CLEANUP (image_deinit) struct image other = { 0 };
   struct debug_link link;
-  uint64_t expected = 0, found = 0;
+  uint64_t found = 0;
   struct error *err;
   if ((err = object_describe (debug, &other))
       || (err = read_link (program, &link)))
@@ -79,10 +67,12 @@ compare (const struct object *program, const struct image *image,
     *difference = "their code is at different addresses";
   else if (image->has_code && other.has_code)
     {
-      if (!(err = checksum_code (program, image, &expected))
-          && !(err = checksum_code (debug, &other, &found))
-          && found != expected)
+      other.fd = debug->fd;
+      if (image_hash_code (image) != image_hash_code (&other))
         *difference = "their code differs";
+      if ((errno = image->read_error) || (errno = other.read_error))
+        err = error_errno ("%s",
+                           image->read_error ? program->path : debug->path);
     }
   else if (*link.name
            && !(err

@@ -4,12 +4,6 @@
 #include "base/sort.h"
 
 char *
-names_alloc (struct image *image, size_t size)
-{
-  return arena_keep (&image->arena, xmalloc (size));
-}
-
-char *
 names_join (struct image *image, const char *name, const char *suffix)
 {
   return arena_keep (&image->arena, concat (name, suffix, NULL));

@@ -27,9 +27,6 @@ struct label
 
 typedef VECTOR (struct label) label_list;
 
-/* Return SIZE bytes that live as long as IMAGE.  */
-char *names_alloc (struct image *image, size_t size);
-
 /* Return a copy of NAME and SUFFIX that lives as long as IMAGE.  */
 char *names_join (struct image *image, const char *name, const char *suffix);
 

@@ -118,8 +118,8 @@ read_symbols (const struct object *program, struct image *image)
       || (err = object_read_section (program, ".gnu.version_r", &needs))
       || !names.size)
     return err;
-  char *strings
-      = memcpy (names_alloc (image, names.size), names.data, names.size);
+  char *strings = memcpy (ARENA_NEW (&image->arena, char, names.size),
+                          names.data, names.size);
   strings[names.size - 1] = '\0';
   uint64_t versions = glibc_versions (needs, strings, names.size);
   while (cursor_left (&symbols))
@@ -300,10 +300,8 @@ stub_name (const struct stub_reader *reader, uint64_t slot)
 static void
 skip_if_next (struct cursor *in, const char *bytes)
 {
-  size_t size = strlen (bytes);
-  if (cursor_left (in) >= size
-      && memcmp (in->data + in->offset, bytes, size) == 0)
-    cursor_bytes (in, size);
+  if (starts_with (*in, bytes, strlen (bytes)))
+    cursor_bytes (in, strlen (bytes));
 }
 
 /* Return the address of the slot through which the x86 code at IN jumps, or

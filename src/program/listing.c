@@ -26,8 +26,8 @@ struct listing
 {
   struct image *image;
   label_list *code;
-  label_list stops; /* Data, and the end of the text.  */
-  uint64_t highest; /* The address of any symbol.  */
+  label_list *stops; /* Data, and the end of the text.  */
+  uint64_t highest;  /* The address of any symbol.  */
 
   /* What shows that nm's options or a filter made it incomplete.  */
   bool has_sizes, has_statics, has_other_symbols;
@@ -39,12 +39,6 @@ struct listing
   bool has_thumb_bits; /* ARM, listed by an nm that does not know it.  */
   bool has_descriptors, has_entries; /* PPC64 ELFv1.  */
 };
-
-static void
-listing_deinit (struct listing *listing)
-{
-  free (listing->stops.items);
-}
 
 /* Read a field of 2 to 16 hexadecimal digits, or 1 if ALLOW_SHORT, and the
    blanks after it.  */
@@ -105,7 +99,7 @@ add_symbol (struct listing *listing, struct label label, char class)
   if (is_code && !label_is_marker (&label))
     VECTOR_PUSH (listing->code, label);
   else if (strchr ("BbDdGgRrSsVvu", class))
-    VECTOR_PUSH (&listing->stops, label);
+    VECTOR_PUSH (listing->stops, label);
 }
 
 /* Return the class of the symbol at LINE, which follows its address, or 0.  */
@@ -157,7 +151,7 @@ read_lines (struct listing *listing, const char *path, char *text)
 static uint64_t
 reach_of (const struct listing *listing, const struct label *label)
 {
-  const label_list *stops = &listing->stops;
+  const label_list *stops = listing->stops;
   uint64_t room = UINT64_MAX - label->address;
   if (label->size)
     return label->address + min_u64 (label->size, room);
@@ -173,9 +167,9 @@ static void
 make_sections (struct listing *listing)
 {
   struct image *image = listing->image;
-  VECTOR_PUSH (&listing->stops,
+  VECTOR_PUSH (listing->stops,
                (struct label){ .address = image->landmarks.etext });
-  VECTOR_SORT (&listing->stops, address);
+  VECTOR_SORT (listing->stops, address);
   labels_merge (listing->code);
   VECTOR_FOR_EACH (label, listing->code)
     {
@@ -234,8 +228,8 @@ has_known_end (const struct listing *listing, const struct label *label)
 static struct error *
 read_nm (const char *path, char *text, struct image *image, label_list *labels)
 {
-  CLEANUP (listing_deinit)
-  struct listing listing = { .image = image, .code = labels };
+  AUTO_VECTOR label_list stops = { 0 };
+  struct listing listing = { .image = image, .code = labels, .stops = &stops };
   struct error *err;
   if ((err = read_lines (&listing, path, text))
       || (err = check_usable (&listing, path)))
@@ -265,8 +259,8 @@ listing_read_labels (const char *path, const struct bytebuf *text,
     return error_new ("%s: neither an object file nor a listing of symbols in "
                       "ASCII or UTF-8",
                       path);
-  char *copy = names_alloc (image, text->size + 1);
-  *(char *)mempcpy (copy, text->data, text->size) = '\0';
+  char *copy = ARENA_NEW (&image->arena, char, text->size + 1);
+  memcpy (copy, text->data, text->size);
   bool is_map = wlink_is_map (text->data, text->size);
   struct error *err = (is_map ? wlink_read_map : read_nm) (
       path, copy + text_mark_length (copy), image, labels);

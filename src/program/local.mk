@@ -30,11 +30,9 @@ libgpgmon_a_SOURCES += \
   src/program/dwarf/dwarf_file.c \
   src/program/dwarf/dwarf_file.h \
   src/program/dwarf/inlined_calls.c \
-  src/program/dwarf/inlined_calls.h \
   src/program/dwarf/line_program.c \
   src/program/dwarf/line_program.h \
   src/program/dwarf/scoped_name.c \
-  src/program/dwarf/scoped_name.h \
   src/program/machine/code.c \
   src/program/machine/code.h \
   src/program/machine/instruction.h \

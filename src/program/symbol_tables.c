@@ -65,12 +65,11 @@ read_strings (const struct object *object, uint32_t index, struct image *image,
   if (!section || section->sh_type != SHT_STRTAB)
     return error_new ("%s: the names of its symbols are damaged",
                       object->path);
-  char *strings = names_alloc (image, section->sh_size + 1);
+  char *strings = ARENA_NEW (&image->arena, char, section->sh_size + 1);
   if (!file_read_at (object->fd, section->sh_offset, strings,
                      section->sh_size))
     return error_errno ("%s: cannot read the names of its symbols",
                         object->path);
-  strings[section->sh_size] = '\0';
   table->strings = strings;
   table->strings_size = section->sh_size;
   identity_add (image, strings, section->sh_size);

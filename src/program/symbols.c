@@ -274,9 +274,7 @@ make_functions (struct loader *loader)
 static struct loader
 begin_loading (const char *path, struct image *image)
 {
-  image->path = xstrdup (path);
-  image->landmarks = (struct landmarks){ NO_ADDRESS, NO_ADDRESS, NO_ADDRESS,
-                                         .etext = NO_ADDRESS };
+  image_init (image, path);
   object_lock ();
   return (struct loader){ .image = image };
 }

@@ -18,7 +18,7 @@ UPDATE = "void far game::Core::update( int )"
 BASE = 0x3EB8
 
 # The compiler's unit has functions.  The linker's has labels, and gives the offset
-# of its line table as a reference.
+# of its line table as a reference.  An opcode adds file 2, as the compilers' do.
 DWARF = """
 .section .debug_abbrev
 .byte 1, 0x11, 1,  3, 8,  0, 0
@@ -34,6 +34,7 @@ unit 3; .long 0; {labels}; .byte 0; 2:
 .long 2f - 1f; 1: .short 2; .long 4f - 3f
 3: .byte 1, 1, -1, 4, 10,  0, 1, 1, 1, 1, 0, 0, 0, 0,  0
 .asciz "shapes.c"; .byte 0, 0, 0, 0; 4:
+.byte 0, 12, 3; .asciz "later.c"; .byte 0, 0, 0,  4, {file}
 .byte 0, 5, 2; .long {start}; .byte 3, 41, 1, 2; .uleb128 {size}; .byte 0, 1, 1; 2:
 """
 
@@ -46,7 +47,7 @@ class Wlink(Case):
     def tool(self, *command):
         return subprocess.check_output(command, cwd=self.dir, text=True)
 
-    def debug_image(self, functions, first, hot):
+    def debug_image(self, functions, first, hot, file):
         """HOT and every other function get a label, and HOT is on line 42."""
         entries = [], []
         for number, (start, end, name) in enumerate(functions):
@@ -56,7 +57,7 @@ class Wlink(Case):
             else:
                 entries[0].append(f'.byte 2; .asciz "{name}"; .long {start}, {end}')
             if name == hot:
-                lined = {"start": start, "size": end - start}
+                lined = {"start": start, "size": end - start, "file": file}
         text = DWARF.format(
             functions=";".join(entries[0]), labels=";".join(entries[1]), **lined
         )
@@ -72,18 +73,20 @@ class Wlink(Case):
         hot = symbols.name_at(
             profile.bin_start(max(profile.bins, key=profile.bins.get))
         )
-        debug = with_trailer(self.debug_image(symbols.functions, first, hot))
         self.tool("strip", "-o", "stripped", target.exe)
         program = (self.dir / "stripped").read_bytes()
         self.refuse("stripped of its symbols", "stripped", target.gmon)
 
-        for tail in b"", with_trailer(b"another tool's data", vendor=7):
+        other = with_trailer(b"another tool's data", vendor=7)
+        for file, name, tail in (1, "shapes.c", b""), (2, "later.c", other):
+            debug = with_trailer(self.debug_image(symbols.functions, first, hot, file))
             self.write("exe", program + debug + tail)
             experiment = self.convert("exe", target.gmon)
             self.assert_exact(experiment, target.exe, profile, symbols)
             for viewer in self.viewers():
                 own = viewer.functions(experiment)[hot].self
                 self.assertEqual(viewer.lines(experiment)[hot, 42].self, own)
+                self.assertIn(f'42 in "{name}"', viewer.text([experiment], "-lines"))
 
 
 class Maps(Case):

@@ -32,13 +32,13 @@ read_rows (struct debug_info *info, struct debug_unit *unit)
   if (unit->program)
     return;
   struct line_program *program = unit->program
-      = line_program_of (&info->calls.lines, &unit->die);
+      = line_program_of (&info->file, &unit->die);
   unit->is_damaged = true;
   if (cursor_left (&program->opcodes) > info->opcode_budget)
     return;
   info->opcode_budget -= cursor_left (&program->opcodes);
-  unit->is_damaged = !line_program_run (program, &info->file, &unit->rows);
-  arena_keep (info->calls.results, unit->rows.items);
+  unit->is_damaged = !line_program_run (program, &unit->rows);
+  arena_keep (info->results, unit->rows.items);
 }
 
 static void
@@ -91,11 +91,15 @@ debug_info_init (struct debug_info *info, const struct image *image,
     return err;
   info->detail = detail;
   info->is_large = program_is_large (image, info->file.lines.tables.size);
-  call_reader_init (&info->calls, &info->file, results,
-                    detail != DETAIL_LINES);
+  info->results = results;
+  info->file.paths
+      = arena_own_map (results, ARENA_NEW (results, struct map, 1));
   info->opcode_budget = 2 * (uint64_t)info->file.lines.tables.size;
   struct arena *scratch = &info->file.scratch;
   arena_own_map (scratch, &info->functions);
+  arena_own_map (scratch, &info->callees);
+  arena_own_map (scratch, &info->callees_by_entry);
+  arena_own_map (scratch, &info->scopes);
   info->units = ARENA_NEW (scratch, struct debug_unit, info->file.units.count);
   for (size_t i = 0; i < info->file.units.count; i++)
     {
@@ -170,7 +174,7 @@ with_calls (struct debug_info *info, struct debug_unit *unit,
     {
       Dwarf_Die *die = find_entry (&info->file, unit, function->start);
       if (die)
-        call_reader_read (&info->calls, unit->program, die, function, &lines);
+        inlined_calls_read (info, unit->program, die, function, &lines);
       cached->value
           = ARENA_COPY (&info->file.scratch, struct function_lines, &lines);
     }
@@ -299,7 +303,7 @@ debug_info_read (struct debug_info *info, const span_list *spans,
   table->is_trimmed = info->is_large;
   for (size_t i = 0; i < info->file.units.count; i++)
     read_unit (&request, &info->units[i]);
-  VECTOR_FOR_EACH (path, &info->calls.lines.paths->entries)
+  VECTOR_FOR_EACH (path, &info->file.paths->entries)
     VECTOR_PUSH (&table->files, (*path)->key);
   warn_of_gaps (&request, warnings);
 }

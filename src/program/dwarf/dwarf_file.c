@@ -267,12 +267,12 @@ void
 dwarf_file_deinit (struct dwarf_file *file)
 {
   arena_deinit (&file->scratch);
+  map_deinit (&file->programs);
   dwarf_end (file->dwarf);
   dwarf_end (file->supplement);
   elf_end (file->elf);
   bytebuf_deinit (&file->copy);
   free (file->units.items);
-  *file = (struct dwarf_file){ 0 };
 }
 
 bool

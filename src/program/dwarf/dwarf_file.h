@@ -28,15 +28,15 @@ struct dwarf_file
   VECTOR (Dwarf_Die) units; /* Those that may describe code.  */
   bool lacks_supplement;    /* The file to which dwz moved what is common.  */
   size_t damaged_units;     /* Left out of UNITS.  */
-  struct arena scratch;     /* For whatever is of no use once it is closed.  */
+  struct map programs;      /* Its line tables, by their place.  */
+  struct map *paths;    /* Numbers their files.  It is set by their reader.  */
+  struct arena scratch; /* For whatever is of no use once it is closed.  */
 };
 
 /* Fill the zeroed FILE from where IMAGE's line source says.  Only a failure to
    read is an error; damage is not.  */
 struct error *dwarf_file_open (struct dwarf_file *file,
                                const struct image *image);
-
-/* Leave FILE zeroed.  */
 void dwarf_file_deinit (struct dwarf_file *file);
 
 /* DWARF is a file's own, or that of its supplement.  */

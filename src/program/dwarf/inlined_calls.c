@@ -1,4 +1,6 @@
-#include "program/dwarf/inlined_calls.h"
+/* Reads which calls were inlined into a function.  */
+
+#include "program/dwarf/debug_info.h"
 
 #include <inttypes.h>
 
@@ -10,27 +12,11 @@ enum
   TYPE_STEP_LIMIT = 8
 };
 
-void
-call_reader_init (struct call_reader *reader, struct dwarf_file *file,
-                  struct arena *results, bool reads_names)
-{
-  reader->lines.file = file;
-  reader->lines.paths
-      = arena_own_map (results, ARENA_NEW (results, struct map, 1));
-  reader->results = results;
-  reader->reads_names = reads_names;
-  reader->scopes.arena = &file->scratch;
-  arena_own_map (&file->scratch, &reader->lines.programs);
-  arena_own_map (&file->scratch, &reader->scopes.members);
-  arena_own_map (&file->scratch, &reader->callees);
-  arena_own_map (&file->scratch, &reader->callees_by_entry);
-}
-
 /* The calls are found from the outside in, and each marks its bytes of the
    function, so that the innermost mark remains.  */
 struct marking
 {
-  struct call_reader *reader;
+  struct debug_info *info;
   struct line_program *program;
   const struct function *function;
   struct function_lines *lines;
@@ -61,7 +47,7 @@ definition_of (const struct marking *marking, Dwarf_Die *function,
     {
       if (!dwarf_cu_die (file.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL))
         return (struct line_row){ 0 };
-      program = line_program_of (&marking->reader->lines, &unit);
+      program = line_program_of (&marking->info->file, &unit);
     }
   return line_program_row (
       program, number_in (&file),
@@ -94,29 +80,28 @@ static struct inlined_function *
 read_callee (const struct marking *marking, Dwarf_Die *die,
              const Dwarf_CU *home)
 {
-  struct call_reader *reader = marking->reader;
-  AUTO_FREE char *scoped = scoped_name (&reader->scopes, die);
+  struct debug_info *info = marking->info;
+  AUTO_FREE char *scoped = scoped_name (info, die);
   const char *name = scoped ? scoped : "<inlined>";
   struct line_row definition = strstr (name, "operator()")
                                    ? lambda_definition (marking, *die, home)
                                    : definition_of (marking, die, home);
   const char *path
-      = definition.line
-            ? reader->lines.paths->entries.items[definition.file]->key
-            : "";
+      = definition.line ? info->file.paths->entries.items[definition.file]->key
+                        : "";
 
   /* Each unit describes a function anew, and may spell its folder differently.
    */
   AUTO_FREE char *key = xasprintf ("%s [%s:%" PRIu32 "]", name,
                                    lbasename (path), definition.line);
-  struct map_entry *known = map_insert_text (&reader->callees, key);
+  struct map_entry *known = map_insert_text (&info->callees, key);
   if (!known->value)
     {
       struct inlined_function callee
-          = { arena_keep (reader->results, xstrdup (name)), definition,
+          = { arena_keep (info->results, xstrdup (name)), definition,
               known->number };
       known->value
-          = ARENA_COPY (reader->results, struct inlined_function, &callee);
+          = ARENA_COPY (info->results, struct inlined_function, &callee);
     }
   return known->value;
 }
@@ -129,7 +114,7 @@ callee_of (const struct marking *marking, Dwarf_Die *call)
   if (!die_referred_to (dwarf_attr (call, DW_AT_abstract_origin, &attribute),
                         &origin))
     origin = *call;
-  struct map_entry *known = map_insert (&marking->reader->callees_by_entry,
+  struct map_entry *known = map_insert (&marking->info->callees_by_entry,
                                         &origin.addr, sizeof origin.addr);
   if (!known->value)
     known->value = read_callee (marking, &origin, call->cu);
@@ -162,7 +147,7 @@ mark_range (struct marking *marking, uint64_t low, uint64_t high)
   for (uint64_t at = low; at < high; at++)
     marking->marks[at - function->start] = (uint32_t)marking->calls.count;
   return low < high
-         && (marking->reader->reads_names
+         && (marking->info->detail != DETAIL_LINES
              || has_other_file (marking->lines, low, high));
 }
 
@@ -170,7 +155,7 @@ mark_range (struct marking *marking, uint64_t low, uint64_t high)
 static bool
 mark_ranges (struct marking *marking, Dwarf_Die *die)
 {
-  const struct dwarf_file *file = marking->reader->lines.file;
+  const struct dwarf_file *file = &marking->info->file;
   Dwarf_Addr base, low, high;
   bool is_wanted = false;
   for (ptrdiff_t next = 0;
@@ -185,17 +170,16 @@ static const struct inlined_call *
 add_call (struct marking *marking, Dwarf_Die *die,
           const struct inlined_call *outer)
 {
-  struct call_reader *reader = marking->reader;
+  struct debug_info *info = marking->info;
   Dwarf_Attribute file, line;
   struct inlined_call call = {
-    reader->reads_names ? callee_of (marking, die) : NULL, outer,
+    info->detail != DETAIL_LINES ? callee_of (marking, die) : NULL, outer,
     line_program_row (marking->program,
                       number_in (dwarf_attr (die, DW_AT_call_file, &file)),
                       number_in (dwarf_attr (die, DW_AT_call_line, &line)))
   };
-  return VECTOR_PUSH (
-      &marking->calls,
-      ARENA_COPY (reader->results, struct inlined_call, &call));
+  return VECTOR_PUSH (&marking->calls,
+                      ARENA_COPY (info->results, struct inlined_call, &call));
 }
 
 static void
@@ -255,20 +239,20 @@ list_calls (const struct marking *marking)
   lines->call_count = (uint32_t)rows.count;
   if (rows.count)
     lines->calls
-        = arena_keep (marking->reader->results,
+        = arena_keep (marking->info->results,
                       XDUPVEC (struct call_row, rows.items, rows.count));
   lines->file = own_file (function, lines);
 }
 
 void
-call_reader_read (struct call_reader *reader, struct line_program *program,
-                  Dwarf_Die *die, const struct function *function,
-                  struct function_lines *lines)
+inlined_calls_read (struct debug_info *info, struct line_program *program,
+                    Dwarf_Die *die, const struct function *function,
+                    struct function_lines *lines)
 {
   uint64_t size = function->end - function->start;
   if (size > FUNCTION_SIZE_LIMIT)
     return;
-  struct marking marking = { reader,
+  struct marking marking = { info,
                              program,
                              function,
                              lines,

@@ -12,7 +12,8 @@ struct listed_file
 {
   const char *name, *folder; /* Either may be NULL.  */
   const unsigned char *md5;
-  uint32_t number; /* In the paths, plus 1; 0 until it is asked for.  */
+  bool is_numbered; /* Only once it is asked for.  */
+  uint32_t number;  /* In the paths, or NO_FILE.  */
 };
 
 /* The program may have been built on Windows.  */
@@ -33,7 +34,8 @@ place_in (const char *folder, char *path)
 
 /* Return FILE's number in the paths, or NO_FILE.  */
 static uint32_t
-number_file (const struct line_program *program, struct listed_file *file)
+number_file (const struct line_program *program,
+             const struct listed_file *file)
 {
   const char *home = program->folder;
   if (!file->name || strnlen (file->name, PATH_MAX) == PATH_MAX)
@@ -44,10 +46,8 @@ number_file (const struct line_program *program, struct listed_file *file)
     path = place_in (home, path);
   AUTO_FREE char *plain
       = strlen (path) < PATH_MAX ? path_normalise (path, DOT_DOT_KEPT) : NULL;
-  if (!plain)
-    return NO_FILE;
-  file->number = map_insert_text (program->paths, plain)->number + 1;
-  return file->number - 1;
+  return plain ? map_insert_text (program->file->paths, plain)->number
+               : NO_FILE;
 }
 
 struct line_row
@@ -55,11 +55,13 @@ line_program_row (struct line_program *program, uint64_t index, uint64_t line)
 {
   if (!line || line > INT32_MAX || index >= program->files.count)
     return (struct line_row){ 0 };
-  struct listed_file *listed = &program->files.items[index];
-  uint32_t file
-      = listed->number ? listed->number - 1 : number_file (program, listed);
-  return file == NO_FILE ? (struct line_row){ 0 }
-                         : (struct line_row){ 0, file, (uint32_t)line };
+  struct listed_file *file = &program->files.items[index];
+  if (!file->is_numbered)
+    file->number = number_file (program, file);
+  file->is_numbered = true;
+  return file->number == NO_FILE
+             ? (struct line_row){ 0 }
+             : (struct line_row){ 0, file->number, (uint32_t)line };
 }
 
 /* The GNU assembler writes zeros for a missing digest.  */
@@ -69,10 +71,10 @@ line_program_add_digests (const struct line_program *program,
 {
   static const unsigned char missing[MD5_SIZE];
   VECTOR_FOR_EACH (file, &program->files)
-    if (file->number && file->md5
+    if (file->is_numbered && file->number != NO_FILE && file->md5
         && memcmp (file->md5, missing, MD5_SIZE) != 0)
       {
-        struct source_digest digest = { .file = file->number - 1 };
+        struct source_digest digest = { .file = file->number };
         memcpy (digest.md5, file->md5, MD5_SIZE);
         VECTOR_PUSH (&table->digests, digest);
       }
@@ -85,34 +87,40 @@ struct header
   struct line_sections sections;
   struct cursor in;
   unsigned offset_size;
-  file_list folders;
+  const file_list *folders;
 };
 
 static const char *
-folder_at (struct header *header, uint64_t index)
+read_folder (const file_list *folders, uint64_t index, struct cursor *in)
 {
-  header->in.overrun |= index >= header->folders.count;
-  return header->in.overrun ? NULL : header->folders.items[index].name;
+  in->overrun |= index >= folders->count;
+  return in->overrun ? NULL : folders->items[index].name;
 }
 
-/* Before DWARF 5, folder 0 is the compiler's, and files count from 1.  */
+/* Before DWARF 5, a file's NAME is followed by its folder, date and size.  */
 static void
-read_old_lists (struct header *header, struct line_program *program)
+read_old_file (struct line_program *program, const char *name,
+               struct cursor *in)
 {
-  struct cursor *in = &header->in;
-  VECTOR_PUSH (&header->folders,
+  const char *folder
+      = read_folder (&program->folders, cursor_uleb128 (in), in);
+  VECTOR_PUSH (&program->files,
+               (struct listed_file){ .name = name, .folder = folder });
+  cursor_uleb128 (in);
+  cursor_uleb128 (in);
+}
+
+/* Folder 0 is the compiler's, and files count from 1.  */
+static void
+read_old_lists (struct line_program *program, struct cursor *in)
+{
+  VECTOR_PUSH (&program->folders,
                (struct listed_file){ .name = program->folder });
   VECTOR_PUSH (&program->files, (struct listed_file){ 0 });
   for (const char *name; *(name = cursor_string (in));)
-    VECTOR_PUSH (&header->folders, (struct listed_file){ .name = name });
+    VECTOR_PUSH (&program->folders, (struct listed_file){ .name = name });
   for (const char *name; *(name = cursor_string (in));)
-    {
-      const char *folder = folder_at (header, cursor_uleb128 (in));
-      VECTOR_PUSH (&program->files,
-                   (struct listed_file){ .name = name, .folder = folder });
-      cursor_uleb128 (in); /* Its date and its size.  */
-      cursor_uleb128 (in);
-    }
+    read_old_file (program, name, in);
 }
 
 static const char *
@@ -154,7 +162,7 @@ read_field (struct header *header, uint64_t type, uint64_t form,
   if (type == DW_LNCT_path)
     entry->name = value.name;
   else if (type == DW_LNCT_directory_index)
-    entry->folder = folder_at (header, number);
+    entry->folder = read_folder (header->folders, number, in);
   else if (type == DW_LNCT_MD5)
     entry->md5 = value.md5;
 }
@@ -219,10 +227,10 @@ read_header (struct header *header, struct line_program *program)
   in->size = program->opcodes.offset;
   read_parameters (program, in, version);
   if (version < 5)
-    read_old_lists (header, program);
+    read_old_lists (program, in);
   else
     {
-      read_list (header, &header->folders);
+      read_list (header, &program->folders);
       read_list (header, &program->files);
     }
   /* dwz writes a table that only lists files, with no standard opcodes.  */
@@ -245,25 +253,33 @@ table_offset (Dwarf_Die *unit)
   return dwarf_formudata (&attribute, &offset) == 0 ? offset : UINT64_MAX;
 }
 
-struct line_program *
-line_program_of (struct line_programs *reader, Dwarf_Die *unit)
+static void
+release_program (void *object)
 {
-  struct dwarf_file *file = reader->file;
+  struct line_program *program = object;
+  free (program->folders.items);
+  free (program->files.items);
+  free (program);
+}
+
+struct line_program *
+line_program_of (struct dwarf_file *file, Dwarf_Die *unit)
+{
   Dwarf *dwarf = dwarf_cu_getdwarf (unit->cu);
   bool has_table = dwarf_hasattr (unit, DW_AT_stmt_list);
   const uint64_t place[]
       = { table_offset (unit), (uintptr_t)dwarf, has_table };
-  struct map_entry *known
-      = map_insert (&reader->programs, place, sizeof place);
+  struct map_entry *known = map_insert (&file->programs, place, sizeof place);
   if (known->value)
     return known->value;
 
-  struct line_program *program = known->value
-      = ARENA_NEW (&file->scratch, struct line_program, 1);
+  struct line_program *program = known->value = arena_own (
+      &file->scratch, XCNEW (struct line_program), release_program);
   struct header header
       = { .sections
-          = dwarf == file->dwarf ? file->lines : dwarf_line_sections (dwarf) };
-  program->paths = reader->paths;
+          = dwarf == file->dwarf ? file->lines : dwarf_line_sections (dwarf),
+          .folders = &program->folders };
+  program->file = file;
   program->folder = dwarf_formstring (
       dwarf_attr (unit, DW_AT_comp_dir, &(Dwarf_Attribute){ 0 }));
   header.in = header.sections.tables;
@@ -271,8 +287,6 @@ line_program_of (struct line_programs *reader, Dwarf_Die *unit)
   program->is_damaged = has_table && !read_header (&header, program);
   if (program->is_damaged)
     program->files.count = program->opcodes.size = program->opcodes.offset = 0;
-  arena_keep (&file->scratch, program->files.items);
-  free (header.folders.items);
   return program;
 }
 
@@ -297,8 +311,7 @@ struct step
 
 struct machine
 {
-  const struct line_program *program;
-  const struct dwarf_file *file;
+  struct line_program *program;
   struct step steps[UINT8_MAX + 1];
   line_row_list *rows;
   sequence_list *sequences;
@@ -328,7 +341,7 @@ compact_rows (struct machine *machine)
   for (const struct line_row *in = out; in <= last; in++)
     {
       struct line_row row = *in;
-      row.address = dwarf_file_address (machine->file, row.address);
+      row.address = dwarf_file_address (machine->program->file, row.address);
       machine->is_disordered |= row.address < kept.address;
       *out = row;
       out += (row.line != kept.line) | (row.file != kept.file) | (in == last);
@@ -360,7 +373,8 @@ end_sequence (struct machine *machine)
   struct sequence sequence
       = { rows->items[machine->first_row].address, VECTOR_LAST (rows)->address,
           machine->first_row, rows->count - machine->first_row };
-  if (!machine->is_disordered && is_linked (machine->file->image, &sequence))
+  if (!machine->is_disordered
+      && is_linked (machine->program->file->image, &sequence))
     {
       machine->is_unsorted
           |= machine->sequences->count
@@ -416,6 +430,9 @@ run_extended (struct machine *machine, struct cursor *in, struct state *state)
     }
   else if (opcode == DW_LNE_set_address && size > 1 && size <= 9)
     state->now.address = cursor_uint (&operands, (unsigned)size - 1);
+  /* Open Watcom's compilers list their files only in this way.  */
+  else if (opcode == DW_LNE_define_file)
+    read_old_file (machine->program, cursor_string (&operands), &operands);
 }
 
 static inline void
@@ -481,15 +498,13 @@ sort_rows (line_row_list *rows, sequence_list *sequences)
 }
 
 bool
-line_program_run (struct line_program *program, const struct dwarf_file *file,
-                  line_row_list *rows)
+line_program_run (struct line_program *program, line_row_list *rows)
 {
   if (!cursor_left (&program->opcodes))
     return !program->is_damaged;
   AUTO_VECTOR sequence_list sequences = { 0 };
-  struct machine machine = {
-    .program = program, .file = file, .rows = rows, .sequences = &sequences
-  };
+  struct machine machine
+      = { .program = program, .rows = rows, .sequences = &sequences };
   list_steps (&machine);
   /* Each row takes at least a byte.  */
   VECTOR_RESERVE (rows, cursor_left (&program->opcodes));

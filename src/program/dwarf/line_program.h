@@ -10,21 +10,13 @@
 
 #define NO_FILE UINT32_MAX
 
-/* The line tables of one program.  */
-struct line_programs
-{
-  struct dwarf_file *file;
-  struct map *paths;   /* Numbers the files of all units.  */
-  struct map programs; /* By their place.  */
-};
-
 typedef VECTOR (struct listed_file) file_list;
 
 struct line_program
 {
-  struct map *paths;
+  struct dwarf_file *file;
   const char *folder; /* Where the compiler ran, or NULL.  */
-  file_list files;
+  file_list folders, files;
   struct cursor opcodes; /* Empty if it is damaged.  */
   bool is_damaged;
   unsigned instruction_size, line_range, opcode_base;
@@ -34,7 +26,7 @@ struct line_program
 
 /* Return UNIT's program, which is empty if it has no table.  It lives until
    the file is closed.  */
-struct line_program *line_program_of (struct line_programs *reader,
+struct line_program *line_program_of (struct dwarf_file *file,
                                       Dwarf_Die *unit);
 
 /* Return a row without an address for LINE of PROGRAM's file INDEX.  */
@@ -43,11 +35,10 @@ struct line_row line_program_row (struct line_program *program, uint64_t index,
 
 typedef VECTOR (struct line_row) line_row_list;
 
-/* Fill the empty ROWS, in order of address, for the code that is in FILE's
+/* Fill the empty ROWS, in order of address, for the code that is in the
    image.  A row without a line ends each stretch of code.  Fail if the program
    is damaged.  */
-bool line_program_run (struct line_program *program,
-                       const struct dwarf_file *file, line_row_list *rows);
+bool line_program_run (struct line_program *program, line_row_list *rows);
 
 /* Add to TABLE the recorded digests of the files that have been numbered.  */
 void line_program_add_digests (const struct line_program *program,

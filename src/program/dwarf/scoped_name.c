@@ -1,8 +1,8 @@
-#include "program/dwarf/scoped_name.h"
+/* GCC gives no linkage name to a function that only its own file can see, and
+   the plain name lacks its scopes.  They are the entries around it.  An entry
+   does not refer to its parent, so the search goes down from the unit.  */
 
-#include "base/bytebuf.h"
-#include "base/sort.h"
-#include "program/dwarf/dwarf_file.h"
+#include "program/dwarf/debug_info.h"
 
 enum
 {
@@ -65,14 +65,14 @@ ordinal_of (const member_list *members, const struct member *member)
 
 /* Return the functions and scopes in SCOPE and its blocks, by offset.  */
 static const member_list *
-members_of (struct scope_cache *cache, const Dwarf_Die *scope)
+members_of (struct debug_info *info, const Dwarf_Die *scope)
 {
   struct map_entry *entry
-      = map_insert (&cache->members, &scope->addr, sizeof scope->addr);
+      = map_insert (&info->scopes, &scope->addr, sizeof scope->addr);
   if (entry->value)
     return entry->value;
   member_list *members = entry->value
-      = ARENA_NEW (cache->arena, member_list, 1);
+      = ARENA_NEW (&info->file.scratch, member_list, 1);
   struct die_walk walk = { *scope, 0 };
   for (int tag = DW_TAG_lexical_block;
        die_walk_next (&walk, tag == DW_TAG_lexical_block);)
@@ -82,20 +82,20 @@ members_of (struct scope_cache *cache, const Dwarf_Die *scope)
                                              is_lambda (&walk.die)
                                                  ? place_of (&walk.die)
                                                  : NO_LAMBDA });
-  arena_keep (cache->arena, members->items);
+  arena_keep (&info->file.scratch, members->items);
   return members;
 }
 
 /* Move DIE to the scope that holds it, and set ORDINAL to its place there.  */
 static bool
-move_to_scope (struct scope_cache *cache, Dwarf_Die *die, uint32_t *ordinal)
+move_to_scope (struct debug_info *info, Dwarf_Die *die, uint32_t *ordinal)
 {
   uint64_t offset = dwarf_dieoffset (die);
   Dwarf_Die scope;
   bool found = dwarf_diecu (die, &scope, NULL, NULL);
   for (int depth = 0; found && depth < SCOPE_LIMIT; depth++)
     {
-      const member_list *members = members_of (cache, &scope);
+      const member_list *members = members_of (info, &scope);
       size_t rank = VECTOR_RANK (members, offset, offset);
       if (rank && members->items[rank - 1].offset == offset)
         {
@@ -135,7 +135,7 @@ name_of (Dwarf_Die *die, uint32_t ordinal)
 }
 
 char *
-scoped_name (struct scope_cache *cache, Dwarf_Die *function)
+scoped_name (struct debug_info *info, Dwarf_Die *function)
 {
   Dwarf_Die die = *function;
   move_to_declaration (&die);
@@ -148,7 +148,7 @@ scoped_name (struct scope_cache *cache, Dwarf_Die *function)
     {
       Dwarf_Die inner = die;
       uint32_t ordinal = 0;
-      bool has_scope = move_to_scope (cache, &die, &ordinal);
+      bool has_scope = move_to_scope (info, &die, &ordinal);
       AUTO_FREE char *part = name_of (&inner, ordinal);
       name = reconcat (name, part, name ? "::" : NULL, name, NULL);
       /* A nested function of C or Fortran goes by its own name.  */
