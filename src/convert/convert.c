@@ -3,8 +3,8 @@
 #include <inttypes.h>
 
 #include "callstack/stack_queue.h"
-#include "convert/coverage.h"
 #include "convert/forks.h"
+#include "convert/missing_data.h"
 #include "convert/notes.h"
 #include "convert/report_image.h"
 #include "convert/steps.h"
@@ -456,7 +456,7 @@ finish_profile (struct conversion *conversion)
   finish_runs (conversion);
   fork_filter_describe (&conversion->forks, &notes->warnings);
   notes_describe (notes, &conversion->profile);
-  coverage_describe (&conversion->profile);
+  describe_coverage (&conversion->profile);
   if (notes->kind == KIND_SAMPLED_ARCS)
     drop_calls (&conversion->profile);
   return NULL;

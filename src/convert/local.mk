@@ -3,8 +3,6 @@ libgpgmon_a_SOURCES += \
   src/convert/context.h \
   src/convert/convert.c \
   src/convert/convert.h \
-  src/convert/coverage.c \
-  src/convert/coverage.h \
   src/convert/export_files.c \
   src/convert/export_files.h \
   src/convert/forks.c \

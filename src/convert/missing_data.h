@@ -1,10 +1,11 @@
-/* Why a profile has no samples or no calls, or is not there.  A cause is
-   offered only if the program does not rule it out.  */
+/* Why a profile has no samples or no calls, lacks part of the run, or is not
+   there.  A cause is offered only if the program does not rule it out.  */
 
 #ifndef GP_GMON_CONVERT_MISSING_DATA_H
 #define GP_GMON_CONVERT_MISSING_DATA_H
 
 #include "match/runtime.h"
+#include "model/profile.h"
 
 /* The one text of the cures.  It is a sentence without its full stop.  */
 #define LIBRARY_TIME_CURES                                                    \
@@ -37,5 +38,9 @@ struct error *why_no_file (const struct image *program, const char *path,
 
 /* Whether PROGRAM shows that none of it was compiled with -pg.  */
 bool is_known_without_pg (const struct image *program);
+
+/* If PROFILE has a CPU time, put before its notes one on how much of that the
+ * samples cover.  */
+void describe_coverage (struct profile *profile);
 
 #endif

@@ -161,8 +161,9 @@ function_export_name (const struct table_function *function)
 }
 
 void
-function_unmeasured_symbols (const struct table_function *function,
-                             const struct profile *profile, text_list *symbols)
+function_unmeasured_calls (const struct table_function *function,
+                           const struct profile *profile, bool as_symbols,
+                           text_list *symbols)
 {
   const struct library_call *calls = profile->library_calls.items;
   if (function->module != 0)
@@ -175,13 +176,8 @@ function_unmeasured_symbols (const struct table_function *function,
           = xstrndup (calls[i].stub, strcspn (calls[i].stub, "@"));
       VECTOR_PUSH (symbols, text_printable (symbol));
     }
-  text_list_sort_unique (symbols);
-}
-
-void
-function_unmeasured_calls (const struct table_function *function,
-                           const struct profile *profile, text_list *names)
-{
-  function_unmeasured_symbols (function, profile, names);
-  name_cache_shorten_all (function->names, names);
+  if (!as_symbols)
+    name_cache_shorten_all (function->names, symbols);
+  else if (symbols->count > 1)
+    text_list_sort_unique (symbols);
 }

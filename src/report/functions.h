@@ -78,11 +78,8 @@ const char *function_export_name (const struct table_function *function);
 /* Fill the empty list with the functions of shared libraries that FUNCTION's
    code calls, as symbols or as short names.  Their time is not in the
    profile.  */
-void function_unmeasured_symbols (const struct table_function *function,
-                                  const struct profile *profile,
-                                  text_list *symbols);
 void function_unmeasured_calls (const struct table_function *function,
-                                const struct profile *profile,
-                                text_list *names);
+                                const struct profile *profile, bool as_symbols,
+                                text_list *symbols);
 
 #endif

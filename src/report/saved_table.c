@@ -322,14 +322,12 @@ saved_table_read (struct saved_table *table, const char *path,
                   enum saved_extent extent, struct name_cache *names)
 {
   struct stat status;
-  bool is_folder = strcmp (path, "-") != 0 && stat (path, &status) == 0
-                   && S_ISDIR (status.st_mode);
-  AUTO_FREE char *file = concat (path, is_folder ? "/" TABLE_FILE : "", NULL);
-  if (is_folder && access (file, F_OK) != 0 && errno == ENOENT)
+  AUTO_FREE char *file = concat (path, "/" TABLE_FILE, NULL);
+  if (access (file, F_OK) != 0 && errno == ENOENT)
     return missing_table (path);
   CLEANUP (bytebuf_deinit) struct bytebuf text = { 0 };
   struct error *err = NULL;
-  if (extent == SAVED_WHOLE || !is_folder
+  if (extent == SAVED_WHOLE
       || !(read_sampled_part (file, SHORT_HEAD, &text)
            || read_sampled_part (file, LONG_HEAD, &text)))
     err = content_read (file, file, &text, &status);

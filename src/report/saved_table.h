@@ -49,7 +49,7 @@ enum saved_extent
   SAVED_SAMPLED
 };
 
-/* Fill the zeroed TABLE from PATH: an experiment, a file, or "-".  NAMES must
+/* Fill the zeroed TABLE from the experiment PATH.  NAMES must
    outlive it, and may serve many tables, so that each symbol is demangled
    once.  */
 struct error *saved_table_read (struct saved_table *table, const char *path,

@@ -206,7 +206,7 @@ add_table (struct page *page, json_object *data)
       const char *label = function_short_name (function),
                  *name = function_name (function);
       CLEANUP (text_list_deinit) text_list callees = { 0 };
-      function_unmeasured_calls (function, table->profile, &callees);
+      function_unmeasured_calls (function, table->profile, false, &callees);
       AUTO_FREE char *calls = text_list_join (&callees, ", ");
       json_object_array_add (labels, json_object_new_string (label));
       json_object_array_add (

@@ -176,8 +176,8 @@ write_function (const struct table *table,
   if (function->is_inlined)
     bytebuf_text (out, ",\"inlined\":true");
   CLEANUP (text_list_deinit) text_list unmeasured = { 0 };
-  (with_symbols ? function_unmeasured_symbols : function_unmeasured_calls) (
-      function, table->profile, &unmeasured);
+  function_unmeasured_calls (function, table->profile, with_symbols,
+                             &unmeasured);
   VECTOR_FOR_EACH (name, &unmeasured)
     write_text (name == unmeasured.items ? ",\"unmeasured_calls\":[" : ",",
                 *name, out);
