@@ -221,6 +221,21 @@ class Series(OverviewCase):
         self.assertRegex(ranks, "^3 runs were not compared: .* same name.* --series")
         self.assertRegex(alone, "^1 run was not compared: no other run .* --series")
 
+    def test_nor_is_a_rank_whose_partner_failed(self):
+        for day, samples in (10, 100), (11, 900):
+            self.profile(f"in/2025-03-{day}/gmon.out.{day}", {"a": samples}, day=day)
+            self.write(f"in/2025-03-{day}/gmon.out.99", b"gmon")
+        self.assertEqual(marks_of(self.overview("in", status=1)), {})
+        self.assertRegex(self.lines[0], "^2 runs were not compared: .* same name")
+
+    def test_a_steady_run_lists_only_its_hottest_functions(self):
+        for day in 10, 11:
+            samples = {"a": 400, "b": 300, "c": 200, "main": 100}
+            self.profile(f"in/2025-03-{day}/gmon.out", samples, day=day)
+        data = self.overview("in")
+        listed = runs_of(data)[1]["figures"][5::5]
+        self.assertEqual(sorted(data["names"][n] for n in listed), ["a", "b", "c"])
+
     def test_an_earlier_run_stays_and_an_earlier_conversion_is_not_shown(self):
         for day, samples in enumerate([100, 101, 400], 1):
             self.profile("in/gmon.out", {"a": samples}, day=day)
@@ -333,6 +348,14 @@ class OldTrees(OverviewCase):
         self.assertEqual(data["labels"][run["functions"][0]], "leaf")
         self.assertEqual(failures_of(data), ["bad.gmon"])
         self.assert_links_hold("all.html")
+
+    def test_version_2_is_not_taken_to_have_the_usual_rate(self):
+        self.unpack(2)
+        path = self.dir / "out/in/native/gmon.out.er/gp-gmon.json"
+        summary = json.loads(path.read_text())
+        for functions, step in (({"a": 20000}, 10000), ({"a": 55000}, 55000)):
+            path.write_text(json.dumps({**summary, "functions": functions}))
+            self.assertEqual(runs_of(self.overview("in"))[0]["step"], step)
 
     def test_a_series_goes_on_after_version_2(self):
         self.unpack(2)
@@ -633,6 +656,14 @@ class Overview(OverviewCase):
         # Version 2.0 kept one more byte.
         new.rename(new.with_name(new.name.replace("~", "\udcc3~")))
         self.assertIn("0 converted, 1 skipped", self.batch("in", status=0))
+
+    def test_the_overview_replaces_no_stored_page(self):
+        self.profile("in/1.gmon", {"a": 5})
+        self.overview("in")
+        before = tree(self.dir / "out")
+        page = "out/in/1.gmon.er/gp-gmon.html"
+        self.refuse("outside the experiments", "--batch=out", "--html", page, "in")
+        self.assertEqual(tree(self.dir / "out"), before)
 
     def test_a_bad_place_is_refused_before_any_work(self):
         self.archive()

@@ -12,17 +12,30 @@
 #define REMARKS_FILE OWN_PREFIX "failures.json"
 #define LOCK_FILE OWN_PREFIX "lock"
 
+static bool
+is_in_experiment (const char *path)
+{
+  AUTO_FREE char *folder = path_folder (path);
+  AUTO_FREE char *origin = concat (folder, "/" ORIGIN_FILE, NULL);
+  return access (origin, F_OK) == 0;
+}
+
 static struct error *
 locate_page (struct export_files *exports, const char *file)
 {
   const char *names[EXPORT_COUNT] = { [EXPORT_HTML] = file };
   struct error *err
       = export_files_init (exports, names, NULL, &(text_list){ 0 });
-  if (!err && !exports->files[EXPORT_HTML].path)
+  const char *path = exports->files[EXPORT_HTML].path;
+  if (!err && !path)
     return error_advise (error_new ("%s: the overview links to other pages, "
                                     "so it must be a regular file",
                                     file),
                          "Give --html the name of one", NULL);
+  if (!err && is_in_experiment (path))
+    return error_advise (
+        error_new ("%s: the overview must lie outside the experiments", file),
+        "Give --html another name", NULL);
   return err;
 }
 

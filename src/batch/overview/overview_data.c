@@ -45,6 +45,7 @@ struct writer
   const char *prefix;
   struct name_cache names;
   struct map functions, programs, verdicts; /* These number their texts.  */
+  struct map builds; /* Each path's entry in PROGRAMS.  */
   const struct series *series;
   json_object *rows; /* Those of that series.  */
   text_list changes;
@@ -66,16 +67,25 @@ function_number (struct writer *writer, const char *name)
   return map_insert_text (&writer->functions, name)->number;
 }
 
+/* Each run may have its own build of the program, but most share one.  */
+static uint32_t
+program_number (struct writer *writer, const char *path)
+{
+  struct map_entry *known = map_insert_text (&writer->builds, path);
+  CLEANUP (run_name_deinit) struct run_name program = { 0 };
+  if (!known->value)
+    {
+      run_name_init (&program, writer->rule, writer->rule->part, path);
+      known->value = map_insert_text (&writer->programs, program.pattern);
+    }
+  return ((struct map_entry *)known->value)->number;
+}
+
 static void
 add_figures (struct writer *writer, const struct run *run, json_object *row)
 {
   const struct saved_table *table = &run->table;
-  /* Each run may have its own build of the program.  */
-  CLEANUP (run_name_deinit) struct run_name program = { 0 };
-  run_name_init (&program, writer->rule, writer->rule->part, table->program);
-  json_set_count (
-      row, "program",
-      map_insert_text (&writer->programs, program.pattern)->number);
+  json_set_count (row, "program", program_number (writer, table->program));
   json_set_text (row, "unit", table->unit);
   json_set_count (
       row, "step",
@@ -286,5 +296,6 @@ overview_data_fill (json_object *data, text_list *lines, struct runs *runs,
   map_deinit (&writer.functions);
   map_deinit (&writer.programs);
   map_deinit (&writer.verdicts);
+  map_deinit (&writer.builds);
   text_list_deinit (&writer.changes);
 }

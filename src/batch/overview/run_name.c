@@ -110,7 +110,7 @@ without_containers (const struct name_rule *rule, enum path_part part,
   for (const char *end; (end = strchr (path, '/')); path = end + 1)
     {
       AUTO_FREE char *folder = xstrndup (path, (size_t)(end + 1 - path));
-      if (!has_part (rule, PART_CONTAINER, folder)
+      if (!strchr (folder, '.') || !has_part (rule, PART_CONTAINER, folder)
           || (has_part (rule, part, folder) && !has_part (rule, part, end)))
         bytebuf_text (&out, folder);
     }

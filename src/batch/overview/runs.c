@@ -38,7 +38,8 @@ compare_values (const void *first, const void *second)
 }
 
 /* In place of a table, version 2.0 stored microseconds or events for each
-   short name.  It did not store the rate, but nearly all writers use 100 Hz.
+   short name.  It did not store the rate.  Unless the times show the usual
+   100 Hz, the smallest value counts as a sample, which overstates the noise.
  */
 static void
 read_summary (const char *path, struct saved_table *table)
@@ -58,6 +59,7 @@ read_summary (const char *path, struct saved_table *table)
     .runs = 1,
     .cpu_seconds = NAN
   };
+  bool is_usual_rate = is_time;
   json_object_object_foreach (functions, name, value)
   {
     double self = (double)json_object_get_uint64 (value) / (is_time ? 1e6 : 1);
@@ -68,11 +70,13 @@ read_summary (const char *path, struct saved_table *table)
                                           .self = self,
                                           .calls = NAN });
     table->total += self;
+    is_usual_rate &= json_object_get_uint64 (value) % 10000 == 0;
   }
   VECTOR_QSORT (&table->functions, compare_values);
-  if (is_time || table->functions.count)
+  table->sample_value = is_time ? 0.01 : 0;
+  if (!is_usual_rate && table->functions.count)
     table->sample_value
-        = is_time ? 0.01 : VECTOR_LAST (&table->functions)->self;
+        = fmax (table->sample_value, VECTOR_LAST (&table->functions)->self);
 }
 
 void

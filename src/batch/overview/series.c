@@ -105,21 +105,21 @@ check_order_keys (struct series *series)
   qsort (series->items, series->count, sizeof *series->items, compare_runs);
 }
 
-/* Runs that overwrote one profile have one name too, but ran in turn.  */
+/* Runs that overwrote one profile have one name too, but ran in turn.  A rank
+   that failed still shows that the other is only part of a job.  */
 static void
 find_shared_names (struct series *series)
 {
   /* A value is the only path that has the name, or NULL.  */
   CLEANUP (map_deinit) struct map names = { 0 };
   VECTOR_FOR_EACH (run, series)
-    if (!run->obstacle)
-      {
-        size_t known = names.entries.count;
-        struct map_entry *entry = map_insert_text (&names, run->name.text);
-        bool is_only = entry->number == known
-                       || (entry->value && !strcmp (entry->value, run->path));
-        entry->value = is_only ? run->path : NULL;
-      }
+    {
+      size_t known = names.entries.count;
+      struct map_entry *entry = map_insert_text (&names, run->name.text);
+      bool is_only = entry->number == known
+                     || (entry->value && !strcmp (entry->value, run->path));
+      entry->value = is_only ? run->path : NULL;
+    }
   VECTOR_FOR_EACH (run, series)
     if (!run->obstacle && !map_find_text (&names, run->name.text)->value)
       run->obstacle = OBSTACLE_SHARED_NAME;

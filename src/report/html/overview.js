@@ -236,7 +236,7 @@ function showSides(run) {
     element('p', { className: 'dim' },
       run.runsAfter > 1 && 'No single run shows this change, so it may have ' +
         'begun a run or two earlier or later. ',
-      'The margins allow for the length of the series. Only the larger ' +
+      'The margins allow for the length of the series. Only the hottest ' +
       'functions are listed; gp-gmon --compare shows all functions and calls ' +
       'of two experiments.'),
   ]);
