@@ -180,7 +180,7 @@ ends_search (const struct task *task, const struct program_search *search,
   const char *container = task->container;
   bool is_beside = container ? has_prefix (image->path, container)
                                    && image->path[strlen (container)] == '/'
-                             : trial->nearness.distance == 0;
+                             : trial->standing.distance == 0;
   return is_beside && trial_is_conclusive (search, trial, task->recorded)
          && !image->stripped
          && (image->line_source != LINES_NONE

@@ -328,9 +328,11 @@ has_folder (const char *path, const char *name, size_t length)
   return false;
 }
 
-static struct nearness
-nearness_between (const char *profile, const char *program)
+static struct standing
+standing_of (const struct program_search *search,
+             const struct candidate *candidate)
 {
+  const char *profile = search->wanted->file->path, *program = candidate->path;
   size_t common = 0, distance = 0, shared = 0;
   for (size_t i = 0; profile[i] && profile[i] == program[i]; i++)
     if (profile[i] == '/')
@@ -344,9 +346,8 @@ nearness_between (const char *profile, const char *program)
     }
   for (; *program; program++)
     distance += *program == '/';
-  return (struct nearness){ distance, distance > 2 * shared
-                                          ? distance - 2 * shared
-                                          : distance != 0 };
+  size_t cost = distance > 2 * shared ? distance - 2 * shared : distance != 0;
+  return (struct standing){ candidate->path, candidate->date, distance, cost };
 }
 
 /* A build, and the copy that is the most likely to have written a profile.  */
@@ -356,7 +357,6 @@ struct lead
   entry_list copies; /* All that are in reach.  */
   const struct candidate *best;
   struct standing standing;
-  struct nearness nearness;
 };
 
 typedef VECTOR (struct lead) lead_list;
@@ -375,11 +375,9 @@ add_leads (const struct program_search *search, entry_list by_build,
       VECTOR_FOR_EACH (each, &lead.copies)
         {
           const struct candidate *copy = each->candidate;
-          struct nearness nearness = nearness_between (path, copy->path);
-          struct standing standing = { copy->path, copy->date, nearness.cost };
+          struct standing standing = standing_of (search, copy);
           if (!lead.best || search_prefers (search, standing, lead.standing))
-            lead = (struct lead){ build, lead.copies, copy, standing,
-                                  nearness };
+            lead = (struct lead){ build, lead.copies, copy, standing };
         }
       VECTOR_PUSH (leads, lead);
       next += all.count;
@@ -441,9 +439,8 @@ static bool
 try_candidate (const struct index_search *state,
                const struct candidate *candidate)
 {
-  struct trial *trial = search_try (
-      state->search, candidate->path, candidate->file,
-      nearness_between (state->search->wanted->file->path, candidate->path));
+  struct trial *trial = search_try (state->search, candidate->file,
+                                    standing_of (state->search, candidate));
   if (!trial || !state->recorded)
     return false;
   if (!origin_has_program (state->recorded, trial->image))
@@ -458,8 +455,7 @@ trial_is_conclusive (const struct program_search *search,
 {
   return recorded ? trial->merit >= MERIT_OF_RECORD
                   : trial->merit >= MERIT_OF_CERTAINTY
-                        && !search_is_after_run (
-                            search, trial->image->status.st_mtime);
+                        && !search_is_after_run (search, trial->standing.date);
 }
 
 /* Whether LEAD can neither be chosen nor deserve a note.  Loading a program
@@ -470,8 +466,8 @@ is_beaten (const struct index_search *state, const struct lead *lead)
   VECTOR_FOR_EACH (trial, &state->search->fitting)
     if (trial_is_conclusive (state->search, trial, state->recorded)
         && lead->build && (trial->code ^ lead->build) > KIND_BITS
-        && trial->nearness.cost < lead->nearness.cost
-        && trial->nearness.distance < lead->nearness.distance)
+        && trial->standing.cost < lead->standing.cost
+        && trial->standing.distance < lead->standing.distance)
       return true;
   return false;
 }
@@ -571,10 +567,10 @@ try_by_name (struct program_search *search, struct program_index *index)
   VECTOR_FOR_EACH (lead, &leads)
     {
       bool is_exact = strcmp (lbasename (lead->best->path), name) == 0;
-      size_t steps = FOLDER_STEP * lead->nearness.distance
+      size_t steps = FOLDER_STEP * lead->standing.distance
                      + (is_exact ? 0 : OTHER_CASE_STEP);
-      search_try (search, lead->best->path, lead->best->file,
-                  (struct nearness){ steps, steps });
+      search_try (search, lead->best->file,
+                  (struct standing){ lead->best->path, 0, steps, steps });
     }
 }
 

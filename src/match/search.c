@@ -29,17 +29,6 @@ found_deinit (struct found *found)
   free (found->nearest);
 }
 
-/* A file that has the recorded date beats a nearer one.  */
-static struct error *
-judge_recorded_file (const struct program_search *search, struct trial *trial)
-{
-  const struct recorded_file *file = search->wanted->recorded;
-  trial->fit
-      = file->judge (file->context, trial->image, search->programs->bias);
-  trial->merit = trial->image->status.st_mtime == file->date;
-  return NULL;
-}
-
 static struct error *
 judge_recording (const struct program_search *search, struct trial *trial)
 {
@@ -74,8 +63,16 @@ judge (const struct program_search *search, const char *path, const char *file,
     return err;
   if (!image_is_program (trial->image))
     return error_new ("it has no code");
-  err = (search->wanted->recorded ? judge_recorded_file
-                                  : judge_recording) (search, trial);
+  const struct recorded_file *named = search->wanted->recorded;
+  if (named)
+    {
+      trial->fit = named->judge (named->context, trial->image,
+                                 search->programs->bias);
+      /* A file that has the recorded date beats a nearer one.  */
+      trial->merit = trial->image->status.st_mtime == named->date;
+    }
+  else
+    err = judge_recording (search, trial);
   /* Code that cannot be read looks like the wrong code.  */
   return err || !trial->fit.objection ? err
                                       : image_check_unchanged (trial->image);
@@ -127,19 +124,22 @@ code_of (const struct program_search *search, const struct image *image)
 }
 
 struct trial *
-search_try (struct program_search *search, const char *path, const char *file,
-            struct nearness nearness)
+search_try (struct program_search *search, const char *file,
+            struct standing standing)
 {
-  struct trial trial = { .nearness = nearness };
+  const char *path = standing.path;
+  struct trial trial = { .standing = standing };
   struct error *err = judge (search, path, file, &trial);
   const char *objection = err ? err->message : trial.fit.objection;
   bool has_evidence = !objection && trial.fit.verdict >= FIT_LIKELY;
   if (objection && !search->needs_evidence)
-    note_refusal (search, path, nearness.distance, trial.image, objection);
+    note_refusal (search, path, standing.distance, trial.image, objection);
   bool fits = has_evidence || (!objection && !search->needs_evidence);
   if (fits)
     {
       trial.code = code_of (search, trial.image);
+      trial.standing.path = trial.image->path;
+      trial.standing.date = trial.image->status.st_mtime;
       search->has_evidence |= has_evidence;
       VECTOR_PUSH (&search->fitting, trial);
     }
@@ -164,7 +164,8 @@ static void
 try_path (struct program_search *search, char *path, size_t distance)
 {
   if (symbols_is_program (path))
-    search_try (search, path, path, (struct nearness){ distance, distance });
+    search_try (search, path,
+                (struct standing){ path, 0, distance, distance });
   else if (access (path, F_OK) == 0)
     note_refusal (search, path, distance, NULL,
                   "it is not an ELF or PE program");
@@ -209,12 +210,6 @@ follow_build_id (struct program_search *search, const char *folder)
 
 /* The choice among the programs that fit.  */
 
-static int64_t
-date_of (const struct trial *trial)
-{
-  return trial->image->status.st_mtime;
-}
-
 /* A profile comes from the last build before it.  */
 static bool
 date_favours (const struct program_search *search, int64_t a, int64_t b,
@@ -238,27 +233,20 @@ search_prefers (const struct program_search *search, struct standing a,
              && strcmp (a.path, b.path) < 0);
 }
 
-static struct standing
-standing_of (const struct trial *trial)
-{
-  return (struct standing){ trial->image->path, date_of (trial),
-                            trial->nearness.cost };
-}
-
 static bool
 is_better (const struct program_search *search, const struct trial *a,
            const struct trial *b)
 {
   return a->merit != b->merit
              ? a->merit > b->merit
-             : search_prefers (search, standing_of (a), standing_of (b));
+             : search_prefers (search, a->standing, b->standing);
 }
 
 /* It is no guess if each build of a program is kept with its own profiles. */
 static bool
 is_own_build (const struct trial *chosen, const struct trial *rival)
 {
-  return chosen->nearness.distance == 0 && rival->nearness.distance != 0
+  return chosen->standing.distance == 0 && rival->standing.distance != 0
          && strcmp (lbasename (chosen->image->path),
                     lbasename (rival->image->path))
                 == 0;
@@ -270,8 +258,8 @@ static bool
 weigh_rival (const struct program_search *search, const struct trial *chosen,
              const struct trial *rival, struct found *found)
 {
-  bool is_nearer = chosen->nearness.cost < rival->nearness.cost;
-  if (is_nearer && chosen->nearness.distance < rival->nearness.distance
+  bool is_nearer = chosen->standing.cost < rival->standing.cost;
+  if (is_nearer && chosen->standing.distance < rival->standing.distance
       && chosen->fit.verdict != FIT_NO_EVIDENCE)
     return false;
   found->rival = reconcat (found->rival, rival->image->path, NULL);
@@ -279,7 +267,7 @@ weigh_rival (const struct program_search *search, const struct trial *chosen,
   if (chosen->fit.verdict == FIT_NO_EVIDENCE)
     return !is_own_build (chosen, rival);
   return !is_nearer
-         && !date_favours (search, date_of (chosen), date_of (rival),
+         && !date_favours (search, chosen->standing.date, rival->standing.date,
                            SIGNIFICANT_SECONDS);
 }
 

@@ -73,10 +73,12 @@ struct error *search_program (struct programs *programs,
                               const struct wanted *wanted,
                               struct found *found);
 
-/* How far a program lies from a profile, which decides between equal fits.  */
-struct nearness
+/* What decides between programs that fit equally well.  */
+struct standing
 {
-  size_t distance; /* In folders, up and then down.  */
+  const char *path;
+  int64_t date;
+  size_t distance; /* From the profile, in folders: up and then down.  */
   size_t cost; /* Without those of one name, as in runs/2025, builds/2025.  */
 };
 
@@ -103,7 +105,7 @@ struct trial
   struct fit fit;
   unsigned merit; /* More is better, however far away.  */
   uint64_t code;  /* Equal for builds with the same code.  */
-  struct nearness nearness;
+  struct standing standing;
 };
 
 struct program_search
@@ -119,21 +121,13 @@ struct program_search
   uint64_t nearest_misfit;
 };
 
-/* Try the program that is called PATH and can be opened as FILE.  Return NULL
+/* Try the program of that STANDING, which can be opened as FILE.  Return NULL
    unless it fits.  The result is valid until the next call.  */
-struct trial *search_try (struct program_search *search, const char *path,
-                          const char *file, struct nearness nearness);
+struct trial *search_try (struct program_search *search, const char *file,
+                          struct standing standing);
 
 /* Whether a program of this DATE cannot be the file that wrote the profile. */
 bool search_is_after_run (const struct program_search *search, int64_t date);
-
-/* What decides between programs that fit equally well.  */
-struct standing
-{
-  const char *path;
-  int64_t date;
-  uint64_t cost; /* As in struct nearness.  */
-};
 
 bool search_prefers (const struct program_search *search, struct standing a,
                      struct standing b);
