@@ -260,16 +260,16 @@ find_callbacks (struct finder *finder)
       }
   if (run->main)
     enqueue (finder, run->main);
-  /* Outside the range, a constructor leaves neither samples nor arcs.  */
-  for (size_t i = 0; run->range.count && i < cache->image->functions.count;
-       i++)
-    if (cache->is_in_table[i] && !run->uses[i].has_run
-        && profiled_range_misses (&run->range,
-                                  &cache->image->functions.items[i]))
-      add_callback (finder,
-                    (struct callback){ ARC_FROM_OUTSIDE,
-                                       &cache->image->functions.items[i],
-                                       .calls = 1 });
+  /* The C library calls main, and each constructor and destructor, once.  */
+  if (run->main && run->image->has_libraries)
+    add_tail_calls (finder,
+                    (struct callback){ .function = run->main, .calls = 1 });
+  VECTOR_FOR_EACH (hook, &cache->hooks)
+    if ((run->image->has_libraries
+         || profiled_range_misses (&run->range, *hook))
+        && call_to_mcount (run, *hook))
+      add_callback (finder, (struct callback){ ARC_FROM_OUTSIDE, *hook, 1,
+                                               .is_local = true });
   size_t followed = 0;
   for (size_t searched = 0; searched < finder->queue.count; searched++)
     {

@@ -23,6 +23,7 @@ struct explorer
   VECTOR (const struct function *) exposed;
   bool *is_exposed; /* For each function.  */
   size_t linked;    /* How many of the exposed functions it calls so far.  */
+  bool may_pause;   /* The program can switch counting off.  */
   bool has_pointer_outside;    /* Code outside the range calls through one.  */
   struct handlers handlers[2]; /* For signals, and for exit.  */
 };
@@ -281,7 +282,7 @@ follow_branch (struct explorer *explorer, uint32_t from,
   else if (stays_unread (explorer, target))
     return target->kind == FUNCTION_STUB;
   /* mcount also drops a call while another thread is counting one.  */
-  else if (!calls_are_counted (run, target)
+  else if (explorer->may_pause || !calls_are_counted (run, target)
            || (run->has_threads
                && graph_node_of (explorer->graph, target) != NO_NODE))
     add_call (explorer, from, target);
@@ -302,6 +303,11 @@ follow_code (struct explorer *explorer, uint32_t from,
       if (run->mcount && reference->operand == run->mcount)
         continue;
       follow_library (explorer, from, references, reference);
+      /* A tail call through a pointer keeps the library's return address.  */
+      if (reference->kind == REFERENCE_JUMP && !reference->target
+          && !reference->import && run_use (run, function)->is_called_back
+          && !image_function_at (run->image, reference->operand))
+        add_call_to_library (explorer, from);
       if (reference_is_address (reference))
         follow_address (explorer, reference);
       else if (reference_is_branch (reference))
@@ -451,7 +457,8 @@ allow_for_unread_code (struct explorer *explorer)
   const struct graph *graph = explorer->graph;
   struct recorded_run *run = explorer->run;
   for (uint32_t node = 0; node < graph->nodes.count; node++)
-    if (!calls_are_counted (run, graph->nodes.items[node].function))
+    if (explorer->may_pause
+        || !calls_are_counted (run, graph->nodes.items[node].function))
       add_call_to_node (explorer, VERTEX_UNKNOWN, node);
   if (run->range.count && run->cache->set)
     VECTOR_FOR_EACH (function, &explorer->image->functions)
@@ -492,7 +499,7 @@ explore_all (struct explorer *explorer)
   add_edge (explorer, VERTEX_EXIT, VERTEX_UNKNOWN);
   if (explorer->run->main)
     add_main (explorer, explorer->run->main);
-  if (explorer->run->libraries.pointers_call_back)
+  if (explorer->run->libraries.pointers_call_back || explorer->may_pause)
     add_call_to_library (explorer, VERTEX_UNKNOWN);
   follow_sites (explorer, VERTEX_UNKNOWN, ARC_FROM_OUTSIDE, ARC_FROM_OUTSIDE);
   explore (explorer);
@@ -522,6 +529,7 @@ possible_calls_find (struct possible_calls *possible, struct recorded_run *run,
           .vertex_of_node
           = ARENA_NEW (&run->arena, uint32_t, run->graph.nodes.count),
           .budget = budget,
+          .may_pause = image_imports (run->image, "moncontrol"),
           .is_exposed = ARENA_NEW (&run->arena, bool, count) };
   explore_all (&explorer);
   free (explorer.exposed.items);

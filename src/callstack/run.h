@@ -72,7 +72,8 @@ struct function_use
   bool has_run; /* It was a node before any callers were inferred.  */
   bool has_arc;
   bool has_pointer_arc; /* A recorded call explains a taken address.  */
-  bool is_queued, is_called_back; /* In the search for callbacks.  */
+  bool is_called_back;  /* A library most likely called it.  */
+  bool is_queued;       /* In the search for callbacks.  */
 };
 
 struct recorded_run

@@ -132,6 +132,7 @@ struct image
   VECTOR (struct section) sections;
   unsigned char **code; /* NULL, or the bytes of each; see image_keep_code.  */
   VECTOR (struct data_section) data_sections;
+  uint64_t hooks_start, hooks_end; /* Of .init_array and .fini_array.  */
   VECTOR (struct function) functions;
   VECTOR (const char *) imports;    /* An ELF file's undefined symbols.  */
   VECTOR (const char *) unit_names; /* The file of each unit, from unit 1.  */

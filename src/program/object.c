@@ -493,6 +493,13 @@ list_data_sections (const struct object *object, struct image *image)
       = object->elf && object->elf_header.e_type == ET_DYN
         && bfd_get_section_by_name (object->bfd, ".rela.dyn")
         && !bfd_get_section_by_name (object->bfd, ".relr.dyn");
+  for (asection *each = object->bfd->sections; each; each = each->next)
+    if (has_suffix (each->name, "init_array")
+        || has_suffix (each->name, "fini_array"))
+      {
+        image->hooks_start = image->hooks_end ? image->hooks_start : each->vma;
+        image->hooks_end = each->vma + each->size;
+      }
   uint64_t total = 0;
   for (asection *each = object->bfd->sections; each; each = each->next)
     for (size_t i = 0; i < ARRAY_SIZE (prefixes); i++)

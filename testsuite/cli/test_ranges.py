@@ -266,6 +266,36 @@ class Libraries(TableCase):
         rows = self.rows(text, "-O0", name="a.cc", hot="_ZN4Sink8overflowEi")
         self.assert_undecided(rows, "run()", "check()")
 
+    def test_the_c_librarys_own_calls_and_their_tail_calls(self):
+        head = """int work (void) { sink++; return sink < 0; }
+            int (*volatile pointer) (void) = work;
+            void check (void) { pointer (); sink++; }
+            int relay (void) { return work (); }
+            """
+        plain = "int main (void) { check (); return sink < 0; }"
+        for text in (
+            "int main (void) { check (); return work (); }",
+            "int main (void) { check (); return relay (); }",
+            "int main (void) { check (); return pointer (); }",
+            "__attribute__ ((constructor)) void early (void) { work (); }" + plain,
+            "__attribute__ ((destructor)) void late (void) { work (); }" + plain,
+            "__attribute__ ((constructor)) int work (void);" + plain,
+        ):
+            for flags in [], ["-no-pie", "-fno-pic"], ["-fuse-ld=lld"]:
+                with self.subTest(text, flags=flags):
+                    rows = self.rows(head + text, "-O2", "-fno-ipa-icf", *flags)
+                    self.assert_undecided(rows, "check")
+                    if "pointer" not in text:
+                        self.assertTrue(rows["work"]["uncounted_calls"])
+
+    def test_a_call_that_was_made_while_counting_was_off(self):
+        text = """void moncontrol (int);
+            void work (void) { moncontrol (1); sink++; }
+            void run (void) { work (); sink++; }
+            void check (void) { work (); sink++; }
+            int main (void) { moncontrol (0); run (); check (); return 0; }"""
+        self.assert_undecided(self.rows(text), "check")
+
     POINTERS = """#include <math.h>
         #include <signal.h>
         #include <stdio.h>

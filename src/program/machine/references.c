@@ -274,6 +274,8 @@ add_pointer (struct code_cache *cache, uint64_t address, uint64_t value)
   const struct function *function = image_function_at (image, value);
   if (!function || function->start != value)
     return;
+  if (address >= image->hooks_start && address < image->hooks_end)
+    VECTOR_PUSH (&cache->hooks, function);
   bool *is_in_table = &cache->is_in_table[function - image->functions.items];
   if (*is_in_table)
     return;
@@ -371,6 +373,7 @@ code_cache_deinit (struct code_cache *cache)
     decoded_code_free (cache->functions[i]);
   free (cache->functions);
   free (cache->is_in_table);
+  free (cache->hooks.items);
   free (cache->threads.items);
   free (cache->stubs.items);
 }

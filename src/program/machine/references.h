@@ -45,7 +45,8 @@ struct code_cache
   const struct instruction_set *set;
   _Atomic (struct decoded_code *) *functions; /* Each is NULL until needed.  */
   bool *is_in_table; /* For each function: whether data holds its address.  */
-  VECTOR (struct thread_slot) threads; /* Sorted, like STUBS.  */
+  VECTOR (const struct function *) hooks; /* Constructors and destructors.  */
+  VECTOR (struct thread_slot) threads;    /* Sorted, like STUBS.  */
   VECTOR (struct stub_slot) stubs;
 };
 
