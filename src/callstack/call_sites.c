@@ -153,13 +153,19 @@ likeliest_site (struct resolver *resolver, const struct arc *arc,
              : NO_ADDRESS;
 }
 
-static void
-add_link (struct resolver *resolver, uint64_t site, const struct span *callee,
+/* Return what is known of CALLEE, if this shows that it counts its calls.  */
+static struct function_use *
+add_link (struct recorded_run *run, uint64_t site, const struct span *callee,
           uint64_t calls)
 {
   if (calls)
-    VECTOR_PUSH (&resolver->run->links,
+    VECTOR_PUSH (&run->links,
                  (struct link){ site, callee->start, calls, calls });
+  if (!calls || !callee->function || span_holds (callee, site)
+      || !run_has_mcount_arcs (run))
+    return NULL;
+  run_use (run, callee->function)->has_arc = true;
+  return run_use (run, callee->function);
 }
 
 /* The profile merges the calls of one bucket to one callee.  Split them again
@@ -186,25 +192,52 @@ share_direct_calls (struct resolver *resolver, const struct bucket *bucket,
   if (evenly)
     split.total_weight = count;
   for (size_t i = 0; i < count; i++)
-    add_link (resolver, sites[i], callee,
+    add_link (resolver->run, sites[i], callee,
               apportion_next (&split, evenly ? 1 : weights[i]));
   return count > 0;
 }
 
-/* The calls were made, so they are kept, at the root.  If a compiler lost
-   their caller, the code is left to show who gets the time.  */
+/* Whether the call at SITE reaches CALLEE through a pointer, either itself or
+   by a tail call.  */
+static bool
+calls_through_pointer (struct recorded_run *run, const struct function *caller,
+                       uint64_t site, const struct function *callee)
+{
+  const struct reference *call = reference_at (run->cache, caller, site);
+  if (!call || call->site != site)
+    return false;
+  if (!call->target || call->target == callee)
+    return !call->target;
+  const reference_list *references = references_of (run->cache, call->target);
+  for (size_t i = 0; i < min_u64 (references->count, REFERENCE_REACH); i++)
+    if (references->items[i].kind == REFERENCE_JUMP
+        && !references->items[i].target)
+      return true;
+  return false;
+}
+
+/* Calls without a site were made, so they are kept, at the root.  If a
+   compiler lost their caller, the code is left to show who gets the time.  */
 static void
 link_likeliest_site (struct resolver *resolver, const struct arc *arc,
                      const struct span *callee)
 {
+  struct recorded_run *run = resolver->run;
   uint64_t site = likeliest_site (resolver, arc, callee);
-  add_link (resolver, site == NO_ADDRESS ? ARC_FROM_OUTSIDE : site, callee,
-            arc->count);
-  if (site != NO_ADDRESS || !arc->count)
-    return;
-  resolver->run->calls_without_site += arc->count;
-  if (resolver->code.image->target.loses_callers)
-    VECTOR_LAST (&resolver->run->links)->share = 0;
+  if (site != NO_ADDRESS)
+    {
+      struct function_use *use = add_link (run, site, callee, arc->count);
+      if (use)
+        use->has_pointer_arc |= calls_through_pointer (
+            run, image_function_at (run->image, site), site, callee->function);
+      return;
+    }
+  run->calls_without_site += arc->count;
+  if (!run->image->target.loses_callers)
+    add_link (run, ARC_FROM_OUTSIDE, callee, arc->count);
+  else if (arc->count)
+    VECTOR_PUSH (&run->links, (struct link){ ARC_FROM_OUTSIDE, callee->start,
+                                             arc->count, 0 });
 }
 
 static void
@@ -214,12 +247,12 @@ resolve_arc (struct resolver *resolver, struct bucket *bucket,
   struct span callee = image_span_at (resolver->code.image, arc->self);
   struct instruction call;
   if (arc->from == ARC_FROM_OUTSIDE)
-    add_link (resolver, ARC_FROM_OUTSIDE, &callee, arc->count);
+    add_link (resolver->run, ARC_FROM_OUTSIDE, &callee, arc->count);
   else if (arc->bucket == 0)
     {
       bool found = find_branch (&resolver->code, arc->from, INSTRUCTION_CALL,
                                 &callee, &call);
-      add_link (resolver, found ? call.address : arc->from, &callee,
+      add_link (resolver->run, found ? call.address : arc->from, &callee,
                 arc->count);
     }
   else

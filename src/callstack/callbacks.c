@@ -40,43 +40,6 @@ struct finder
   VECTOR (const struct function *) queue; /* Their code is to be searched.  */
 };
 
-/* Whether the call at SITE reaches CALLEE through a pointer, either itself or
-   by a tail call.  */
-static bool
-calls_through_pointer (struct recorded_run *run, const struct function *caller,
-                       uint64_t site, const struct function *callee)
-{
-  const struct reference *call = reference_at (run->cache, caller, site);
-  if (!call || call->site != site)
-    return false;
-  if (!call->target || call->target == callee)
-    return !call->target;
-  const reference_list *references = references_of (run->cache, call->target);
-  for (size_t i = 0; i < min_u64 (references->count, REFERENCE_REACH); i++)
-    if (references->items[i].kind == REFERENCE_JUMP
-        && !references->items[i].target)
-      return true;
-  return false;
-}
-
-static void
-mark_arcs (struct recorded_run *run)
-{
-  const struct span *nodes = run->graph.nodes.items;
-  VECTOR_FOR_EACH (edge, &run->graph.edges)
-    {
-      const struct function *callee = nodes[edge->callee].function;
-      if (!edge->calls || edge->caller == edge->callee || !callee
-          || edge_is_false (edge))
-        continue;
-      run_use (run, callee)->has_arc = true;
-      run_use (run, callee)->has_pointer_arc
-          |= edge->caller != NODE_OUTSIDE
-             && calls_through_pointer (run, nodes[edge->caller].function,
-                                       edge->site, callee);
-    }
-}
-
 /* A prologue runs once for each call, so time there that the recorded calls
    cannot explain shows further ones.  One sample may be chance.  */
 static double
@@ -292,7 +255,7 @@ find_main (const struct graph *graph, const struct image *image)
 void
 callbacks_find (struct recorded_run *run)
 {
-  const struct recording *recording = &run->recording;
+
   run->main = find_main (&run->graph, run->image);
   VECTOR_FOR_EACH (node, &run->graph.nodes)
     if (node->function)
@@ -300,12 +263,10 @@ callbacks_find (struct recorded_run *run)
   /* Where most arcs are lost, a function in none may still have run.  */
   if (run->image->target.loses_callers)
     run->mcount = 0;
-  if (!recording->arcs_are_samples
-      && recording->range_rule != RANGE_CODE_PAGES)
-    mark_arcs (run);
+
   if (!run->cache->set)
     return;
-  struct totals totals = recording_totals (recording);
+  struct totals totals = recording_totals (&run->recording);
   double seconds = totals.seconds / (double)max_u64 (totals.samples, 1);
   struct finder finder
       = { .run = run,

@@ -143,6 +143,19 @@ add_link (struct caller_search *search, const struct function *caller,
                               (uint64_t)share });
 }
 
+/* A stub matters only if it was sampled, and a branch to a function that
+   counts its calls would have left an arc.  */
+static bool
+may_have_run (const struct caller_search *search,
+              const struct reference *reference)
+{
+  const struct function *target = reference->target;
+  return state_of (search, target)->has_run
+         || (target->kind != FUNCTION_STUB
+             && (!reference_is_branch (reference)
+                 || !calls_are_counted (search->run, target)));
+}
+
 /* A function that calls mcount, is in no arc and is no known callback most
    likely never ran.  If its address is taken, it may still hand over others.
  */
@@ -162,9 +175,9 @@ search_function (struct caller_search *search, const struct function *caller)
     search->reference_count += reference->target != NULL;
   VECTOR_FOR_EACH (reference, references)
     if (reference->target
-        && (!is_doubtful
-            || (!reference_is_branch (reference)
-                && state_of (search, reference->target)->is_node)))
+        && (is_doubtful ? !reference_is_branch (reference)
+                              && state_of (search, reference->target)->is_node
+                        : may_have_run (search, reference)))
       add_link (search, caller, reference);
 }
 

@@ -1,7 +1,15 @@
-#include "callstack/cycle_evidence.h"
+/* The evidence that call counts mislead in a cycle.
+
+   Recursion: real stacks are shallow, so counts mislead if choosing callers by
+   count would go round and round.
+
+   A main loop: a few calls can enter a cycle and cause millions within it only
+   if some member loops.  One long call of that member is then on nearly every
+   stack, however many short ones it had.  */
 
 #include <math.h>
 
+#include "callstack/cycle_model.h"
 #include "callstack/tuning.h"
 
 /* Rise smoothly from 0 to 1, passing one half where VALUE is MIDPOINT.  */

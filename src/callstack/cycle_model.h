@@ -28,8 +28,7 @@ enum call_kind
    out of a cycle that nothing enters.  */
 struct transition
 {
-  uint64_t
-      threshold; /* It has the probabilities from here up to the next one's. */
+  uint64_t threshold; /* It has the probabilities up to the next one's.  */
   const struct edge *edge;
   uint32_t next;
 };
@@ -58,5 +57,10 @@ void cycle_model_deinit (struct cycle_model *model);
 const struct transition *cycle_model_step (const struct cycle_model *model,
                                            uint32_t state,
                                            uint64_t probability);
+
+/* For each member of CYCLE, set the probabilities that a walk heads OUTWARD
+   from it, and that its call IS_LONG.  */
+void cycle_evidence_weigh (const struct cycle *cycle, double *outward,
+                           double *is_long);
 
 #endif

@@ -4,10 +4,9 @@
    where an outflow is full, so there are about total / grain + flows
    samples.  */
 
-#include "callstack/flow_to_stacks.h"
+#include "callstack/metric_flow.h"
 
 #include "base/apportion.h"
-#include "base/sort.h"
 
 enum
 {
@@ -35,10 +34,9 @@ struct vertex
 
 struct sweep
 {
-  struct flow_network *network;
+  struct metric_flow *network;
   struct stack_list *list;
-  uint32_t metric;
-  uint64_t inferred;
+
   struct vertex *vertices;
   uint32_t *outflows; /* Indexes of flows, by vertex.  */
   VECTOR (struct prefix) prefixes;
@@ -63,7 +61,7 @@ count_outflows (struct sweep *sweep)
       if (flow->to != VERTEX_SAMPLE)
         vertices[flow->to].pending_inflows++;
     }
-  for (uint32_t i = 0, end = 0; i < sweep->network->vertex_count; i++)
+  for (uint32_t i = 0, end = 0; i < sweep->network->loads.count; i++)
     {
       end += vertices[i].first_outflow;
       vertices[i].first_outflow = vertices[i].end_outflow = end;
@@ -88,7 +86,7 @@ struct large_outflow
 static void
 list_outflows (struct sweep *sweep)
 {
-  const struct flow_network *network = sweep->network;
+  const struct metric_flow *network = sweep->network;
   AUTO_VECTOR VECTOR (struct large_outflow) large = { 0 };
   for (uint32_t i = 0; i < network->flows.count; i++)
     if (network->flows.items[i].amount < network->unit)
@@ -138,15 +136,20 @@ send_along (struct sweep *sweep, struct flow *outflow,
   outflow->amount -= amount;
   bool is_inferred = from->is_inferred || outflow->is_inferred;
   bool is_call = outflow->site != NO_ADDRESS;
-  stack_uid stack
-      = is_call ? stack_list_push (sweep->list, from->stack, outflow->site)
-                : from->stack;
+  stack_uid stack = from->stack;
+  if (is_call)
+    {
+      stack = (stack_uid)sweep->list->frames.count + STACK_FIRST;
+      VECTOR_PUSH (&sweep->list->frames,
+                   (struct frame){ outflow->site, 0, from->stack });
+    }
   if (outflow->to == VERTEX_SAMPLE)
     {
       VECTOR_PUSH (&sweep->list->samples,
                    (struct listed_sample){ amount, outflow->leaf, stack,
-                                           sweep->metric });
-      sweep->inferred += is_inferred ? amount : 0;
+                                           sweep->network->metric });
+      if (is_inferred && sweep->network->metric == METRIC_TIME)
+        sweep->list->inferred_time += amount;
       return;
     }
   struct vertex *to = &sweep->vertices[outflow->to];
@@ -231,15 +234,14 @@ divide_all (struct sweep *sweep, struct vertex *vertex)
   divide_list (sweep, vertex, vertex->whole);
 }
 
-uint64_t
-flow_to_stacks (struct flow_network *network, uint32_t metric,
-                struct stack_list *list)
+void
+flow_to_stacks (struct metric_flow *network, struct stack_list *list)
 {
   struct sweep sweep = {
     .network = network,
     .list = list,
-    .metric = metric,
-    .vertices = XCNEWVEC (struct vertex, network->vertex_count),
+
+    .vertices = XCNEWVEC (struct vertex, network->loads.count),
     .outflows = XNEWVEC (uint32_t, network->flows.count),
   };
   count_outflows (&sweep);
@@ -256,5 +258,4 @@ flow_to_stacks (struct flow_network *network, uint32_t metric,
   free (sweep.outflows);
   free (sweep.prefixes.items);
   free (sweep.ready.items);
-  return sweep.inferred;
 }

@@ -4,20 +4,16 @@ libgpgmon_a_SOURCES += \
   src/callstack/callbacks.c \
   src/callstack/code_callers.c \
   src/callstack/cycle_evidence.c \
-  src/callstack/cycle_evidence.h \
   src/callstack/cycle_model.c \
   src/callstack/cycle_model.h \
   src/callstack/cycles.c \
   src/callstack/cycles.h \
   src/callstack/flow_to_stacks.c \
-  src/callstack/flow_to_stacks.h \
   src/callstack/graph.c \
   src/callstack/graph.h \
   src/callstack/libraries.c \
   src/callstack/metric_flow.c \
   src/callstack/metric_flow.h \
-  src/callstack/paths.c \
-  src/callstack/paths.h \
   src/callstack/possible_calls.c \
   src/callstack/possible_calls.h \
   src/callstack/profiled_range.c \
@@ -26,8 +22,6 @@ libgpgmon_a_SOURCES += \
   src/callstack/run.c \
   src/callstack/run.h \
   src/callstack/split_functions.c \
-  src/callstack/stack_list.c \
-  src/callstack/stack_list.h \
   src/callstack/stack_mode.h \
   src/callstack/stack_queue.c \
   src/callstack/stack_queue.h \

@@ -8,20 +8,12 @@
 uint32_t
 metric_flow_add_vertices (struct metric_flow *flow, size_t count)
 {
-  uint32_t first = flow->network.vertex_count;
+  uint32_t first = (uint32_t)flow->loads.count;
   VECTOR_RESERVE (&flow->loads, count);
   memset (flow->loads.items + first, 0, count * sizeof *flow->loads.items);
   flow->loads.count += count;
-  flow->network.vertex_count += (uint32_t)count;
-  return first;
-}
 
-static inline void
-push_flow (struct flow_network *network, struct flow step, uint64_t amount)
-{
-  step.amount = amount;
-  if (amount)
-    VECTOR_PUSH (&network->flows, step);
+  return first;
 }
 
 /* STEP is from a vertex or from NODE_OUTSIDE, and has DEPTH frames below it on
@@ -31,16 +23,18 @@ add_flow (struct metric_flow *flow, struct flow step, double depth)
 {
   if (step.from == NODE_OUTSIDE)
     {
-      step.from = flow->network.root;
+      step.from = flow->root;
       step.site = NO_ADDRESS;
     }
   struct vertex_load *load = &flow->loads.items[step.from];
   load->amount += step.amount;
   load->frames += (double)step.amount * (depth + (step.site != NO_ADDRESS));
 
-  uint64_t rest = step.amount % flow->network.unit;
-  push_flow (&flow->network, step, step.amount - rest);
-  push_flow (&flow->network, step, rest);
+  uint64_t rest = step.amount % flow->unit;
+  if ((step.amount -= rest))
+    VECTOR_PUSH (&flow->flows, step);
+  if ((step.amount = rest))
+    VECTOR_PUSH (&flow->flows, step);
 }
 
 static double
@@ -104,13 +98,12 @@ metric_flow_init (struct metric_flow *flow, const struct adjacency *adjacency,
   const struct graph *graph = adjacency->graph;
   *flow = (struct metric_flow){ .adjacency = adjacency,
                                 .metric = metric,
-                                .network.unit = unit };
+                                .unit = unit };
   metric_flow_add_vertices (flow, graph->nodes.count);
-  flow->network.root = metric_flow_add_vertices (flow, 1);
-  VECTOR_RESERVE (&flow->network.flows,
-                  graph->edges.count + 2 * graph->nodes.count);
+  flow->root = metric_flow_add_vertices (flow, 1);
+  VECTOR_RESERVE (&flow->flows, graph->edges.count + 2 * graph->nodes.count);
   add_measurements (flow, graph);
-  flow->network.grain = round_up (
+  flow->grain = round_up (
       1 + flow->total / (metric == METRIC_CALLS ? GRAINS_OF_CALLS : GRAINS),
       unit);
 }
@@ -118,7 +111,7 @@ metric_flow_init (struct metric_flow *flow, const struct adjacency *adjacency,
 void
 metric_flow_deinit (struct metric_flow *flow)
 {
-  free (flow->network.flows.items);
+  free (flow->flows.items);
   free (flow->loads.items);
 }
 
@@ -153,7 +146,7 @@ minimum_share (const struct metric_flow *flow, uint32_t node)
   uint64_t load = flow->loads.items[node].amount;
   return min_u64 (busiest_caller (adjacency, node)->share,
                   scale_u64 (adjacency->nodes[node].shares,
-                             min_u64 (flow->network.grain / 2, load), load));
+                             min_u64 (flow->grain / 2, load), load));
 }
 
 static void
@@ -194,12 +187,12 @@ share_in_units (struct metric_flow *flow, uint32_t node)
   AUTO_VECTOR VECTOR (struct portion) portions = { 0 };
   VECTOR_RESERVE (&portions, 1);
   uint64_t load = flow->loads.items[node].amount, left = load;
-  uint64_t unit = flow->network.unit;
+  uint64_t unit = flow->unit;
   uint64_t shares = flow->adjacency->nodes[node].shares;
   FOR_EACH_CALLER (caller, flow->adjacency, node)
     {
       uint32_t above
-          = caller->node == NODE_OUTSIDE ? flow->network.root : caller->node;
+          = caller->node == NODE_OUTSIDE ? flow->root : caller->node;
       struct portion portion
           = { caller,
               round_down (scale_u64 (load, caller->share, shares), unit),
@@ -230,9 +223,9 @@ metric_flow_share (struct metric_flow *flow, uint32_t node)
     metric_flow_raise (flow, node, NODE_OUTSIDE, NULL, load);
   /* Every edge has calls, so sharing those too few to see would multiply the
      stacks.  */
-  else if (flow->metric == METRIC_CALLS && load < flow->network.grain)
+  else if (flow->metric == METRIC_CALLS && load < flow->grain)
     raise_to_caller (flow, node, busiest_caller (flow->adjacency, node), load);
-  else if (flow->network.unit == 1)
+  else if (flow->unit == 1)
     share_exactly (flow, node);
   else
     share_in_units (flow, node);
@@ -244,9 +237,9 @@ metric_flow_affordable_unit (const struct metric_flow *flow)
   if (flow->extra_frames <= FRAME_BUDGET)
     return 1;
   if (flow->metric == METRIC_CALLS)
-    return flow->network.grain;
+    return flow->grain;
   /* Each unit can have a stack of its own, and be split once more.  */
-  double depth = mean_depth (&flow->loads.items[flow->network.root]);
+  double depth = mean_depth (&flow->loads.items[flow->root]);
   double unit = (double)flow->total * 2 * depth / FRAME_BUDGET;
-  return min_u64 (1 + (uint64_t)unit, flow->network.grain);
+  return min_u64 (1 + (uint64_t)unit, flow->grain);
 }

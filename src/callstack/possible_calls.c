@@ -49,6 +49,9 @@ add_edge (struct explorer *explorer, uint32_t from, uint32_t to)
       && !found->vertices.items[from].is_counted)
     return;
 
+  if (from != VERTEX_ROOT && found->vertices.items[to].latest_caller == from)
+    return;
+  found->vertices.items[to].latest_caller = from;
   VECTOR_PUSH (&found->graph.edges,
                (struct edge){ .share = 1, .caller = from, .callee = to });
 }

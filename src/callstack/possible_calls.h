@@ -27,6 +27,7 @@ struct vertex
   uint32_t node;
   uint32_t dominator;      /* At first, any caller with a lower number.  */
   uint32_t outside_caller; /* One outside the profiled range, or 0.  */
+  uint32_t latest_caller;  /* Many sites of one caller need only one edge.  */
   bool is_counted;
 
   /* These are worked out from the finished graph.  */

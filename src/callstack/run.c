@@ -4,7 +4,7 @@
 
 /* Make the span at ADDRESS a node, which got CALLS more recorded calls.  The
    nodes are then out of order, and an unnamed one may be there twice.  */
-static void
+static struct span
 add_node (struct recorded_run *run, uint64_t address, uint64_t calls)
 {
   struct span span = image_span_at (run->image, address);
@@ -15,6 +15,7 @@ add_node (struct recorded_run *run, uint64_t address, uint64_t calls)
     VECTOR_PUSH (&run->graph.nodes, span);
   use->is_node = true;
   use->calls += calls;
+  return span;
 }
 
 static void
@@ -49,20 +50,15 @@ add_nodes_of_arcs (struct recorded_run *run)
       add_node (run, arc->self, arc->count);
       if (arc->from == ARC_FROM_OUTSIDE || span_holds (&caller, arc->from))
         continue;
-      struct span span = image_span_at (run->image, arc->from);
-      if (arc->bucket <= span.end - arc->from)
-        add_node (run, (caller = span).start, 0);
+      if (arc->bucket <= image_span_at (run->image, arc->from).end - arc->from)
+        caller = add_node (run, arc->from, 0);
     }
 }
 
-/* Samples miss most calls, and the dynamic linker sees only the PLT's.  */
 static uint64_t
 find_mcount (const struct recorded_run *run)
 {
-  const struct recording *recording = &run->recording;
-  if (recording->arcs_are_samples || recording->range_rule == RANGE_CODE_PAGES)
-    return 0;
-  VECTOR_FOR_EACH (arc, &recording->arcs)
+  VECTOR_FOR_EACH (arc, &run->recording.arcs)
     {
       const struct function *callee
           = image_function_at (run->image, arc->self);
@@ -116,9 +112,11 @@ link_by (struct recorded_run *run, void (*step) (struct recorded_run *))
   step (run);
   if (run->links.count == known)
     return;
-  for (size_t i = known; i < run->links.count; i++)
-    if (run->links.items[i].site != ARC_FROM_OUTSIDE)
-      add_node (run, run->links.items[i].site, 0);
+  struct span caller = { 0 };
+  for (const struct link *link = run->links.items + known;
+       link <= VECTOR_LAST (&run->links); link++)
+    if (link->site != ARC_FROM_OUTSIDE && !span_holds (&caller, link->site))
+      caller = add_node (run, link->site, 0);
   sort_nodes (&run->graph);
   VECTOR_SORT_THEN (&run->links, site, offsetof (struct link, callee));
   add_edges (&run->graph, &run->links);
@@ -159,7 +157,7 @@ run_estimate (struct recorded_run *run, enum stack_mode mode)
       = ARENA_NEW (&run->arena, struct function_use, image->functions.count);
   libraries_examine (run);
   profiled_range_init (&run->range, &run->recording, image);
-  run->mcount = find_mcount (run);
+  run->mcount = run_has_mcount_arcs (run) ? find_mcount (run) : 0;
   add_nodes_of_arcs (run);
   struct error *err = attribute_weights (run);
   if (!err)

@@ -112,6 +112,14 @@ run_use (const struct recorded_run *run, const struct function *function)
   return &run->uses[function - run->image->functions.items];
 }
 
+/* Samples miss most calls, and the dynamic linker sees only the PLT's.  */
+static inline bool
+run_has_mcount_arcs (const struct recorded_run *run)
+{
+  return !run->recording.arcs_are_samples
+         && run->recording.range_rule != RANGE_CODE_PAGES;
+}
+
 /* Whether FUNCTION counts calls, which is not the program's work.  */
 static inline bool
 function_is_profiler (const struct function *function)

@@ -65,7 +65,7 @@ static void
 advance_grains (struct walker *walker, const struct walk *walk,
                 uint64_t grains)
 {
-  uint64_t grain = walker->flow->network.grain, amount = 0;
+  uint64_t grain = walker->flow->grain, amount = 0;
   uint64_t first = draw (walker, walk->state) / grains;
   const struct transition *taken = NULL;
   for (uint64_t i = 0; i < grains; i++, amount += grain)
@@ -99,7 +99,7 @@ load_of (const struct walker *walker, uint32_t vertex)
 static void
 advance (struct walker *walker, const struct walk *walk)
 {
-  uint64_t grain = walker->flow->network.grain;
+  uint64_t grain = walker->flow->grain;
   uint64_t load = load_of (walker, walk->vertex), rest = load % grain;
   if (load >= grain)
     advance_grains (walker, walk, load / grain);
@@ -182,21 +182,6 @@ struct synthesis
   size_t count;
 };
 
-static void
-raise_through (struct synthesis *synthesis, const struct cycle *cycle)
-{
-  if (cycle->size == 1)
-    {
-      for (size_t i = 0; i < synthesis->count; i++)
-        metric_flow_share (&synthesis->flows[i], cycle->nodes[0]);
-      return;
-    }
-  CLEANUP (cycle_model_deinit) struct cycle_model model;
-  cycle_model_init (&model, cycle, synthesis->image, synthesis->mode);
-  for (size_t i = 0; i < synthesis->count; i++)
-    walk_cycle (&synthesis->flows[i], &model);
-}
-
 /* Each metric rises from where it was measured to the roots, callees first. */
 static void
 raise_to_roots (struct synthesis *synthesis)
@@ -204,7 +189,16 @@ raise_to_roots (struct synthesis *synthesis)
   for (size_t i = synthesis->components->count; i-- > 0;)
     {
       struct cycle cycle = components_cycle (synthesis->components, i);
-      raise_through (synthesis, &cycle);
+      if (cycle.size == 1)
+        {
+          for (size_t k = 0; k < synthesis->count; k++)
+            metric_flow_share (&synthesis->flows[k], cycle.nodes[0]);
+          continue;
+        }
+      CLEANUP (cycle_model_deinit) struct cycle_model model;
+      cycle_model_init (&model, &cycle, synthesis->image, synthesis->mode);
+      for (size_t k = 0; k < synthesis->count; k++)
+        walk_cycle (&synthesis->flows[k], &model);
     }
 }
 
@@ -251,9 +245,41 @@ synth_stacks (const struct graph *graph, const struct image *image,
 
   for (size_t i = 0; i < synthesis.count; i++)
     {
-      struct metric_flow *flow = &synthesis.flows[i];
-      uint64_t inferred = flow_to_stacks (&flow->network, flow->metric, list);
-      list->inferred_time += flow->metric == METRIC_TIME ? inferred : 0;
-      metric_flow_deinit (flow);
+      flow_to_stacks (&synthesis.flows[i], list);
+      metric_flow_deinit (&synthesis.flows[i]);
     }
+}
+
+void
+stack_list_deinit (struct stack_list *list)
+{
+  text_list_deinit (&list->counters);
+  free (list->frames.items);
+  free (list->samples.items);
+}
+
+struct error *
+stack_list_add_to (const struct stack_list *list, uint32_t thread,
+                   struct profile *profile)
+{
+  uint32_t metrics[METRIC_LIMIT] = { METRIC_TIME, METRIC_CALLS };
+  struct error *err = NULL;
+  for (size_t i = 0; !err && i < list->counters.count; i++)
+    err = counter_metric (&profile->counters, list->counters.items[i],
+                          &metrics[METRIC_FIRST_COUNTER + i]);
+  if (err)
+    return err;
+  AUTO_FREE stack_uid *uids
+      = XNEWVEC (stack_uid, STACK_FIRST + list->frames.count);
+  uids[STACK_EMPTY] = STACK_EMPTY;
+  uids[STACK_TRUNCATED] = STACK_TRUNCATED;
+  stack_uid *next = uids + STACK_FIRST;
+  VECTOR_FOR_EACH (frame, &list->frames)
+    *next++ = uid_table_push (&profile->stacks, uids[frame->parent], 0,
+                              frame->address);
+  VECTOR_FOR_EACH (listed, &list->samples)
+    profile_add_sample (
+        profile, (struct frame){ listed->address, 0, uids[listed->callers] },
+        thread, metrics[listed->metric], listed->value);
+  return NULL;
 }

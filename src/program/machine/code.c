@@ -215,15 +215,25 @@ code_next_call (struct code_reader *code, struct instruction *call)
 }
 
 /* Move to a byte in the window that could start a direct call, or else to the
-   last byte before END or the window's end.  */
-static bool
+   last byte before END or the window's end.  Return what starts there.  */
+static struct instruction
 skip_to_x86_call (struct code_reader *code, uint64_t end)
 {
   const unsigned char *here = code->window + (code->next - code->window_start);
   size_t size = min_u64 (end, code->window_end) - code->next;
   const unsigned char *found = memchr (here, X86_CALL_OPCODE, size);
   code->next += found ? (size_t)(found - here) : size - 1;
-  return found;
+  if (!found)
+    return (struct instruction){ .kind = INSTRUCTION_OTHER };
+  uint32_t offset;
+  memcpy (&offset, found + 1, sizeof offset);
+  uint64_t after = code->next + 1 + sizeof offset,
+           target = after + sign_extend (le32toh (offset), 32);
+  return (struct instruction){ code->next, after,
+                               code->image->target.word_size == 4
+                                   ? target & UINT32_MAX
+                                   : target,
+                               INSTRUCTION_CALL, false };
 }
 
 size_t
@@ -236,10 +246,10 @@ code_direct_calls (struct code_reader *code, uint64_t start, uint64_t end,
   uint64_t step = max_u64 (code->set->step, 1);
   for (code->next = round_down (start - min_u64 (start, MAX_CALL_SIZE), step);
        code->next < end && count < room; code->next += step)
-    if (load_window (code)
-        && (code->set->step || skip_to_x86_call (code, end)))
+    if (load_window (code))
       {
-        calls[count] = decode_next (code);
+        calls[count] = code->set->step ? decode_next (code)
+                                       : skip_to_x86_call (code, end);
         count += calls[count].kind == INSTRUCTION_CALL
                  && calls[count].end >= start && calls[count].end < end;
       }
