@@ -118,16 +118,6 @@ image_cache_release (struct image *image)
   pthread_mutex_unlock (&cache->lock);
 }
 
-/* How symbols are shortened depends on the program's languages.  */
-static unsigned
-short_name_style (const struct image *image)
-{
-  unsigned style = NAMES_SHORT;
-  VECTOR_FOR_EACH (function, &image->functions)
-    style |= demangle_language_shown_by (function->name);
-  return style;
-}
-
 static void
 load (struct cached_program *cached, const char *path,
       const char *symbols_path, const char *name)
@@ -139,8 +129,13 @@ load (struct cached_program *cached, const char *path,
     cached->code_size = image_keep_code (image, 2 * DECODER_LOOKAHEAD);
   if (name)
     image->path = reconcat (image->path, name, NULL);
+  /* How symbols are shortened depends on the program's languages.  */
   if (cached->cache->short_names)
-    image->name_style = short_name_style (image);
+    {
+      image->name_style = NAMES_SHORT;
+      VECTOR_FOR_EACH (function, &image->functions)
+        image->name_style |= demangle_language_shown_by (function->name);
+    }
   /* Archived objects with other names must not be taken for each other.  */
   image->identity ^= image->name_style;
 }

@@ -1,6 +1,4 @@
 libgpgmon_a_SOURCES += \
-  src/program/debug_file.c \
-  src/program/debug_file.h \
   src/program/image_cache.c \
   src/program/image_cache.h \
   src/program/inlined_image.c \
@@ -25,8 +23,6 @@ libgpgmon_a_SOURCES += \
   src/program/wlink_map.h \
   src/program/dwarf/debug_info.c \
   src/program/dwarf/debug_info.h \
-  src/program/dwarf/die.c \
-  src/program/dwarf/die.h \
   src/program/dwarf/dwarf_file.c \
   src/program/dwarf/dwarf_file.h \
   src/program/dwarf/inlined_calls.c \

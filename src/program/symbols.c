@@ -1,11 +1,14 @@
 #include "program/symbols.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <zlib.h>
 
 #include "base/content.h"
 #include "base/file.h"
 #include "base/hash.h"
-#include "program/debug_file.h"
 #include "program/listing.h"
 #include "program/symbol_tables.h"
 #include "program/wlink_map.h"
@@ -138,6 +141,144 @@ read_listing (struct loader *loader, const char *path)
                      "%s: not from the same build as %s", path, image->path);
 }
 
+/* Debug files: symbols and lines that were split from a program.  */
+
+#define SYSTEM_FOLDER "/usr/lib/debug"
+
+struct debug_link
+{
+  char name[NAME_MAX + 1]; /* Empty if there is no link.  */
+  uint32_t checksum;
+};
+
+static struct error *
+read_link (const struct object *program, struct debug_link *link)
+{
+  CLEANUP (contents_deinit) struct cursor in = { 0 };
+  struct error *err = object_read_section (program, ".gnu_debuglink", &in);
+  snprintf (link->name, sizeof link->name, "%s",
+            lbasename (cursor_string (&in)));
+  cursor_seek (&in, round_up (in.offset, 4));
+  link->checksum = cursor_u32 (&in);
+  return err;
+}
+
+static uint64_t
+add_to_checksum (uint64_t checksum, const void *bytes, size_t size)
+{
+  return crc32_z (checksum, bytes, size);
+}
+
+static bool
+same_layout (const struct image *a, const struct image *b)
+{
+  if (a->sections.count != b->sections.count)
+    return false;
+  for (size_t i = 0; i < a->sections.count; i++)
+    if (a->sections.items[i].start != b->sections.items[i].start
+        || a->sections.items[i].end != b->sections.items[i].end)
+      return false;
+  return true;
+}
+
+static struct error *
+other_build (const struct loader *loader, const char *difference)
+{
+  return error_new ("%s: not from the same build as %s: %s",
+                    loader->debug.path, loader->program.path, difference);
+}
+
+/* Open the file at PATH, and fail if the best available evidence tells its
+   build from the program's.  */
+static struct error *
+open_debug_file (struct loader *loader, const char *path)
+{
+  const struct image *image = loader->image;
+  struct object *debug = &loader->debug;
+  CLEANUP (image_deinit) struct image other = { 0 };
+  struct debug_link link;
+  struct error *err = object_open (debug, path);
+  if (err)
+    return err;
+  if (strcmp (loader->program.bfd_target, debug->bfd_target) != 0
+      || image->target.machine != debug->target.machine)
+    return other_build (loader, "they are for different systems");
+  if ((err = object_describe (debug, &other))
+      || (err = read_link (&loader->program, &link)))
+    return err;
+  if (image->build_id && other.build_id)
+    return strcmp (image->build_id, other.build_id) != 0
+               ? other_build (loader, "the build ids differ")
+               : NULL;
+  if (!same_layout (image, &other))
+    return other_build (loader, "their code is at different addresses");
+  if (image->has_code && other.has_code)
+    {
+      other.fd = debug->fd;
+      bool differs = image_hash_code (image) != image_hash_code (&other);
+      if ((errno = image->read_error) || (errno = other.read_error))
+        return error_errno ("%s", image->read_error ? image->path : path);
+      return differs ? other_build (loader, "their code differs") : NULL;
+    }
+  uint64_t checksum = 0;
+  if (!*link.name
+      || (err = object_sum (debug, 0, debug->size, add_to_checksum, &checksum))
+      || checksum == link.checksum)
+    return err;
+  return other_build (loader, "the checksum in the debug link differs");
+}
+
+static void
+list_candidates (const struct image *image, const char *link_name,
+                 text_list *paths)
+{
+  AUTO_FREE char *real_path = lrealpath (image->path);
+  const char *folder = dirname (real_path);
+  if (*link_name)
+    {
+      text_list_add (paths, "%s/%s", folder, link_name);
+      text_list_add (paths, "%s/.debug/%s", folder, link_name);
+      text_list_add (paths, SYSTEM_FOLDER "%s/%s", folder, link_name);
+    }
+  const char *id = image->build_id, *roots[] = { folder, SYSTEM_FOLDER };
+  for (size_t i = 0; id && strlen (id) > 2 && i < ARRAY_SIZE (roots); i++)
+    text_list_add (paths, "%s/.build-id/%.2s/%s.debug", roots[i], id, id + 2);
+}
+
+/* Open the file that the program's debug link or build id leads to.  One that
+   is missing or wrong is no error, but an I/O error is.  */
+static struct error *
+find_debug_file (struct loader *loader)
+{
+  struct image *image = loader->image;
+  struct debug_link link;
+  CLEANUP (text_list_deinit) text_list paths = { 0 };
+  struct error *err = read_link (&loader->program, &link);
+  list_candidates (image, link.name, &paths);
+  VECTOR_FOR_EACH (path, &paths)
+    {
+      struct stat status;
+      if (stat (*path, &status) != 0 || file_is_same (&status, &image->status))
+        continue;
+      error_free (err);
+      if (!(err = open_debug_file (loader, *path)))
+        return NULL;
+      object_deinit (&loader->debug);
+      loader->debug = (struct object){ 0 };
+      /* A file that this user may not read is no transient failure.  */
+      err->is_from_system &= access (*path, R_OK) == 0;
+      if (err->is_from_system)
+        break;
+    }
+  if (err && err->is_from_system)
+    return error_wrap (err, "%s", image->path);
+  image->debug_problem
+      = !err && *link.name
+            ? error_new ("its debug file %s was not found", link.name)
+            : error_wrap (err, "its debug file cannot be used");
+  return NULL;
+}
+
 /* Prefer the open debug file's symbols and lines to the program's own.  */
 static struct error *
 use_debug_file (struct loader *loader)
@@ -159,17 +300,7 @@ use_debug_file (struct loader *loader)
   return file_check_unchanged (debug->fd, debug->path, &debug->status);
 }
 
-/* A debug file that is missing or wrong is no error, but an I/O error is.  */
-static struct error *
-find_debug_file (struct loader *loader)
-{
-  struct error *err
-      = debug_file_find (&loader->program, loader->image, &loader->debug);
-  if (err && err->is_from_system)
-    return error_wrap (err, "%s", loader->image->path);
-  loader->image->debug_problem = err;
-  return NULL;
-}
+/* Choosing among the sources of symbols.  */
 
 /* For a program that has no symbol table, and no debug file with one.  */
 static struct error *
@@ -199,7 +330,7 @@ read_object_symbols (struct loader *loader, const char *debug_path)
   struct error *err
       = symtab_read_labels (program, program, image, &loader->labels);
   if (!err && debug_path)
-    err = debug_file_open (program, image, debug_path, &loader->debug);
+    err = open_debug_file (loader, debug_path);
   else if (!err && (!loader->labels.count || image->line_source == LINES_NONE))
     err = find_debug_file (loader);
   if (err || (loader->debug.bfd && (err = use_debug_file (loader))))
