@@ -352,7 +352,8 @@ class ManyBuilds(Archive):
 
     def test_past_the_limit_only_near_ones_are_tried(self):
         raw = gmon.read(programs.example()[1])
-        raw.arcs = [(site, callee + 9, count) for site, callee, count in raw.arcs]
+        # The calls are reversed, so that no build fits.
+        raw.arcs = [(callee, site, count) for site, callee, count in raw.arcs]
         self.write("in/gmon.out", raw.encode())
         for number in range(257):
             self.build(f"in/{number}/prog", number)

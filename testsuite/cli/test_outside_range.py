@@ -57,10 +57,12 @@ class OldGlibc(OutsideCase):
         for flags in [], ["-no-pie", "-fno-pic"], ["-static"]:
             with self.subTest(flags):
                 self.check(self.table(*self.program(*flags)))
+                # A static C library may have more such functions than the note names.
+                named = r"(`early`|\d more)" if "-static" in flags else "`early`"
+                self.assertRegex(self.notes, f"Not in the profile: any time .*{named}")
 
     def check(self, rows):
         self.assertRegex(self.warnings, "not measured.*: `main`, `hot`\\.")
-        self.assertRegex(self.notes, "Not in the profile: any time in .*`early`")
         for name in "main", "hot":
             self.assertIsNone(rows[name]["self"])
             self.assertIsNone(rows[name]["inclusive_max"])

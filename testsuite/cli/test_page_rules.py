@@ -353,7 +353,7 @@ class Marks(RuleCase):
         )
         profile = gmon.read(programs.run(exe))
         profile.bins.clear()
-        profile.sample(programs.symbols(exe).address["f"] + 8, 20)
+        profile.sample(programs.symbols(exe).address["f"] + 3, 20)
         self.gp_gmon("--html", "run.html", exe, self.write("one", profile.encode()))
         for page in pages(self, self.dir / "run.html", view="select=main"):
             cells = page.texts("#functions .selected td")
