@@ -37,7 +37,10 @@ parse_line (struct origin *origin, const char *line)
   if (has_prefix (line, "source "))
     origin->source = reconcat (origin->source, strchr (line, ' ') + 1, NULL);
   if (has_prefix (line, "bytes "))
-    text_list_add (&origin->files, "%s", strchr (line, ' ') + 1);
+    {
+      VECTOR_PUSH (&origin->files, xstrdup (strchr (line, ' ') + 1));
+      return;
+    }
   if (sscanf (line, "modified %jd.%ld", &seconds, &origin->date.tv_nsec) > 0)
     origin->date.tv_sec = seconds;
   sscanf (line, "size %" SCNu64, &origin->size);
