@@ -131,7 +131,7 @@ add_link (struct caller_search *search, const struct function *caller,
   callee->is_parallel |= state_of (search, caller)->is_parallel;
   callee->is_address_taken |= !reference_is_branch (reference);
   /* Once every function has a caller, only alternatives to the last are of
-   * use.  */
+     use.  */
   if (callee->is_node && callee->weight <= 0 && !callee->is_profiler
       && --search->unreached == 0)
     search->min_weight

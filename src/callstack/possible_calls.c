@@ -40,6 +40,16 @@ is_outside (const struct explorer *explorer, const struct function *function)
   return profiled_range_misses (&explorer->run->range, function);
 }
 
+/* Whether a call to FUNCTION from the profiled range may be in no arc.  mcount
+   also drops a call while another thread is counting one.  */
+static bool
+may_lose_arc (const struct explorer *explorer, const struct function *function)
+{
+  const struct recorded_run *run = explorer->run;
+  return explorer->may_pause || !calls_are_counted (run, function)
+         || (run->has_threads && run_use (run, function)->is_node);
+}
+
 static void
 add_edge (struct explorer *explorer, uint32_t from, uint32_t to)
 {
@@ -113,7 +123,7 @@ static bool
 stays_unread (struct explorer *explorer, const struct function *function)
 {
   bool is_unread = !explorer->budget && !is_outside (explorer, function)
-                   && graph_node_of (explorer->graph, function) == NO_NODE;
+                   && !run_use (explorer->run, function)->is_node;
   explorer->found->has_unread_code |= is_unread;
   return is_unread;
 }
@@ -209,13 +219,14 @@ is_confined (const struct recorded_run *run, uint64_t site)
              && (rank == run->callbacks.count || all[rank].receiver != call));
 }
 
-/* Whether FUNCTION may have calls that are in no arc although no library was
-   handed it, as a constructor has.  */
+/* Whether FUNCTION, whose address is taken, may have calls that are in no arc
+   although no library was handed it.  */
 static bool
-may_miss_calls (const struct recorded_run *run,
+may_miss_calls (const struct explorer *explorer,
                 const struct function *function)
 {
-  return !calls_are_counted (run, function)
+  const struct recorded_run *run = explorer->run;
+  return may_lose_arc (explorer, function)
          || (run->image->has_libraries
              && !run_use (run, function)->has_pointer_arc);
 }
@@ -228,7 +239,7 @@ follow_address (struct explorer *explorer, const struct reference *reference)
     return;
   expose (explorer, reference->target);
   if (!stays_unread (explorer, reference->target)
-      && may_miss_calls (run, reference->target))
+      && may_miss_calls (explorer, reference->target))
     add_call (explorer, VERTEX_UNKNOWN, reference->target);
 }
 
@@ -284,10 +295,7 @@ follow_branch (struct explorer *explorer, uint32_t from,
     follow_from_outside (explorer, from, target);
   else if (stays_unread (explorer, target))
     return target->kind == FUNCTION_STUB;
-  /* mcount also drops a call while another thread is counting one.  */
-  else if (explorer->may_pause || !calls_are_counted (run, target)
-           || (run->has_threads
-               && graph_node_of (explorer->graph, target) != NO_NODE))
+  else if (may_lose_arc (explorer, target))
     add_call (explorer, from, target);
   return true;
 }
@@ -424,7 +432,7 @@ explore_tables (struct explorer *explorer)
           break;
         }
       expose (explorer, function);
-      if (may_miss_calls (run, function))
+      if (may_miss_calls (explorer, function))
         add_call (explorer, VERTEX_UNKNOWN, function);
       explore (explorer);
     }
@@ -502,7 +510,7 @@ explore_all (struct explorer *explorer)
   add_edge (explorer, VERTEX_EXIT, VERTEX_UNKNOWN);
   if (explorer->run->main)
     add_main (explorer, explorer->run->main);
-  if (explorer->run->libraries.pointers_call_back || explorer->may_pause)
+  if (explorer->run->libraries.pointers_call_back)
     add_call_to_library (explorer, VERTEX_UNKNOWN);
   follow_sites (explorer, VERTEX_UNKNOWN, ARC_FROM_OUTSIDE, ARC_FROM_OUTSIDE);
   explore (explorer);

@@ -4,11 +4,6 @@
 
 #include "model/demangle.h"
 
-enum
-{
-  FUNCTIONS_NAMED = 5
-};
-
 /* Unless it is given a range, a probe takes that from its first sample to its
    last.  So do the tools that turn other samples into this format.  */
 static bool
@@ -45,31 +40,14 @@ profiled_range_init (span_list *range, const struct recording *recording,
       VECTOR_LAST (range)->end = part->end;
 }
 
-/* How many functions there are of one sort, and the names of the first few. */
-struct listed
-{
-  size_t count;
-  text_list names;
-};
-
+/* Only the names that will be shown are demangled.  */
 static void
-list_function (struct listed *list, const struct function *function)
+list_function (text_list *list, const struct function *function)
 {
-  if (list->count++ >= FUNCTIONS_NAMED)
-    return;
-  AUTO_FREE char *name = demangle (function->name, NAMES_SHORT);
-  text_list_add (&list->names, "`%s`", name ? name : function->name);
-}
-
-/* This releases LIST's names.  */
-static char *
-list_text (struct listed *list)
-{
-  AUTO_FREE char *names = text_list_join (&list->names, ", ");
-  text_list_deinit (&list->names);
-  return list->count > FUNCTIONS_NAMED ? xasprintf (
-             "%s and %zu more", names, list->count - FUNCTIONS_NAMED)
-                                       : xstrdup (names);
+  AUTO_FREE char *name = list->count < TEXTS_SHOWN
+                             ? demangle (function->name, NAMES_SHORT)
+                             : NULL;
+  text_list_add (list, "`%s`", name ? name : function->name);
 }
 
 /* Before 2.35, glibc starts at the entry point.  GCC and the linker put main,
@@ -92,7 +70,7 @@ profiled_range_describe (const span_list *range, struct profile *profile,
   const struct image *image = profile->modules.items[0];
   if (!range->count)
     return;
-  struct listed ran = { 0 }, others = { 0 };
+  CLEANUP (text_list_deinit) text_list ran = { 0 }, others = { 0 };
   VECTOR_FOR_EACH (function, &image->functions)
     if (profiled_range_misses (range, function)
         && function->kind != FUNCTION_STUB)
@@ -102,24 +80,24 @@ profiled_range_describe (const span_list *range, struct profile *profile,
         if (strcmp (function->name, "main") == 0 || (facts && facts->has_arc))
           list_function (&ran, function);
         /* Cold parts hardly run, and start-up code has no size or is the entry
-         * point.  */
+           point.  */
         else if (function->kind == FUNCTION_DECLARED
                  && !strstr (function->name, ".cold")
                  && function->start != image->landmarks.entry)
           list_function (&others, function);
       }
 
-  AUTO_FREE char *certain = list_text (&ran), *possible = list_text (&others);
+  AUTO_FREE char *certain = text_list_abridge (&ran),
+                 *possible = text_list_abridge (&others);
   AUTO_FREE char *place
       = xasprintf ("outside the profiled range, 0x%" PRIx64 " to 0x%" PRIx64,
                    range->items->start, VECTOR_LAST (range)->end);
   if (ran.count)
-    text_list_add (
-        warnings,
-        "Code that ran was not measured, because it lies %s: %s. Its self "
-        "time is "
-        "unknown, not zero, and the calls that it made are not counted. %s.",
-        place, certain, cure_for (range, image));
+    text_list_add (warnings,
+                   "Code that ran was not measured, because it lies %s: %s. "
+                   "Its self time is unknown, not zero, and the calls that it "
+                   "made are not counted. %s.",
+                   place, certain, cure_for (range, image));
   if (others.count)
     note_add (&profile->notes, NOTE_UNMEASURED,
               "any time in %s, %s, and any calls made there.", possible,

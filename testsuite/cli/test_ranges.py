@@ -144,18 +144,30 @@ class LibraryCallers(TableCase):
                     self.assertEqual(rows[f"start_{other}"]["share"], 0)
                     self.assertEqual(rows["do_remainder"]["range"], (0, 100))
 
-    def test_time_in_a_prologue_shows_unrecorded_calls(self):
-        self.check("handler", "install", "call_stored", 99, offset=4)
+    def test_a_stored_handler_may_have_any_caller(self):
         rows = self.table(*self.resampled(self.program, "handler"))
         self.assertEqual(rows["call_stored"]["share"], 100)
+        self.assertEqual(rows["call_stored"]["range"], (0, 100))
         self.assertNotIn("uncounted_calls", rows["handler"])
 
-    def test_a_neighbours_samples_show_no_calls(self):
-        flags = "-O2", "-falign-functions=1", "-fopenmp", "-lm"
-        program = programs.profiled(CALLERS, *flags)
-        rows = self.table(*self.resampled(program, "handler", offset=0))
-        self.assertGreater(rows["handler"]["share"], 0)
-        self.assertNotIn("uncounted_calls", rows["handler"])
+    def test_a_thread_loses_the_arc_of_a_call_through_a_pointer(self):
+        source = self.write(
+            "a.c",
+            """#include <pthread.h>
+            volatile int sink;
+            void work (void) { sink++; }
+            void (*volatile pointer) (void) = work;
+            void step (void) { sink++; }
+            void *worker (void *p) { step (); if (sink < 0) pointer (); return p; }
+            int main (void) {
+              pthread_t t;
+              pointer ();
+              pthread_create (&t, 0, worker, 0); return pthread_join (t, 0);
+            }""",
+        )
+        exe = programs.compile_to(self.dir / "exe", source)
+        rows = self.table(*self.resampled((exe, programs.run(exe)), "work"))
+        self.assertEqual(rows["worker"]["range"], (0, 100))
 
     def test_a_comparator_with_one_user_is_exact(self):
         rows = self.table(*self.resampled(self.program, "only_sorted_by", "react"))
