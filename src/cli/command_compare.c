@@ -224,9 +224,8 @@ compare (struct context *context, const struct options *options,
          struct verdict *verdict)
 {
   CLEANUP (name_cache_deinit) struct name_cache names = { 0 };
-  CLEANUP (saved_table_deinit)
-  struct saved_table before = { 0 },
-                     after = { 0 };
+  CLEANUP (saved_table_deinit) struct saved_table before = { 0 };
+  CLEANUP (saved_table_deinit) struct saved_table after = { 0 };
   CLEANUP (comparison_deinit) struct comparison comparison = { 0 };
   CLEANUP (export_files_deinit) struct export_files exports = { 0 };
   struct export_file *page = &exports.files[EXPORT_HTML];

@@ -51,21 +51,24 @@ add_function (struct builder *builder, uint32_t module, uint64_t start,
 static uint32_t
 number_of (struct builder *builder, struct frame frame)
 {
-  const struct image *image = NULL;
+  const struct image *image
+      = frame.module == NO_MODULE
+            ? NULL
+            : builder->profile->modules.items[frame.module];
   struct span span
-      = { frame.address == TRUNCATED_ADDRESS ? TRUNCATED_ADDRESS : 0, 0,
-          NULL };
-  if (frame.module != NO_MODULE)
+      = image ? image_span_at (image, frame.address) : (struct span){ 0 };
+  if (!image || (!span.function && !image_section_at (image, frame.address)))
     {
-      image = builder->profile->modules.items[frame.module];
-      span = image_span_at (image, frame.address);
-      if (!span.function && !image_section_at (image, frame.address))
-        image = NULL, span.start = 0;
+      span.start = !image && frame.address == TRUNCATED_ADDRESS
+                       ? TRUNCATED_ADDRESS
+                       : 0;
+      frame.module = NO_MODULE;
+      image = NULL;
     }
-  uint32_t module = image ? frame.module : NO_MODULE;
-  uint32_t number = uid_table_number (&builder->numbers, module, span.start);
+  uint32_t number
+      = uid_table_number (&builder->numbers, frame.module, span.start);
   if (number == builder->functions->count)
-    add_function (builder, module, span.start, image, span.function);
+    add_function (builder, frame.module, span.start, image, span.function);
   return number;
 }
 
