@@ -204,54 +204,46 @@ search_queue (struct caller_search *search)
     }
 }
 
+static void
+place (struct caller_search *search, const struct function *function)
+{
+  if (function)
+    state_of (search, function)->is_placed = true;
+}
+
 /* Return whether any function that ran needs a caller.  The tree ends at main,
    or at its recorded caller.  */
 static bool
 mark_nodes (struct caller_search *search, const struct graph *graph)
 {
   const struct span *nodes = graph->nodes.items;
-  AUTO_FREE bool *is_placed = XCNEWVEC (bool, graph->nodes.count);
-  VECTOR_FOR_EACH (edge, &graph->edges)
-    is_placed[edge->callee] |= edge_carries_time (edge);
-  uint32_t main_node = graph_node_of (graph, search->run->main);
-  if (main_node != NO_NODE)
-    is_placed[main_node] = true;
-  VECTOR_FOR_EACH (edge, &graph->edges)
-    if (edge->callee == main_node && edge->caller != NODE_OUTSIDE)
-      is_placed[edge->caller] = true;
-  bool is_needed = false;
-  for (size_t i = 0; i < graph->nodes.count; i++)
-    if (nodes[i].function)
-      {
-        struct function_state *state = state_of (search, nodes[i].function);
-        *state = (struct function_state){ .has_run = true,
-                                          .is_node = true,
-                                          .is_placed = is_placed[i],
-                                          .is_profiler = function_is_profiler (
-                                              nodes[i].function) };
-        is_needed |= !is_placed[i];
-        search->unreached += !is_placed[i] && !state->is_profiler;
-      }
-  return is_needed;
-}
-
-/* A program has run its main function or, without one, its entry point.  */
-static void
-mark_start (struct caller_search *search)
-{
-  const struct image *image = search->image;
   const struct function *start = search->run->main;
+  VECTOR_FOR_EACH (edge, &graph->edges)
+    {
+      const struct function *callee = nodes[edge->callee].function;
+      place (search, edge_carries_time (edge) ? callee : NULL);
+      if (start && callee == start && edge->caller != NODE_OUTSIDE)
+        place (search, nodes[edge->caller].function);
+    }
+  /* A program has run its main function or, without one, its entry point.  */
   if (!start)
     start = image_function_at (
-        image, target_code_address (&image->target, image->landmarks.entry));
-  if (!start)
-    return;
-  struct function_state *state = state_of (search, start);
-  search->unreached
-      -= state->has_run && !state->is_placed && !state->is_profiler;
-  *state = (struct function_state){ .has_run = true,
-                                    .is_node = state->is_node,
-                                    .is_placed = true };
+        search->image, target_code_address (&search->image->target,
+                                            search->image->landmarks.entry));
+  if (start)
+    *state_of (search, start)
+        = (struct function_state){ .has_run = true, .is_placed = true };
+  bool is_needed = false;
+  VECTOR_FOR_EACH (node, &graph->nodes)
+    if (node->function)
+      {
+        struct function_state *state = state_of (search, node->function);
+        state->has_run = state->is_node = true;
+        state->is_profiler = function_is_profiler (node->function);
+        is_needed |= !state->is_placed;
+        search->unreached += !state->is_placed && !state->is_profiler;
+      }
+  return is_needed;
 }
 
 /* Mark the functions that threads run, with all their recorded callees.  */
@@ -334,8 +326,7 @@ code_callers_link (struct recorded_run *run)
                                run->image->functions.count) };
   if (!run->cache->set || !mark_nodes (&search, &run->graph))
     return;
-  if (graph_node_of (&run->graph, run->main) == NO_NODE)
-    mark_start (&search);
+
   mark_callbacks (&search, &run->graph);
   sum_weights (&search);
   search_all (&search);

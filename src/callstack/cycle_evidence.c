@@ -25,18 +25,6 @@ struct descent
   const struct edge *next;
 };
 
-/* A depth-first search from the entries, which finds the recursive calls:
-   those that lead to a member that is still being visited.  */
-struct ordering
-{
-  const struct cycle *cycle;
-  unsigned char *marks;
-  uint32_t *order; /* Filled from the end, so that callers come first.  */
-  uint32_t unplaced;
-  double recursive_calls;
-  VECTOR (struct descent) path;
-};
-
 enum
 {
   UNSEEN,
@@ -44,65 +32,46 @@ enum
   PLACED
 };
 
-static void
-enter (struct ordering *ordering, uint32_t member)
-{
-  const struct cycle *cycle = ordering->cycle;
-  ordering->marks[member] = ON_PATH;
-  VECTOR_PUSH (
-      &ordering->path,
-      (struct descent){
-          member, adjacency_edges (cycle->adjacency, cycle->nodes[member]) });
-}
-
-static void
-step (struct ordering *ordering)
-{
-  const struct cycle *cycle = ordering->cycle;
-  struct descent *top = VECTOR_LAST (&ordering->path);
-  if (top->next
-      == adjacency_edges (cycle->adjacency, cycle->nodes[top->member] + 1))
-    {
-      ordering->marks[top->member] = PLACED;
-      ordering->order[--ordering->unplaced] = top->member;
-      ordering->path.count--;
-      return;
-    }
-  const struct edge *edge = top->next++;
-  uint32_t callee = cycle_member (cycle, edge->callee);
-  if (callee == NOT_MEMBER || !edge_carries_time (edge))
-    return;
-  /* An edge without calls could stand for any number of them.  */
-  if (ordering->marks[callee] == ON_PATH)
-    ordering->recursive_calls
-        += edge->calls ? (double)edge->calls / cycle->adjacency->runs
-                       : RECURSIVE_CALLS_MIDPOINT;
-  else if (ordering->marks[callee] == UNSEEN)
-    enter (ordering, callee);
-}
-
-static uint32_t
-first_entered (const struct cycle *cycle)
-{
-  for (uint32_t member = 0; member < cycle->size; member++)
-    FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
-      if (cycle_member (cycle, caller->node) == NOT_MEMBER)
-        return member;
-  return 0;
-}
-
-/* Fill ORDER, and return the number of recursive calls in a run.  */
+/* Fill ORDER, callers first, by a depth-first search from an entry.  Return
+   how many calls in a run are recursive: they lead to a member on the path. */
 static double
 order_members (const struct cycle *cycle, uint32_t *order)
 {
+  const struct adjacency *adjacency = cycle->adjacency;
   AUTO_FREE unsigned char *marks = XCNEWVEC (unsigned char, cycle->size);
-  struct ordering ordering
-      = { .cycle = cycle, .marks = marks, .unplaced = cycle->size };
-  ordering.order = order;
-  for (enter (&ordering, first_entered (cycle)); ordering.path.count;)
-    step (&ordering);
-  free (ordering.path.items);
-  return ordering.recursive_calls;
+  AUTO_FREE struct descent *path = XNEWVEC (struct descent, cycle->size);
+  uint32_t unplaced = cycle->size, depth = 1,
+           first = cycle->entries.count
+                       ? cycle_member (cycle, cycle->entries.items[0]->callee)
+                       : 0;
+  double recursive_calls = 0;
+  path[0] = (struct descent){ first, adjacency_edges (adjacency,
+                                                      cycle->nodes[first]) };
+  while (depth)
+    {
+      struct descent *top = &path[depth - 1];
+      marks[top->member] = ON_PATH;
+      if (top->next
+          == adjacency_edges (adjacency, cycle->nodes[top->member] + 1))
+        {
+          marks[top->member] = PLACED;
+          order[--unplaced] = path[--depth].member;
+          continue;
+        }
+      const struct edge *edge = top->next++;
+      uint32_t callee = cycle_member (cycle, edge->callee);
+      if (callee == NOT_MEMBER || !edge_carries_time (edge))
+        continue;
+      /* An edge without calls could stand for any number of them.  */
+      if (marks[callee] == ON_PATH)
+        recursive_calls += edge->calls ? (double)edge->calls / adjacency->runs
+                                       : RECURSIVE_CALLS_MIDPOINT;
+      else if (marks[callee] == UNSEEN)
+        path[depth++]
+            = (struct descent){ callee,
+                                adjacency_edges (adjacency, edge->callee) };
+    }
+  return recursive_calls;
 }
 
 /* STAY holds each member's chance of still being in the cycle after some laps.

@@ -86,15 +86,11 @@ static void
 paths_extend_from_entries (struct paths *paths, edge_cost *cost,
                            const void *context)
 {
-  const struct cycle *cycle = paths->cycle;
-  for (uint32_t member = 0; member < cycle->size; member++)
-    FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
-      if (cycle_member (cycle, caller->node) == NOT_MEMBER)
-        {
-          const struct edge *edge
-              = adjacency_edge_of (cycle->adjacency, caller);
-          paths_offer (paths, member, edge, cost (context, edge, member));
-        }
+  VECTOR_FOR_EACH (entry, &paths->cycle->entries)
+    {
+      uint32_t member = cycle_member (paths->cycle, (*entry)->callee);
+      paths_offer (paths, member, *entry, cost (context, *entry, member));
+    }
   paths_extend (paths, cost, context);
 }
 
@@ -235,16 +231,13 @@ static void
 find_ways_in (struct plan *plan, const struct image *image)
 {
   const struct cycle *cycle = plan->cycle;
-  plan->top = cycle->is_entered ? NOT_MEMBER : least_called (cycle);
+  plan->top = cycle->entries.count ? NOT_MEMBER : least_called (cycle);
   paths_init (&plan->entry, cycle);
   if (plan->top != NOT_MEMBER)
     paths_offer (&plan->entry, plan->top, NULL, 0);
-  for (uint32_t member = 0; image && member < cycle->size; member++)
-    FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
-      if (cycle_member (cycle, caller->node) == NOT_MEMBER
-          && plan->handovers.count < MAX_HANDOVERS)
-        add_handover (plan, image,
-                      adjacency_edge_of (cycle->adjacency, caller));
+  VECTOR_FOR_EACH (entry, &cycle->entries)
+    if (image && plan->handovers.count < MAX_HANDOVERS)
+      add_handover (plan, image, *entry);
   paths_extend_from_entries (&plan->entry, entry_path_cost, cycle);
 }
 

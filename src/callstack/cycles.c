@@ -126,13 +126,9 @@ struct cycle
 components_cycle (const struct components *components, size_t index)
 {
   const uint32_t *starts = &components->starts.items[index];
-  struct cycle cycle = { .adjacency = components->adjacency,
+  return (struct cycle){ .adjacency = components->adjacency,
                          .nodes = components->order + starts[0],
                          .size = starts[1] - starts[0],
                          .place = components->place,
                          .start = starts[0] };
-  for (uint32_t member = 0; member < cycle.size; member++)
-    FOR_EACH_CALLER (caller, cycle.adjacency, cycle.nodes[member])
-      cycle.is_entered |= cycle_member (&cycle, caller->node) == NOT_MEMBER;
-  return cycle;
 }

@@ -30,10 +30,10 @@ struct cycle
   const uint32_t *place;
   uint32_t start;
 
-  bool is_entered; /* Whether any edge leads into it.  */
+  VECTOR (const struct edge *) entries; /* The edges that lead into it.  */
 };
 
-/* INDEX counts the components in their order.  */
+/* INDEX counts the components in their order.  No entries are listed.  */
 struct cycle components_cycle (const struct components *components,
                                size_t index);
 

@@ -4,9 +4,8 @@
    where an outflow is full, so there are about total / grain + flows
    samples.  */
 
-#include "callstack/metric_flow.h"
-
 #include "base/apportion.h"
+#include "callstack/synth.h"
 
 enum
 {

@@ -17,7 +17,6 @@ libgpgmon_a_SOURCES += \
   src/callstack/possible_calls.c \
   src/callstack/possible_calls.h \
   src/callstack/profiled_range.c \
-  src/callstack/profiled_range.h \
   src/callstack/proved_ranges.c \
   src/callstack/run.c \
   src/callstack/run.h \

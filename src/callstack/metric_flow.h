@@ -7,7 +7,7 @@
 #ifndef GP_GMON_CALLSTACK_METRIC_FLOW_H
 #define GP_GMON_CALLSTACK_METRIC_FLOW_H
 
-#include "callstack/synth.h"
+#include "callstack/graph.h"
 
 /* The destination of a flow that becomes samples.  */
 #define VERTEX_SAMPLE UINT32_MAX
@@ -70,10 +70,5 @@ void metric_flow_share (struct metric_flow *flow, uint32_t node);
 /* Return the unit with which the finished FLOW, whose unit is 1, would have
    stacks that fit the frame budget.  */
 uint64_t metric_flow_affordable_unit (const struct metric_flow *flow);
-
-/* Add samples to LIST, so that each of NETWORK's flows is carried exactly.
-   Stacks that would be too deep start again from STACK_TRUNCATED.  This uses
-   up the flows.  */
-void flow_to_stacks (struct metric_flow *network, struct stack_list *list);
 
 #endif

@@ -12,7 +12,7 @@ struct explorer
   const struct graph *graph;
   const struct image *image;
   struct recorded_run *run;
-  uint32_t *vertex_of_function, *vertex_of_node; /* VERTEX_ROOT if none.  */
+  uint32_t *vertex_of_node; /* VERTEX_ROOT if none.  */
   size_t explored;
   uint64_t budget;
 
@@ -21,18 +21,11 @@ struct explorer
      are exposed: those that are exported, or whose address is taken.  */
   uint32_t library;
   VECTOR (const struct function *) exposed;
-  bool *is_exposed; /* For each function.  */
-  size_t linked;    /* How many of the exposed functions it calls so far.  */
-  bool may_pause;   /* The program can switch counting off.  */
+  size_t linked;  /* How many of the exposed functions it calls so far.  */
+  bool may_pause; /* The program can switch counting off.  */
   bool has_pointer_outside;    /* Code outside the range calls through one.  */
   struct handlers handlers[2]; /* For signals, and for exit.  */
 };
-
-static size_t
-number_of (const struct explorer *explorer, const struct function *function)
-{
-  return (size_t)(function - explorer->image->functions.items);
-}
 
 static bool
 is_outside (const struct explorer *explorer, const struct function *function)
@@ -67,7 +60,7 @@ add_edge (struct explorer *explorer, uint32_t from, uint32_t to)
 }
 
 /* Add a call to the vertex *TO, which is made first if it is VERTEX_ROOT.  */
-static void
+static struct vertex *
 add_call_to (struct explorer *explorer, uint32_t from, uint32_t *to,
              const struct function *function, uint32_t node)
 {
@@ -78,22 +71,22 @@ add_call_to (struct explorer *explorer, uint32_t from, uint32_t *to,
       if (node != NO_NODE)
         explorer->vertex_of_node[node] = *to;
       if (function)
-        explorer->vertex_of_function[number_of (explorer, function)] = *to;
+        run_use (explorer->run, function)->vertex = *to;
       VECTOR_PUSH (&found->vertices,
                    (struct vertex){ function, node, .dominator = from });
     }
   add_edge (explorer, from, *to);
+  return &found->vertices.items[*to];
 }
 
 static struct vertex *
 add_call (struct explorer *explorer, uint32_t from,
           const struct function *function)
 {
-  uint32_t *to = &explorer->vertex_of_function[number_of (explorer, function)];
-  add_call_to (explorer, from, to, function,
-               *to == VERTEX_ROOT ? graph_node_of (explorer->graph, function)
-                                  : NO_NODE);
-  return &explorer->found->vertices.items[*to];
+  uint32_t *to = &run_use (explorer->run, function)->vertex;
+  return add_call_to (explorer, from, to, function,
+                      *to ? NO_NODE
+                          : graph_node_of (explorer->graph, function));
 }
 
 static void
@@ -112,9 +105,9 @@ add_call_to_library (struct explorer *explorer, uint32_t from)
 static void
 expose (struct explorer *explorer, const struct function *function)
 {
-  if (!function || explorer->is_exposed[number_of (explorer, function)])
+  if (!function || run_use (explorer->run, function)->is_exposed)
     return;
-  explorer->is_exposed[number_of (explorer, function)] = true;
+  run_use (explorer->run, function)->is_exposed = true;
   VECTOR_PUSH (&explorer->exposed, function);
 }
 
@@ -300,6 +293,19 @@ follow_branch (struct explorer *explorer, uint32_t from,
   return true;
 }
 
+/* A tail call through a pointer keeps the return address of the library that
+   called FUNCTION, so it leaves no arc.  */
+static bool
+may_jump_for_library (const struct recorded_run *run,
+                      const struct function *function,
+                      const struct reference *jump)
+{
+  return jump->kind == REFERENCE_JUMP && !jump->target && !jump->import
+         && run->image->has_libraries
+         && run_use (run, function)->is_called_back
+         && !image_function_at (run->image, jump->operand);
+}
+
 /* Add what FUNCTION's code shows and no arc could.  Return whether it also has
    a branch that cannot be followed.  */
 static bool
@@ -314,10 +320,7 @@ follow_code (struct explorer *explorer, uint32_t from,
       if (run->mcount && reference->operand == run->mcount)
         continue;
       follow_library (explorer, from, references, reference);
-      /* A tail call through a pointer keeps the library's return address.  */
-      if (reference->kind == REFERENCE_JUMP && !reference->target
-          && !reference->import && run_use (run, function)->is_called_back
-          && !image_function_at (run->image, reference->operand))
+      if (may_jump_for_library (run, function, reference))
         add_call_to_library (explorer, from);
       if (reference_is_address (reference))
         follow_address (explorer, reference);
@@ -419,7 +422,7 @@ explore_tables (struct explorer *explorer)
   const bool *is_in_table = run->cache->is_in_table;
   VECTOR_FOR_EACH (node, &explorer->graph->nodes)
     if (is_in_table && node->function
-        && is_in_table[number_of (explorer, node->function)])
+        && is_in_table[node->function - image->functions.items])
       expose (explorer, node->function);
   for (size_t i = 0; is_in_table && i < image->functions.count; i++)
     {
@@ -530,23 +533,22 @@ void
 possible_calls_find (struct possible_calls *possible, struct recorded_run *run,
                      uint64_t budget)
 {
-  size_t count = run->image->functions.count;
+
   struct explorer explorer
       = { .found = possible,
           .graph = &run->graph,
           .image = run->image,
           .run = run,
-          .vertex_of_function = ARENA_NEW (&run->arena, uint32_t, count),
+
           .vertex_of_node
           = ARENA_NEW (&run->arena, uint32_t, run->graph.nodes.count),
           .budget = budget,
-          .may_pause = image_imports (run->image, "moncontrol"),
-          .is_exposed = ARENA_NEW (&run->arena, bool, count) };
+          .may_pause = image_imports (run->image, "moncontrol") };
   explore_all (&explorer);
   free (explorer.exposed.items);
   VECTOR_FOR_EACH (vertex, &possible->vertices)
     if (explorer.has_pointer_outside && vertex->function
-        && explorer.is_exposed[number_of (&explorer, vertex->function)])
+        && run_use (run, vertex->function)->is_exposed)
       vertex->outside_caller = VERTEX_UNKNOWN;
   possible->graph.nodes.count = possible->vertices.count;
 }

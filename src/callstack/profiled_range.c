@@ -1,7 +1,9 @@
-#include "callstack/profiled_range.h"
+/* The code that a writer watched.  Outside it no sample is taken, and no call
+   that is made there is recorded.  */
 
 #include <inttypes.h>
 
+#include "callstack/run.h"
 #include "model/demangle.h"
 
 /* Unless it is given a range, a probe takes that from its first sample to its

@@ -78,7 +78,7 @@ add_edges (struct graph *graph, const link_list *links)
 
   uint32_t caller = 0;
   graph->edges.count = 0;
-  VECTOR_RESERVE (&graph->edges, links->count);
+
   VECTOR_FOR_EACH (link, links)
     {
       while (caller + 1 < graph->nodes.count
@@ -131,6 +131,7 @@ link_graph (struct recorded_run *run, enum stack_mode mode)
     VECTOR_FOR_EACH (weight, &graph->weights[metric])
       add_node (run, weight->address, 0);
   sort_nodes (graph);
+  VECTOR_RESERVE (&graph->edges, run->recording.arcs.count);
   link_by (run, call_sites_link);
   if (mode == STACKS_INFERRED)
     link_by (run, split_functions_link);

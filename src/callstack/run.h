@@ -5,7 +5,6 @@
 #ifndef GP_GMON_CALLSTACK_RUN_H
 #define GP_GMON_CALLSTACK_RUN_H
 
-#include "callstack/profiled_range.h"
 #include "callstack/synth.h"
 #include "program/machine/mcount.h"
 
@@ -67,7 +66,9 @@ struct libraries
 /* What is known of one of the image's functions.  */
 struct function_use
 {
-  uint64_t calls; /* The recorded ones.  */
+  uint64_t calls;  /* The recorded ones.  */
+  uint32_t vertex; /* Among the possible calls, or 0.  */
+  bool is_exposed; /* It is exported, or its address is taken.  */
   bool is_node;
   bool has_run; /* It was a node before any callers were inferred.  */
   bool has_arc;
@@ -183,5 +184,32 @@ const struct function *exported_function (const struct image *image,
    for the operand MCOUNT.  */
 void libraries_list_calls (struct code_cache *cache, uint64_t mcount,
                            struct profile *profile);
+
+/* Fill the empty RANGE with sorted stretches of IMAGE's code, or leave it
+   empty if RECORDING watched all of that.  */
+void profiled_range_init (span_list *range, const struct recording *recording,
+                          const struct image *image);
+
+static inline bool
+profiled_range_holds (const span_list *range, uint64_t address)
+{
+  size_t rank = range->count ? VECTOR_RANK (range, start, address) : 0;
+  return !range->count || (rank && address < range->items[rank - 1].end);
+}
+
+/* Whether some or all of FUNCTION, which may be NULL, is outside RANGE.  */
+static inline bool
+profiled_range_misses (const span_list *range, const struct function *function)
+{
+  return range->count && function
+         && (!profiled_range_holds (range, function->start)
+             || (function->kind == FUNCTION_DECLARED
+                 && !profiled_range_holds (range, function->end - 1)));
+}
+
+/* Say in PROFILE's notes what RANGE leaves out.  If any of it must have run,
+   which PROFILE's facts show, add to WARNINGS instead.  */
+void profiled_range_describe (const span_list *range, struct profile *profile,
+                              text_list *warnings);
 
 #endif

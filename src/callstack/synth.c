@@ -1,7 +1,7 @@
 #include "callstack/synth.h"
 
 #include "callstack/cycle_model.h"
-#include "callstack/metric_flow.h"
+
 #include "callstack/tuning.h"
 
 /* A metric rises through a cycle by walks, which all step together.  Each
@@ -182,6 +182,21 @@ struct synthesis
   size_t count;
 };
 
+static void
+raise_through (struct synthesis *synthesis, struct cycle *cycle)
+{
+  for (uint32_t member = 0; member < cycle->size; member++)
+    FOR_EACH_CALLER (caller, cycle->adjacency, cycle->nodes[member])
+      if (cycle_member (cycle, caller->node) == NOT_MEMBER)
+        VECTOR_PUSH (&cycle->entries,
+                     adjacency_edge_of (cycle->adjacency, caller));
+  CLEANUP (cycle_model_deinit) struct cycle_model model;
+  cycle_model_init (&model, cycle, synthesis->image, synthesis->mode);
+  for (size_t i = 0; i < synthesis->count; i++)
+    walk_cycle (&synthesis->flows[i], &model);
+  free (cycle->entries.items);
+}
+
 /* Each metric rises from where it was measured to the roots, callees first. */
 static void
 raise_to_roots (struct synthesis *synthesis)
@@ -189,16 +204,11 @@ raise_to_roots (struct synthesis *synthesis)
   for (size_t i = synthesis->components->count; i-- > 0;)
     {
       struct cycle cycle = components_cycle (synthesis->components, i);
-      if (cycle.size == 1)
-        {
-          for (size_t k = 0; k < synthesis->count; k++)
-            metric_flow_share (&synthesis->flows[k], cycle.nodes[0]);
-          continue;
-        }
-      CLEANUP (cycle_model_deinit) struct cycle_model model;
-      cycle_model_init (&model, &cycle, synthesis->image, synthesis->mode);
-      for (size_t k = 0; k < synthesis->count; k++)
-        walk_cycle (&synthesis->flows[k], &model);
+      if (cycle.size > 1)
+        raise_through (synthesis, &cycle);
+      else
+        for (size_t flow = 0; flow < synthesis->count; flow++)
+          metric_flow_share (&synthesis->flows[flow], cycle.nodes[0]);
     }
 }
 

@@ -3,7 +3,7 @@
 #ifndef GP_GMON_CALLSTACK_SYNTH_H
 #define GP_GMON_CALLSTACK_SYNTH_H
 
-#include "callstack/graph.h"
+#include "callstack/metric_flow.h"
 #include "callstack/stack_mode.h"
 
 struct listed_sample
@@ -34,6 +34,11 @@ void stack_list_deinit (struct stack_list *list);
 /* Add LIST's samples to PROFILE, as those of THREAD.  */
 struct error *stack_list_add_to (const struct stack_list *list,
                                  uint32_t thread, struct profile *profile);
+
+/* Add samples to LIST, so that each of NETWORK's flows is carried exactly.
+   Stacks that would be too deep start again from STACK_TRUNCATED.  This uses
+   up the flows.  */
+void flow_to_stacks (struct metric_flow *network, struct stack_list *list);
 
 /* Add GRAPH's stacks to LIST.  Every weight and every call is there exactly,
    and every step of a stack is an edge.  IMAGE, which may be NULL, has the
