@@ -139,9 +139,8 @@ static enum relation
 relate (const struct fork_filter *filter, const struct family *a,
         const struct family *b)
 {
-  /* Without a call of fork, a library may have forked, but nothing proves it.
-   * If the calls are equal too, one file is more likely a copy of the other.
-   */
+  /* Without a call of fork, a library may have forked.  But if the calls are
+     equal too, one file is more likely a copy of the other.  */
   if (a->histogram.size != b->histogram.size
       || a->histogram.rate != b->histogram.rate
       || (!filter->can_fork && a->totals.calls == b->totals.calls))
@@ -152,8 +151,7 @@ relate (const struct fork_filter *filter, const struct family *a,
                        ? contains (&a->histogram, &b->histogram, &chance)
                        : contains (&b->histogram, &a->histogram, &chance);
   if (chance * pairs < FALSE_FORK_CHANCE)
-    return filter->can_fork && !filter->can_sample_children ? PROVED_FORK
-                                                            : POSSIBLE_FORK;
+    return filter->can_sample_children ? POSSIBLE_FORK : PROVED_FORK;
   return filter->can_fork && (is_nested || filter->can_sample_children)
              ? POSSIBLE_FORK
              : UNRELATED;

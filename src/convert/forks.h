@@ -1,8 +1,8 @@
 /* A forked child's profile starts as a copy of its parent's.  The profiles of
    a sum pass through this filter, which counts the copied samples once.
 
-   It does so only if the program calls fork, a child cannot have been sampled,
-   one profile holds all the samples of another, and so many of their bins are
+   It does so only if a child of this program cannot have been sampled, one
+   profile holds all the samples of another, and so many of their bins are
    equal that chance is ruled out.  Only the latest 64 profiles are
    compared, which covers a family whose files are in order.  It never removes
    calls: separate runs have equal counts of those too.  */

@@ -165,18 +165,6 @@ class Sums(Case):
         file = self.write("run", profile.encode())
         self.assertEqual(self.gp_gmon(self.exe, file, file).stderr, "")
 
-    def test_no_sample_is_left_out_unless_the_program_calls_fork(self):
-        profile = self.symbols.empty_profile(arcs=self.raw.arcs)
-        for offset in range(0, 200, 4):
-            profile.sample(self.symbols.address["leaf"] + offset, 3)
-        first = self.write("a", profile.encode())
-        profile.arcs = profile.arcs[1:]
-        done = self.gp_gmon(
-            "--json", self.exe, first, self.write("b", profile.encode())
-        )
-        self.assertIn("everything is counted in full", done.stderr)
-        self.assertIn("(300 samples", done.stdout)
-
 
 class Forks(Case):
     PROVED = "share samples from before a fork. Those are counted once"
