@@ -10,7 +10,7 @@ import signal
 import subprocess
 import tarfile
 
-from lib import gmon, programs
+from lib import gmon, programs, tools
 from lib.browser import data_of
 from lib.case import SANITIZED, Case, slow, tree
 from test_overview import rows_of
@@ -159,6 +159,7 @@ class History:
 
 class Histories(Case):
     def play(self, seeds):
+        tools.need("strace")
         self.events = collections.Counter()
         for seed in seeds:
             with self.subTest(seed=seed):
