@@ -77,14 +77,15 @@ address_space_pc (const struct address_space *space, const struct frame *frame,
                   bool is_call)
 {
   uint64_t address = frame->address;
-  if (frame->module == NO_MODULE)
+  const struct mapping *mapping = frame->module == NO_MODULE
+                                      ? NULL
+                                      : &space->mappings.items[frame->module];
+  if (!mapping || !image_section_at (mapping->image, address))
     return UNKNOWN_PC;
-  const struct mapping *mapping = &space->mappings.items[frame->module];
-  size_t rank = VECTOR_RANK (&mapping->object->sections, start, address);
+  const struct standin *standin = mapping->object;
   const struct section *place
-      = rank ? &mapping->object->sections.items[rank - 1] : NULL;
-  if (!place || address >= place->end)
-    return UNKNOWN_PC;
+      = &standin->sections
+             .items[VECTOR_RANK (&standin->sections, start, address) - 1];
   /* A call's second byte is in the call whether or not the viewer steps back.
    */
   if (is_call && space->dialect.steps_back

@@ -1,5 +1,4 @@
-/* The folder archives/: the objects and sources, under the names that the
-   viewer expects.  */
+#include "experiment/archive.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,8 +7,6 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "experiment/data_files.h"
-#include "experiment/experiment.h"
 
 enum
 {
@@ -21,8 +18,7 @@ enum
 static const char hash_alphabet[]
     = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_";
 
-/* Return the name in an archive of the file PATH.  The caller frees it.  */
-static char *
+char *
 archive_name (const char *path)
 {
   const char *base = lbasename (path);

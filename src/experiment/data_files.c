@@ -30,6 +30,37 @@ enum use
   SAMPLED
 };
 
+/* VIRTPC is the PC of a precise counter event.  The viewer puts it in place of
+   the leaf, so that no version moves the leaf off its instruction.  */
+#define COMMON_FIELDS                                                         \
+  { VALUE_THREAD, 4, { "THRID", "LWPID" } }, { VALUE_TIME, 8, { "TSTAMP" } }, \
+      { VALUE_LEAF, 8, { "LEAFPC", "VIRTPC" } },                              \
+  {                                                                           \
+    VALUE_STACK, 8, { "FRINFO" }                                              \
+  }
+
+static const struct packet_field clock_fields[] = {
+  COMMON_FIELDS,
+  { VALUE_AMOUNT, 4, { "NTICK" } },
+  { VALUE_CLASS, 4, { "MSTATE" } },
+  { VALUE_CPU, 4, { "CPUID" } },
+  { 0 },
+};
+
+static const struct packet_field counter_fields[] = {
+  COMMON_FIELDS,
+  { VALUE_AMOUNT, 8, { "HWCINT" } },
+  { VALUE_CLASS, 4, { "HWCTAG" } },
+  { VALUE_CPU, 4, { "CPUID" } },
+  { 0 },
+};
+
+const struct packet_field *
+packet_fields (enum packet_kind kind)
+{
+  return kind == PACKET_CLOCK ? clock_fields : counter_fields;
+}
+
 struct data_file
 {
   const char *name;
@@ -55,53 +86,64 @@ viewer_uid (stack_uid stack)
   return ((uint64_t)stack + 1) << 4;
 }
 
-/* xml_files.c describes this layout to the viewer.  */
 static void
-write_packet (struct bytebuf *out, const struct sample *sample, uint64_t pc,
-              uint64_t amount, uint64_t microseconds)
+write_packet (struct bytebuf *out, enum packet_kind kind,
+              const uint64_t *values)
 {
-  bool is_time = sample->metric == METRIC_TIME;
-  size_t start = out->size, size = is_time ? 44 : 48;
-  bytebuf_extend (out, size);
-  bytebuf_patch (out, start, size, 2);
-  bytebuf_patch (out, start + 2, is_time ? PACKET_CLOCK : PACKET_COUNTER, 2);
-  bytebuf_patch (out, start + 4, sample->thread, 4);
-  bytebuf_patch (out, start + 8, time_stamp (microseconds), 8);
-  bytebuf_patch (out, start + 16, pc, 8);
-  bytebuf_patch (out, start + 24, viewer_uid (sample->callers), 8);
-  bytebuf_patch (out, start + 32, amount, is_time ? 4 : 8);
-  bytebuf_patch (out, start + size - 8,
-                 is_time ? STATE_ON_CPU : counter_tag (sample->metric), 4);
-  bytebuf_patch (out, start + size - 4, 0, 4); /* The processor.  */
+  size_t start = out->size;
+  bytebuf_uint (out, 0, 2);
+  bytebuf_uint (out, kind, 2);
+  /* With a constant size, each is one store.  */
+  for (const struct packet_field *field = packet_fields (kind); field->size;
+       field++)
+    if (field->size == 4)
+      bytebuf_uint (out, values[field->value], 4);
+    else
+      bytebuf_uint (out, values[field->value], 8);
+  bytebuf_patch (out, start, out->size - start, 2);
 }
 
-/* A packet is stamped with the end of its ticks or, without a timeline, with
-   that of the run.  */
+/* Without a timeline, every packet has the time of the END of the run.  */
 static void
-write_samples (const struct address_space *space, bool is_time,
+write_sample (const struct profile *profile, const struct sample *sample,
+              uint64_t pc, uint64_t end, struct bytebuf *out)
+{
+  bool is_time = sample->metric == METRIC_TIME;
+  uint64_t values[VALUE_COUNT] = {
+    [VALUE_THREAD] = sample->thread,
+    [VALUE_LEAF] = pc,
+    [VALUE_STACK] = viewer_uid (sample->callers),
+    [VALUE_CLASS] = is_time ? STATE_ON_CPU : counter_tag (sample->metric),
+  };
+  for (uint64_t written = 0; written < sample->value;)
+    {
+      values[VALUE_AMOUNT]
+          = is_time ? min_u64 (sample->value - written, TICK_LIMIT)
+                    : sample->value;
+      written += values[VALUE_AMOUNT];
+      /* A packet is stamped with the end of its ticks.  */
+      values[VALUE_TIME] = time_stamp (
+          !profile->has_timeline ? end
+                                 : profile_sample_time (profile, sample)
+                                       + (is_time ? written : 0));
+      write_packet (out, is_time ? PACKET_CLOCK : PACKET_COUNTER, values);
+    }
+}
+
+static void
+write_samples (const struct address_space *space, enum packet_kind kind,
                struct data_file *file)
 {
   const struct profile *profile = space->profile;
   uint64_t end = profile_duration (profile);
   VECTOR_FOR_EACH (sample, &profile->samples)
-    {
-      if ((sample->metric == METRIC_TIME) != is_time)
-        continue;
-      uint64_t pc = address_space_pc (
-          space, uid_table_frame (&profile->leaves, sample->leaf), false);
-      for (uint64_t written = 0, amount; written < sample->value;
-           written += amount)
-        {
-          amount = min_u64 (sample->value - written,
-                            is_time ? TICK_LIMIT : UINT64_MAX);
-          write_packet (&file->piece, sample, pc, amount,
-                        !profile->has_timeline
-                            ? end
-                            : profile_sample_time (profile, sample)
-                                  + (is_time ? written + amount : 0));
-        }
-      flush_if_full (file);
-    }
+    if ((sample->metric == METRIC_TIME) == (kind == PACKET_CLOCK))
+      {
+        uint64_t pc = address_space_pc (
+            space, uid_table_frame (&profile->leaves, sample->leaf), false);
+        write_sample (profile, sample, pc, end, &file->piece);
+        flush_if_full (file);
+      }
 }
 
 static void
@@ -187,7 +229,7 @@ data_file_write (const struct address_space *space, enum packet_kind kind,
   if (fd >= 0 && kind == PACKET_FRAME)
     write_stacks (space, &file);
   else if (fd >= 0)
-    write_samples (space, kind == PACKET_CLOCK, &file);
+    write_samples (space, kind, &file);
   if (file.error)
     close (fd);
   else

@@ -1,6 +1,6 @@
-/* An experiment's data files, the XML files that describe them, and its
- * archive.  Two data files have a packet for each sample, and the third has
- * each stack as one PC and a link to its tail.  */
+/* An experiment's data files, and the XML files that describe them.  Two have
+   a packet for each sample, and the third has each stack as one PC and a link
+   to its tail.  */
 
 #ifndef GP_GMON_EXPERIMENT_DATA_FILES_H
 #define GP_GMON_EXPERIMENT_DATA_FILES_H
@@ -25,6 +25,7 @@ data_file_name (enum packet_kind kind)
 
 enum
 {
+  PACKET_HEADER_SIZE = 4,
   START_TIME = 1, /* In nanoseconds; 0 would mean "none".  */
   NANOSECONDS_PER_SECOND = 1000000000
 };
@@ -42,22 +43,40 @@ counter_tag (uint32_t metric)
   return metric - METRIC_CALLS;
 }
 
+enum packet_value
+{
+  VALUE_THREAD,
+  VALUE_TIME,
+  VALUE_LEAF,
+  VALUE_STACK,
+  VALUE_CPU,
+  VALUE_AMOUNT,
+  VALUE_CLASS,
+  VALUE_COUNT
+};
+
+/* A value may have two names.  One table serves the bytes and log.xml.  */
+struct packet_field
+{
+  enum packet_value value;
+  unsigned size;
+  const char *names[2];
+};
+
+/* The fields of a clock or counter packet.  The last has size 0.  */
+const struct packet_field *packet_fields (enum packet_kind kind);
+
 /* Write the packets of one KIND to FD, and close that.  FD is -1 if the file
    could not be opened.  */
 struct error *data_file_write (const struct address_space *space,
                                enum packet_kind kind, int fd);
 
 /* log.xml has the target, the notes, the metrics and their packets.  */
-void log_xml_write (const struct address_space *space, struct bytebuf *out);
+struct error *log_xml_write (const struct address_space *space,
+                             struct bytebuf *out);
 
 /* map.xml says which PCs belong to which object.  */
-void map_xml_write (const struct address_space *space, struct bytebuf *out);
-
-/* Put a file in the archive of the experiment open as DIR.  For SHARED, see
-   experiment_write.  */
-struct error *archive_add_object (int dir, const struct mapping *mapping,
-                                  int shared);
-struct error *archive_add_source (int dir, const struct source_file *source,
-                                  int shared);
+struct error *map_xml_write (const struct address_space *space,
+                             struct bytebuf *out);
 
 #endif

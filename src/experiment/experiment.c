@@ -33,7 +33,7 @@ write_usage (struct bytebuf *out, unsigned word_size, uint64_t elapsed,
 
 /* The file "overview" has the resource usage at the start and at the end.  The
    viewer takes the duration and its statistics from it.  */
-static void
+static struct error *
 write_overview (const struct address_space *space, struct bytebuf *out)
 {
   out->big_endian = space->dialect.big_endian;
@@ -41,13 +41,14 @@ write_overview (const struct address_space *space, struct bytebuf *out)
   write_usage (out, space->dialect.word_size,
                profile_duration (space->profile),
                profile_total (space->profile, METRIC_TIME));
+  return NULL;
 }
 
 /* log.xml comes last: without it no viewer opens the directory.  */
 static const struct
 {
   const char *name;
-  void (*write) (const struct address_space *, struct bytebuf *);
+  struct error *(*write) (const struct address_space *, struct bytebuf *);
 } small_files[] = {
   { "map.xml", map_xml_write },
   { "overview", write_overview },
@@ -75,8 +76,8 @@ experiment_write (const struct profile *profile, bool with_code, int dir,
   for (size_t i = 0; !err && i < ARRAY_SIZE (small_files); i++)
     {
       CLEANUP (bytebuf_deinit) struct bytebuf content = { 0 };
-      small_files[i].write (&space, &content);
-      err = file_create (dir, small_files[i].name, &content);
+      if (!(err = small_files[i].write (&space, &content)))
+        err = file_create (dir, small_files[i].name, &content);
     }
   return err;
 }

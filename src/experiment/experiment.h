@@ -3,12 +3,12 @@
 #ifndef GP_GMON_EXPERIMENT_EXPERIMENT_H
 #define GP_GMON_EXPERIMENT_EXPERIMENT_H
 
-#include "base/file.h"
-#include "model/profile.h"
+#include "experiment/archive.h"
 
 #define EXPERIMENT_SUFFIX ".er"
-#define ARCHIVE_FOLDER "archives"
 #define LOG_FILE "log.xml"
+
+/* The table of its functions, as --json prints it.  */
 
 /* In an experiment of a batch: what it was made from.  */
 #define ORIGIN_FILE "gp-gmon.origin"
@@ -23,8 +23,5 @@
    hard links.  */
 struct error *experiment_write (const struct profile *profile, bool with_code,
                                 int dir, int shared);
-
-/* Whether NAME has the form of a name in the archive.  */
-bool archive_is_name (const char *name);
 
 #endif

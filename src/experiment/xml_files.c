@@ -1,80 +1,150 @@
 /* An experiment's XML files, in the subset that gprofng's own parser decodes.
-   "display html" looks for elements at the very start of a line.  */
+ */
 
+#include <errno.h>
 #include <inttypes.h>
-#include <libxml/entities.h>
+#include <libxml/parser.h>
+#include <libxml/threads.h>
+#include <libxml/xmlwriter.h>
 
 #include "base/ascii.h"
 #include "experiment/data_files.h"
 
-#define PROLOGUE "<?xml version=\"1.0\"?>\n<experiment version=\"12.4\">\n"
-#define EPILOGUE "</experiment>\n"
+#define EXPERIMENT_VERSION "12.4"
 
-/* The layouts of the packets that data_files.c writes.  VIRTPC is the PC of a
-   precise counter event.  The viewer puts it in place of the leaf, so that no
-   version moves the leaf off its instruction.  */
-#define FIELD(name, offset, bits)                                             \
-  "<field name=\"" #name "\" offset=\"" #offset "\" type=\"UINT" #bits "\"/"  \
-  ">\n"
+/* Makes the viewer trust VIRTPC; clock packets borrow it from tag 0.  */
+#define PRECISE_EVENTS "515"
 
-/* clang-format off */
-#define COMMON_FIELDS                                                         \
-  FIELD (THRID, 4, 32) FIELD (LWPID, 4, 32) FIELD (TSTAMP, 8, 64)             \
-  FIELD (LEAFPC, 16, 64) FIELD (VIRTPC, 16, 64) FIELD (FRINFO, 24, 64)
-
-static const char clock_fields[] = COMMON_FIELDS
-  FIELD (NTICK, 32, 32) FIELD (MSTATE, 36, 32) FIELD (CPUID, 40, 32);
-
-static const char counter_fields[] = COMMON_FIELDS
-  FIELD (HWCINT, 32, 64) FIELD (HWCTAG, 40, 32) FIELD (CPUID, 44, 32);
-/* clang-format on */
-
-/* The viewer decodes %XX% but not &#N;, so that stands for control characters
-   and all that is not ASCII.  The caller frees the result.  */
-static char *
-escape (const char *text)
+struct xml
 {
-  CLEANUP (bytebuf_deinit) struct bytebuf ascii = { 0 };
-  for (; *text; text++)
-    if (*text >= ' ' && *text <= '~' && *text != '%')
-      bytebuf_bytes (&ascii, text, 1);
-    else
-      bytebuf_printf (&ascii, "%%%02x%%", (unsigned char)*text);
-  bytebuf_string (&ascii, "");
-  xmlChar *escaped = xmlEncodeSpecialChars (NULL, ascii.data);
-  if (!escaped)
-    xmalloc_failed (ascii.size);
-  return (char *)escaped;
-}
+  xmlTextWriterPtr writer;
+  struct arena texts;
+  bool failed;
+};
 
-/* The viewer prints what it is given, so it is given only printable text.  */
-static char *
-escape_printable (const char *text)
+static int
+append (void *out, const char *bytes, int size)
 {
-  AUTO_FREE char *printable = text_printable (text);
-  return escape (printable);
+  bytebuf_bytes (out, bytes, (size_t)size);
+  return size;
 }
 
 static void
-write_target (const struct profile *profile, const struct dialect *dialect,
-              struct bytebuf *out)
+check (struct xml *xml, int result)
 {
+  xml->failed |= result < 0;
+}
+
+/* The viewer decodes %XX% but not &#N;, which libxml2 would write for control
+   characters and all that is not ASCII.  */
+static xmlChar *
+escape (const char *text)
+{
+  struct bytebuf out = { 0 };
+  for (; *text; text++)
+    if (*text >= ' ' && *text <= '~' && *text != '%')
+      bytebuf_bytes (&out, text, 1);
+    else
+      bytebuf_printf (&out, "%%%02x%%", (unsigned char)*text);
+  bytebuf_string (&out, "");
+  return out.data;
+}
+
+static void
+xml_close (struct xml *xml)
+{
+  check (xml, xmlTextWriterEndElement (xml->writer));
+}
+
+/* Start an element.  NAME is followed by the name and value of each attribute,
+   and then by NULL.  An attribute whose value is NULL is left out.  */
+static void
+start_element (struct xml *xml, const char *const *name)
+{
+  check (xml, xmlTextWriterStartElement (xml->writer, (const xmlChar *)*name));
+  for (name++; *name; name += 2)
+    {
+      AUTO_FREE xmlChar *value = name[1] ? escape (name[1]) : NULL;
+      if (value)
+        check (xml, xmlTextWriterWriteAttribute (
+                        xml->writer, (const xmlChar *)*name, value));
+    }
+}
+
+#define XML_OPEN(xml, ...)                                                    \
+  start_element (xml, (const char *[]){ __VA_ARGS__, NULL })
+#define XML_EMPTY(xml, ...) (XML_OPEN (xml, __VA_ARGS__), xml_close (xml))
+
+/* Text that lives as long as the document.  */
+#define XML_FORMAT(xml, ...)                                                  \
+  arena_keep (&(xml)->texts, xasprintf (__VA_ARGS__))
+
+/* Start a document in OUT, inside its <experiment> element.  */
+static struct xml *
+xml_begin (struct bytebuf *out)
+{
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once (&once, xmlInitParser);
+#if LIBXML_VERSION >= 21200
+  /* Otherwise libxml2 aborts when memory runs out, and nothing is cleaned up.
+   */
+  if (xmlCheckThreadLocalStorage () != 0)
+    xmalloc_failed (0);
+#endif
+
+  struct xml *xml = XCNEW (struct xml);
+  xml->writer
+      = xmlNewTextWriter (xmlOutputBufferCreateIO (append, NULL, out, NULL));
+  /* "display html" looks for elements at the very start of a line.  */
+  check (xml, xmlTextWriterSetIndent (xml->writer, 1));
+  check (xml, xmlTextWriterSetIndentString (xml->writer, (const xmlChar *)""));
+  check (xml, xmlTextWriterStartDocument (xml->writer, NULL, NULL, NULL));
+  XML_OPEN (xml, "experiment", "version", EXPERIMENT_VERSION);
+  return xml;
+}
+
+static struct error *
+xml_end (struct xml *xml)
+{
+  check (xml, xmlTextWriterEndDocument (xml->writer));
+  xmlFreeTextWriter (xml->writer);
+  arena_deinit (&xml->texts);
+  errno = ENOMEM; /* The writer's output is a buffer.  */
+  struct error *err = xml->failed ? error_errno ("cannot write XML") : NULL;
+  free (xml);
+  return err;
+}
+
+/* The viewer prints what it is given, so it is given only printable text.  */
+static void
+write_text_element (struct xml *xml, const char *element, const char *text)
+{
+  AUTO_FREE char *printable = text_printable (text);
+  AUTO_FREE xmlChar *escaped = escape (printable);
+  XML_OPEN (xml, element);
+  check (xml, xmlTextWriterWriteString (xml->writer, escaped));
+  xml_close (xml);
+}
+
+static void
+write_target (struct xml *xml, const struct profile *profile,
+              const struct dialect *dialect)
+{
+  write_text_element (xml, "collector", PACKAGE_STRING);
   /* Given any "os" but SunOS, the viewer would renumber the threads in order
      of their first sample.  Without one, "display html" prints a warning.  */
   bool has_threads = profile->files.count || profile->has_timeline;
-  AUTO_FREE char *program = escape_printable (profile_program (profile));
-  bytebuf_printf (out,
-                  "<collector>" PACKAGE_STRING "</collector>\n"
-                  "<system hostname=\"unknown\" arch=\"%s\" bigendian=\"%d\"%s"
-                  " pagesz=\"4096\">\n<cpu id=\"0\"/>\n</system>\n"
-                  "<process wsize=\"%u\"/>\n",
-                  dialect->architecture, dialect->big_endian,
-                  has_threads ? "" : " os=\"unknown\"",
-                  8 * dialect->word_size);
+  XML_OPEN (xml, "system", "hostname", "unknown", "arch",
+            dialect->architecture, "bigendian",
+            dialect->big_endian ? "1" : "0", "os",
+            has_threads ? NULL : "unknown", "pagesz", "4096");
+  XML_EMPTY (xml, "cpu", "id", "0");
+  xml_close (xml);
+  XML_EMPTY (xml, "process", "wsize", dialect->word_size == 4 ? "32" : "64");
   if (profile->modules.count)
-    bytebuf_printf (out, "<process>%s</process>\n", program);
+    write_text_element (xml, "process", profile->modules.items[0]->path);
   if (!profile->has_timeline)
-    bytebuf_text (out, "<setting faketime=\"1\"/>\n");
+    XML_EMPTY (xml, "setting", "faketime", "1");
 }
 
 /* The word for -metrics has no punctuation, which that option would parse.  */
@@ -87,10 +157,20 @@ metric_word (const char *title)
   return word;
 }
 
-/* The viewer would merge counters that have the same word.  The "memop" makes
-   it trust VIRTPC; clock packets borrow that from tag 0.  */
 static void
-write_counters (const struct profile *profile, struct bytebuf *out)
+write_counter (struct xml *xml, uint32_t metric, const char *word,
+               const char *title)
+{
+  AUTO_FREE char *printable = text_printable (title);
+  XML_EMPTY (xml, "profile", "name", "hwsimctr", "hwcname", word, "int_name",
+             word, "metric", printable, "cpuver", "0", "reg_num", "0",
+             "interval", "1", "timecvt", "0", "memop", PRECISE_EVENTS, "tag",
+             XML_FORMAT (xml, "%" PRIu32, counter_tag (metric)));
+}
+
+/* The viewer would merge counters that have the same word.  */
+static void
+write_counters (struct xml *xml, const struct profile *profile)
 {
   static const char *const reserved[]
       = { "totalcpu", "total", "name", "size", "address" };
@@ -101,91 +181,96 @@ write_counters (const struct profile *profile, struct bytebuf *out)
        metric++)
     {
       const char *title = profile_metric_title (profile, metric);
-      AUTO_FREE char *escaped = escape_printable (title);
       char *word = metric_word (title);
       while (text_list_has (&words, word))
         word = reconcat (word, word, "_", NULL);
-      VECTOR_PUSH (&words, word);
-      bytebuf_printf (
-          out,
-          "<profile name=\"hwsimctr\" hwcname=\"%s\" int_name=\"%s\" "
-          "metric=\"%s\" cpuver=\"0\" reg_num=\"0\" interval=\"1\" "
-          "timecvt=\"0\" memop=\"515\" tag=\"%" PRIu32 "\"/>\n",
-          word, word, escaped, counter_tag (metric));
+      write_counter (xml, metric, VECTOR_PUSH (&words, word), title);
     }
 }
 
 static void
-write_layout (const char *attributes, enum packet_kind kind,
-              const char *fields, struct bytebuf *out)
+write_packet_layout (struct xml *xml, enum packet_kind kind)
 {
-  bytebuf_printf (out,
-                  "<profile %s>\n<profdata fname=\"%s\"/>\n"
-                  "<profpckt kind=\"%d\">\n%s</profpckt>\n</profile>\n",
-                  attributes, data_file_name (kind), kind, fields);
-}
-
-/* Start an event of this KIND, which happens after NANOSECONDS.  */
-static void
-begin_event (const char *kind, uint64_t nanoseconds, struct bytebuf *out)
-{
-  bytebuf_printf (out, "<event kind=\"%s\" tstamp=\"", kind);
-  bytebuf_decimal (out, nanoseconds, 9);
+  XML_EMPTY (xml, "profdata", "fname", data_file_name (kind));
+  XML_OPEN (xml, "profpckt", "kind", XML_FORMAT (xml, "%d", kind));
+  unsigned offset = PACKET_HEADER_SIZE;
+  for (const struct packet_field *field = packet_fields (kind); field->size;
+       offset += field++->size)
+    for (size_t i = 0; i < ARRAY_SIZE (field->names) && field->names[i]; i++)
+      XML_EMPTY (xml, "field", "name", field->names[i], "offset",
+                 XML_FORMAT (xml, "%u", offset), "type",
+                 field->size == 4 ? "UINT32" : "UINT64");
+  xml_close (xml);
 }
 
 static void
-write_events (const struct profile *profile, struct bytebuf *out)
+write_metrics (struct xml *xml, const struct profile *profile)
 {
-  uint64_t end = time_stamp (profile_duration (profile)) - START_TIME;
-  begin_event ("run", START_TIME, out);
-  bytebuf_printf (out, "\" time=\"%" PRId64 "\" tm_zone=\"0\"/>\n",
-                  profile->date);
+  /* A tick is a microsecond.  */
+  XML_OPEN (xml, "profile", "name", "profile", "ptimer", "1", "numstates",
+            "1");
+  write_packet_layout (xml, PACKET_CLOCK);
+  xml_close (xml);
+
+  write_counters (xml, profile);
+  XML_OPEN (xml, "profile", "name", "counters");
+  write_packet_layout (xml, PACKET_COUNTER);
+  xml_close (xml);
+}
+
+static const char *
+in_seconds (struct xml *xml, uint64_t nanoseconds)
+{
+  return XML_FORMAT (xml, "%" PRIu64 ".%09" PRIu64,
+                     nanoseconds / NANOSECONDS_PER_SECOND,
+                     nanoseconds % NANOSECONDS_PER_SECOND);
+}
+
+static void
+write_events (struct xml *xml, const struct profile *profile)
+{
+  const char *start = in_seconds (xml, 0);
+  const char *end
+      = in_seconds (xml, time_stamp (profile_duration (profile)) - START_TIME);
+  XML_EMPTY (xml, "event", "kind", "run", "tstamp",
+             in_seconds (xml, START_TIME), "time",
+             XML_FORMAT (xml, "%" PRId64, profile->date), "tm_zone", "0");
   VECTOR_FOR_EACH (note, &profile->notes)
     {
       AUTO_FREE char *sentence = note_sentence (note);
-      AUTO_FREE char *escaped = escape_printable (sentence);
-      begin_event ("comment", 0, out);
-      bytebuf_printf (out, "\" text=\"%s\"/>\n", escaped);
+      AUTO_FREE char *printable = text_printable (sentence);
+      XML_EMPTY (xml, "event", "kind", "comment", "tstamp", start, "text",
+                 printable);
     }
   /* These name the records of the overview file.  */
-  begin_event ("sample", 0, out);
-  bytebuf_text (out, "\" id=\"0\" label=\"start\"/>\n");
-  begin_event ("sample", end, out);
-  bytebuf_text (out, "\" id=\"1\" label=\"end\"/>\n");
-  begin_event ("exit", end, out);
-  bytebuf_text (out, "\"/>\n");
+  XML_EMPTY (xml, "event", "kind", "sample", "tstamp", start, "id", "0",
+             "label", "start");
+  XML_EMPTY (xml, "event", "kind", "sample", "tstamp", end, "id", "1", "label",
+             "end");
+  XML_EMPTY (xml, "event", "kind", "exit", "tstamp", end);
 }
 
-void
+struct error *
 log_xml_write (const struct address_space *space, struct bytebuf *out)
 {
-  bytebuf_text (out, PROLOGUE);
-  write_target (space->profile, &space->dialect, out);
-  /* A tick is a microsecond.  */
-  write_layout ("name=\"profile\" ptimer=\"1\" numstates=\"1\"", PACKET_CLOCK,
-                clock_fields, out);
-  write_counters (space->profile, out);
-  write_layout ("name=\"counters\"", PACKET_COUNTER, counter_fields, out);
-  write_events (space->profile, out);
-  bytebuf_text (out, EPILOGUE);
+  struct xml *xml = xml_begin (out);
+  write_target (xml, space->profile, &space->dialect);
+  write_metrics (xml, space->profile);
+  write_events (xml, space->profile);
+  return xml_end (xml);
 }
 
-void
+struct error *
 map_xml_write (const struct address_space *space, struct bytebuf *out)
 {
-  bytebuf_text (out, PROLOGUE);
+  struct xml *xml = xml_begin (out);
+  /* The modes are read and execute, and that checksum means none.  */
   VECTOR_FOR_EACH (mapping, &space->mappings)
-    {
-      const struct standin *object = mapping->object;
-      AUTO_FREE char *name = escape (object->name);
-      /* The modes are read and execute, and that checksum means none.  */
-      bytebuf_printf (out,
-                      "<event kind=\"map\" object=\"segment\" tstamp=\"0.0\" "
-                      "vaddr=\"0x%" PRIx64 "\" size=\"%" PRIu64
-                      "\" foffset=\"0x%" PRIx64 "\" modes=\"0x005\" "
-                      "chksum=\"0xFFFFFFFF\" name=\"%s\"/>\n",
-                      mapping->first_pc, object->size, object->first_offset,
-                      name);
-    }
-  bytebuf_text (out, EPILOGUE);
+    XML_EMPTY (
+        xml, "event", "kind", "map", "object", "segment", "tstamp", "0.0",
+        "vaddr", XML_FORMAT (xml, "0x%" PRIx64, mapping->first_pc), "size",
+        XML_FORMAT (xml, "%" PRIu64, mapping->object->size), "foffset",
+        XML_FORMAT (xml, "0x%" PRIx64, mapping->object->first_offset), "modes",
+        "0x005", "chksum", "0xFFFFFFFF", "name", mapping->object->name);
+  return xml_end (xml);
 }

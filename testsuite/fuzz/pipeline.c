@@ -116,8 +116,7 @@ run_writers (const struct profile *profile)
   CLEANUP (address_space_deinit) struct address_space space = { 0 };
   CLEANUP (bytebuf_deinit) struct bytebuf xml = { 0 };
   REQUIRE (!address_space_init (&space, profile, true));
-  map_xml_write (&space, &xml);
-  log_xml_write (&space, &xml);
+  REQUIRE (!map_xml_write (&space, &xml) && !log_xml_write (&space, &xml));
   for (size_t i = 0; i < ARRAY_SIZE (kinds); i++)
     REQUIRE (
         !data_file_write (&space, kinds[i], open ("/dev/null", O_WRONLY)));
