@@ -34,7 +34,6 @@ calls_are_counted (const struct recorded_run *run,
 struct finder
 {
   struct recorded_run *run;
-
   double runs;
   VECTOR (const struct function *) queue; /* Their code is to be searched.  */
 };
@@ -223,7 +222,6 @@ find_main (const struct graph *graph, const struct image *image)
 void
 callbacks_find (struct recorded_run *run)
 {
-
   run->main = find_main (&run->graph, run->image);
   VECTOR_FOR_EACH (node, &run->graph.nodes)
     if (node->function)
@@ -231,7 +229,6 @@ callbacks_find (struct recorded_run *run)
   /* Where most arcs are lost, a function in none may still have run.  */
   if (run->image->target.loses_callers)
     run->mcount = 0;
-
   if (!run->cache->set)
     return;
   struct finder finder

@@ -156,6 +156,30 @@ follow_sites (struct explorer *explorer, uint32_t from, uint64_t start,
     }
 }
 
+/* FROM calls FUNCTION from outside the range, or from the C library.  Its tail
+   calls keep that return address, so they leave no arc either.  */
+static void
+follow_from_outside (struct explorer *explorer, uint32_t from,
+                     const struct function *function)
+{
+  AUTO_VECTOR VECTOR (const struct function *) callees = { 0 };
+  VECTOR_PUSH (&callees, function);
+  while (callees.count)
+    {
+      function = callees.items[--callees.count];
+      struct vertex *callee = add_call (explorer, from, function);
+      callee->has_outside_caller |= from > VERTEX_EXIT;
+      if (callee->jumps_followed_for == from + 1)
+        continue;
+      callee->jumps_followed_for = from + 1;
+      const reference_list *references
+          = references_of (explorer->run->cache, function);
+      VECTOR_FOR_EACH (jump, references)
+        if (jump->kind == REFERENCE_JUMP && jump->target)
+          VECTOR_PUSH (&callees, jump->target);
+    }
+}
+
 /* The handlers that a function installs are those whose addresses it takes.
    They run under ABOVE, and not under that function.  */
 static void
@@ -171,7 +195,7 @@ install_handlers (struct explorer *explorer, uint32_t above,
       {
         handlers->are_named = true;
         if (!stays_unread (explorer, reference->target))
-          add_call (explorer, above, reference->target);
+          follow_from_outside (explorer, above, reference->target);
       }
 }
 
@@ -234,29 +258,6 @@ follow_address (struct explorer *explorer, const struct reference *reference)
   if (!stays_unread (explorer, reference->target)
       && may_miss_calls (explorer, reference->target))
     add_call (explorer, VERTEX_UNKNOWN, reference->target);
-}
-
-/* FROM is outside the range and calls FUNCTION.  Its tail calls keep that
-   return address, so they leave no arc either.  */
-static void
-follow_from_outside (struct explorer *explorer, uint32_t from,
-                     const struct function *function)
-{
-  AUTO_VECTOR VECTOR (const struct function *) callees = { 0 };
-  VECTOR_PUSH (&callees, function);
-  while (callees.count)
-    {
-      function = callees.items[--callees.count];
-      struct vertex *callee = add_call (explorer, from, function);
-      if (callee->outside_caller == from)
-        continue;
-      callee->outside_caller = from;
-      const reference_list *references
-          = references_of (explorer->run->cache, function);
-      VECTOR_FOR_EACH (jump, references)
-        if (jump->kind == REFERENCE_JUMP && jump->target)
-          VECTOR_PUSH (&callees, jump->target);
-    }
 }
 
 /* Add the call that BRANCH makes, if it may have left no arc.  Return false if
@@ -533,7 +534,6 @@ void
 possible_calls_find (struct possible_calls *possible, struct recorded_run *run,
                      uint64_t budget)
 {
-
   struct explorer explorer
       = { .found = possible,
           .graph = &run->graph,
@@ -549,6 +549,6 @@ possible_calls_find (struct possible_calls *possible, struct recorded_run *run,
   VECTOR_FOR_EACH (vertex, &possible->vertices)
     if (explorer.has_pointer_outside && vertex->function
         && run_use (run, vertex->function)->is_exposed)
-      vertex->outside_caller = VERTEX_UNKNOWN;
+      vertex->has_outside_caller = true;
   possible->graph.nodes.count = possible->vertices.count;
 }

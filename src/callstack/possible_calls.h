@@ -25,9 +25,10 @@ struct vertex
 {
   const struct function *function;
   uint32_t node;
-  uint32_t dominator;      /* At first, any caller with a lower number.  */
-  uint32_t outside_caller; /* One outside the profiled range, or 0.  */
+  uint32_t dominator;          /* At first, any caller with a lower number.  */
+  uint32_t jumps_followed_for; /* One more than that caller, or 0.  */
   uint32_t latest_caller;  /* Many sites of one caller need only one edge.  */
+  bool has_outside_caller; /* One outside the profiled range.  */
   bool is_counted;
 
   /* These are worked out from the finished graph.  */

@@ -226,7 +226,7 @@ narrow (struct recorded_run *run, struct possible_calls *possible,
       bool is_node = vertex->node != NO_NODE;
       if (!is_node
           && !(run->is_one_of_many && vertex->function
-               && (vertex->reached || vertex->outside_caller)))
+               && (vertex->reached || vertex->has_outside_caller)))
         continue;
       if (!is_node)
         VECTOR_PUSH (&run->facts, (struct function_facts){
@@ -236,7 +236,7 @@ narrow (struct recorded_run *run, struct possible_calls *possible,
       facts->inclusive_min = vertex->dominated;
       facts->inclusive_max = vertex->reached;
       facts->is_startup = vertex < all + possible->startup_end;
-      facts->may_miss_calls |= vertex->outside_caller != 0;
+      facts->may_miss_calls |= vertex->has_outside_caller;
     }
 }
 

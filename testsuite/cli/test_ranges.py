@@ -300,6 +300,15 @@ class Libraries(TableCase):
                     if "pointer" not in text:
                         self.assertTrue(rows["work"]["uncounted_calls"])
 
+    def test_a_globals_destructor_ends_in_a_jump(self):
+        text = """void work () { sink = sink + 1; }
+            void check () { work (); sink = 0; }
+            struct Log { ~Log (); } journal;
+            Log::~Log () { work (); }
+            int main () { check (); return sink; }"""
+        rows = self.rows(text, "-O2", name="a.cc", hot="_Z4workv")
+        self.assert_undecided(rows, "check()")
+
     def test_a_call_that_was_made_while_counting_was_off(self):
         text = """void moncontrol (int);
             void work (void) { moncontrol (1); sink++; }
