@@ -224,16 +224,17 @@ parse_json (const char *name, const char *text, size_t size,
   json_tokener *tokener = json_tokener_new ();
   if (!tokener)
     xmalloc_failed (0);
-  json_tokener_set_flags (tokener, JSON_TOKENER_STRICT);
   *json = json_tokener_parse_ex (tokener, text,
                                  (int)min_u64 (size + 1, INT_MAX));
   const char *problem
       = json_tokener_error_desc (json_tokener_get_error (tokener));
+  size_t end = json_tokener_get_parse_end (tokener);
   json_tokener_free (tokener);
 
-  /* json-c stops at a null byte, without an error.  */
-  if ((!*json || strlen (text) < size) && strstr (text, TABLE_VERSION_KEY))
-    return damaged (name, *json ? "null byte" : problem);
+  /* json-c's strict mode would check the end, but in 0.18 it refuses all text
+     that is not ASCII.  */
+  if ((!*json || end < size) && strstr (text, TABLE_VERSION_KEY))
+    return damaged (name, *json ? "more follows its end" : problem);
   if (!json_object_object_get (*json, TABLE_VERSION_KEY))
     return error_advise (
         error_new ("%s: not an experiment, or a table that --json wrote",
