@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 ## Each folder lists its own files in local.mk.
 
 AM_CPPFLAGS = -include config.h -iquote $(srcdir)/src -iquote src $(DEPS_CPPFLAGS)

@@ -1,3 +1,4 @@
+dnl SPDX-License-Identifier: GPL-3.0-or-later
 AC_INIT([gp-gmon], [4.0])
 AC_CONFIG_SRCDIR([src/base/util.h])
 AC_CONFIG_AUX_DIR([build-aux])

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """How often the gate is right about real programs.
 
 Prints Markdown tables.  The method is in doc/benchmarks.md.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The benchmark's inputs: real workloads, and files made from them once."""
 
 import dataclasses

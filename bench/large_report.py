@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """A large report, printed by the real gprof for a generated program."""
 
 import random

@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 ## make bench [UPSTREAM=PATH-OF-gprofng-gmon] [STATIC=PATH] [RELEASE=PATH-OF-THE-LAST]
 ##            [TABLES=NAME...] [ONLY=WORKLOAD...] [WORKLOADS=DIR] [SCRATCH=DIR]
 

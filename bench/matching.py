@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Try every profile on every program, and count both kinds of error.
 
 Prints Markdown tables.  It fails if a right pair is refused, or if a wrong pair passes

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Time gp-gmon beside gprof and binutils' converter.
 
 Prints Markdown tables.  Usage is in doc/benchmarks.md.

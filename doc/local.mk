@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 dist_man_MANS = doc/gp-gmon.1
 
 dist_doc_DATA = COPYING NEWS README.md

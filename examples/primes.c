@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A program to profile: three ways to count primes, two of which share a
  * helper.  */
 

@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 check_PROGRAMS += testsuite/unit/list_code
 check_PROGRAMS += testsuite/unit/test_base
 check_PROGRAMS += testsuite/unit/test_branches

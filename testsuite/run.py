@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Run the unit programs and the end-to-end tests, on all cores.
 
 GP_GMON_VIEWERS lists further gprofng programs to read experiments with,

@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 ## make accuracy [ACCURACY_DIR=DIR] [ONLY=NAME...]
 
 ACCURACY_DIR = bench/accuracy-built

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Compare the inclusive times of gp-gmon and gprof with the truth from perf.
 
 Prints Markdown tables.  The method is in doc/benchmarks.md.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Save recorded programs' arcs, samples and true times, for the test suite.
 
 Usage: PYTHONPATH=testsuite save_graph.py PROGRAMS-FOLDER NAME...

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """True call stacks of a program, and a profile that holds the same samples."""
 
 import collections

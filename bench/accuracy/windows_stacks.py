@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Unwind perf's copies of the stack of a 64-bit Windows program under wine.
 
 perf cannot read a PE file's unwind tables, so this follows them itself.

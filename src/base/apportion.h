@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Splitting an integer by weights so that the parts add up to it exactly and
    each is within 1 of its true share.  */
 

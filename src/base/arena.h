@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Things that live exactly as long as one owner, such as a program or a
    profile, and are released together.  A zeroed arena is empty.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The classes of <ctype.h>, safe for a plain char.  gp-gmon never sets a
    locale, so they hold only ASCII.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A growable run of bytes, and the encoder that matches struct cursor.  A
    zeroed buffer is empty and little-endian.  */
 

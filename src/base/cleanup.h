@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Release at scope exit.  Every object that has a _deinit function is safe
    to release when it is all zeros.  */
 

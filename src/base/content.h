@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The content of an input file, with any compression undone.  */
 
 #ifndef GP_GMON_BASE_CONTENT_H

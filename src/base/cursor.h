@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Bounded reads of integers in a given byte order and word size.  A cursor
    is sticky: after an overrun every read gives 0, so one check for each
    record is enough.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Encoding an ELF file, section by section.  */
 
 #ifndef GP_GMON_BASE_ELF_WRITER_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Errors as values.  A function that can fail returns NULL on success and
    otherwise an error, which the caller passes on or frees.  A message is a
    lower-case phrase, normally "FILE: cause"; it may hold any bytes, so it

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Whole files, read and written with every call checked.  */
 
 #ifndef GP_GMON_BASE_FILE_H

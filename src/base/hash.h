@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A quick hash of 64 bits, for telling contents apart.  */
 
 #ifndef GP_GMON_BASE_HASH_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A priority queue of numbers, as a binary heap.  A zeroed one is empty.  */
 
 #ifndef GP_GMON_BASE_HEAP_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Building JSON with json-c.  Any bytes may be given as text.  */
 
 #ifndef GP_GMON_BASE_JSON_H

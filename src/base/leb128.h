@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* DWARF's integers of variable length.  */
 
 #ifndef GP_GMON_BASE_LEB128_H

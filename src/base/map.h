@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A hash map from byte strings to pointers.  Entries are also numbered in the
    order of insertion, so a map can intern its keys.  A zeroed map is empty. */
 

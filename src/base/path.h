@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Paths and folders.  The caller frees each string that is returned.  */
 
 #ifndef GP_GMON_BASE_PATH_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Sorting and searching arrays of structures by a uint64_t member.  */
 
 #ifndef GP_GMON_BASE_SORT_H

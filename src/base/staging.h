@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Outputs are made under a temporary name beside their target and renamed
    into place, so that the target is always whole.  The temporary name is
    hidden and does not end in .er.  */

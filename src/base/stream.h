@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A file that is read from start to end through libarchive, which undoes its
    compression and knows the formats of containers.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Text from outside the program, and lists of strings.  */
 
 #ifndef GP_GMON_BASE_TEXT_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Runs a list of tasks on several threads.  */
 
 #ifndef GP_GMON_BASE_THREADS_H

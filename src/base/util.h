@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* libiberty's allocation and string helpers, and arithmetic that every layer
    needs.  Running out of memory ends the program with status 1.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Growable arrays of any type.  A zeroed vector is empty.  The macros take
    the vector's address and evaluate it more than once.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A container whose experiments are all up to date is passed over.  It is read
    for its programs only once a profile has no conclusive one beside it.  */
 

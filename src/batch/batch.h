@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Converting every profile of an archive, on several threads.  */
 
 #ifndef GP_GMON_BATCH_BATCH_H

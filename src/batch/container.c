@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Tar and zip files.  The members that a batch can use are copied to a private
    folder, under names that cannot lead out of it.  No symbolic link is ever
    created there.  */

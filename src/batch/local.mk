@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 libgpgmon_a_SOURCES += \
   src/batch/batch.c \
   src/batch/batch.h \

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The output tree of a batch.  An experiment's place depends only on where its
    profile and the tree are, so any number of runs, from any folder and with
    any share of the work, agree on it.  */

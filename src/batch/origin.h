@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The file in which a batch's experiment says what it was made from.  Each
    line is a key, a space and a value, in this order:
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The programs that a batch has found, indexed by what their headers say, so
    that a profile is tried only on those that can fit.  The headers are read
    when the first profile needs them.  Any thread may search.  */

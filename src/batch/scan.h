@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Finding profiles, programs and containers by their content.  Only regular
    files are opened, and links to folders are followed only where they are
    named.  */

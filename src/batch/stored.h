@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* An experiment in a batch's tree.  It is never changed or deleted, except
    that its page may be added.  If a new one takes its place, it stays as
    NAME.~1~.er, or with the next free number.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Histogram bins and block counts, put on instructions.  */
 
 #include <math.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* From arcs, whose return addresses are rounded, to real call instructions. */
 
 #include "base/apportion.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The calls that mcount cannot record.  It sees only calls to code that was
    built with -pg, and drops those that come from a shared library or from
    outside the profiled range.  So a thread's function, an OpenMP body or a

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Callers for the functions that have no recorded one, from the code.
    Functions are searched in order of weight, as in Dijkstra's algorithm, first
    from main and the recorded calls.  What ran and is still unreached was

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The evidence that call counts mislead in a cycle.
 
    Recursion: real stacks are shallow, so counts mislead if choosing callers by

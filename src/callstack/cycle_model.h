@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Who called a member of a cycle, as a Markov chain that is walked upwards
    until it leaves the cycle.  A state is a member and a kind of call.  The
    probabilities vary smoothly with the counts.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Tarjan's algorithm, from callees to callers, on a stack of its own.  */
 
 #include "callstack/cycles.h"

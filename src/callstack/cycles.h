@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The strongly connected components of a call graph, found in linear time
    over the edges that carry time.  One with several members is a cycle.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Vertices are taken callers first.  By then a vertex has received all its
    prefixes, each an amount with the stack that led there, and divides them
    among its outflows.  A prefix is split only where the pieces can be seen or

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A recording resolved against its program: who called whom from which
    instruction, and what was measured on which instruction.  Equal recordings
    give equal graphs.  */

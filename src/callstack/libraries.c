@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What shared libraries may do with a program's functions.  Any library may
    call one whose address is taken, or that is exported.  The C and maths
    libraries do so only from the few functions that are known to.  */

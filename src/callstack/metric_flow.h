@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* One metric on its way from where it was measured up to the roots.  It leaves
    behind a network of flows, from which the stacks are made.  The vertices are
    the graph's nodes, then the root, then the steps of walks through cycles.

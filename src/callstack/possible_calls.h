@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The graph of every call that may have run: the recorded ones, each that the
    code shows and that could not be recorded, and those of libraries.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The code that a writer watched.  Outside it no sample is taken, and no call
    that is made there is recorded.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The range of each function's inclusive time that a recording proves.  In the
    graph of every call that may have run, it is at least the self time of what
    the function dominates, and at most that of all it can reach.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* From one recording's bins and arcs, and its program's code, to its stacks
    and to what it proves about them.  doc/stacks.md gives the model.  Each step
    has a file of its own, and adds to what is known of the run.  */

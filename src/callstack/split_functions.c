@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The compiler splits parts from a function that no arc leads to: NAME.cold,
    reached by a jump, and NAME._omp_fn.N, run by the OpenMP library.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* How much goes into the stacks besides the recorded calls.  */
 
 #ifndef GP_GMON_CALLSTACK_STACK_MODE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Recordings on their way into a profile; doc/stacks.md gives the model of
    their stacks.  Several recordings are estimated in parallel, and
    join the profile in order, so the number of threads changes no result.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "callstack/synth.h"
 
 #include "callstack/cycle_model.h"

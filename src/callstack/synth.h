@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Call stacks for a graph that has none; doc/stacks.md gives the model.  */
 
 #ifndef GP_GMON_CALLSTACK_SYNTH_H

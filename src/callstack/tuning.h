@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Every constant of the estimates.  doc/architecture.md explains the rules,
    and testsuite/cli/test_accuracy.py guards the values.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* libarchive drops a member's name unless the locale's character set can spell
    it, and has no option to say otherwise.  A UTF-8 locale is a file, which a
    cluster or an empty root may lack.  So this definition takes the place of

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "batch/overview/overview.h"
 #include "cli/commands.h"
 #include "cli/print.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* --compare: what changed between two runs, for people and for scripts.  */
 
 #include "cli/commands.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A description is built as JSON; the text form prints the same members.  */
 
 #include "cli/commands.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The things that gp-gmon does.  Each prints its own results and failures.  */
 
 #ifndef GP_GMON_CLI_COMMANDS_H

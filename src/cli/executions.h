@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* --run: the executions of a command, and the profiles that they leave in a
    private folder.  All the processes of one execution are one run.  */
 

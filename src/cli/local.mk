@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 bin_PROGRAMS += gp-gmon
 
 gp_gmon_SOURCES = \

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* gp-gmon: gprof profiles to gprofng experiments.
 
    This program is free software: you can redistribute it and/or modify it

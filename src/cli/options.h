@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The command line.  Parsing it has no side effects.  */
 
 #ifndef GP_GMON_CLI_OPTIONS_H

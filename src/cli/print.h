@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Output for people and for scripts, in which any text stays text.  */
 
 #ifndef GP_GMON_CLI_PRINT_H

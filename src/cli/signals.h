@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A signal only sets a flag.  The program then cleans up, and dies by it.  */
 
 #ifndef GP_GMON_CLI_SIGNALS_H

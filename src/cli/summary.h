@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What a conversion shows, on one screen: where the time goes, who asks for
    it, and the command that shows the rest.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What all the conversions of one run share.  */
 
 #ifndef GP_GMON_CONVERT_CONTEXT_H

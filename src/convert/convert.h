@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The one pipeline: profiles are matched to their program, added up, given
    stacks, and written.  A batch runs it once for each process.  */
 

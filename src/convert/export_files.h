@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Export files on their way to disk: staged first, and committed together
    with the experiment.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A forked child's profile starts as a copy of its parent's.  The profiles of
    a sum pass through this filter, which counts the copied samples once.
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Why a profile has no samples or no calls, lacks part of the run, or is not
    there.  A cause is offered only if the program does not rule it out.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What users should be told about the recordings behind a profile: what was
    measured, what is estimated, why something is missing, and which files
    look stale or empty.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The experiment and the exports of one conversion.  Either all of them are
    put in place, or nothing changes.  */
 

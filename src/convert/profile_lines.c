@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A profile's lines, and the frames of its inlined calls.  */
 
 #include "convert/steps.h"

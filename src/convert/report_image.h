@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The functions and source lines of gprof's reports, as one image.  */
 
 #ifndef GP_GMON_CONVERT_REPORT_IMAGE_H

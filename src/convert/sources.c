@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Chooses the source files to store in an experiment or a page.  */
 
 #include "convert/steps.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Steps of the pipeline that keep no state.  Each has a file of its own.  */
 
 #ifndef GP_GMON_CONVERT_STEPS_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A trace's samples, moved to link-time addresses.  Their order, threads and
    stacks stay as they were measured.  */
 

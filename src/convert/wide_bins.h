@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Bins that cover several functions and are wider than a typical one.  Sharing
    them by overlap would give time to functions that never ran.  */
 

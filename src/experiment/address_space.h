@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The object files that the viewer reads names, lines and code from, and the
    PCs by which an experiment refers to them.  The viewer uses a PC only to
    find an object and an offset in it, so objects are simply laid end to end.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The folder archives/: the objects and sources, under the names that the
    viewer expects.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* An experiment's data files, and the XML files that describe them.  Two have
    a packet for each sample, and the third has each stack as one PC and a link
    to its tail.  */

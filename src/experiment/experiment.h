@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* gprofng experiments; doc/architecture.md says what is written and why.  */
 
 #ifndef GP_GMON_EXPERIMENT_EXPERIMENT_H

@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 libgpgmon_a_SOURCES += \
   src/experiment/address_space.c \
   src/experiment/address_space.h \

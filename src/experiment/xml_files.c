@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* An experiment's XML files, in the subset that gprofng's own parser decodes.
  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The BSD formats: a header, the bins, and arcs to the end of the file.  */
 
 #include "input/reader.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* GNU tagged records: glibc, gprof -s, OpenOCD, ESP-IDF, elfutils'
    eu-stackprof and OProfile's opgprof.
 

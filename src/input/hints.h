@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What is known about a profile besides its bytes.  */
 
 #ifndef GP_GMON_INPUT_HINTS_H

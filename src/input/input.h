@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Profiles in every supported format, told apart by their content.  */
 
 #ifndef GP_GMON_INPUT_INPUT_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* 4.4BSD profiles that OpenBSD processes wrote, as text, into a ktrace file.
    Each writes a set of records: gmonhdr, kcount..., rawarc..., footer.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The profile of one shared library that glibc's dynamic linker keeps for
    LD_PROFILE: a histogram, and a table of arcs that is mostly unused.  */
 

@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 libgpgmon_a_SOURCES += \
   src/input/gmon_bsd.c \
   src/input/gmon_gnu.c \

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What the readers have in common: their interface, and arrays of counters.
    Only this folder includes it.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Finding gprof's text reports, and pairing their tables.  */
 
 #include "base/content.h"

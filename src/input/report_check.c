@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A report states its figures several times: in the rows, the cumulative
    column, the percentages, the granularity line and the call graph.  This file
    checks them against each other.  */

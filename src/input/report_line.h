@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The lines of gprof's text report.  gprof translates its words into some
    twenty languages, so a line is recognised by its shape.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Turning the rows of a report into functions, samples and arcs.  */
 
 #include <math.h>

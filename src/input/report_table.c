@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Finding the tables in a text, and reading their rows.  */
 
 #include "input/report_table.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The tables of gprof's text report.  They pass through three steps:
    report_table.c finds and reads them, report_check.c checks their figures
    against each other, and report_record.c turns them into a recording.  */

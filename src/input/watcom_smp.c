@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The sample files of Open Watcom's wsample: a banner, blocks, and a header
    in the last bytes.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Where a recording's callee addresses fall in a program.  In the right
    program each is the return address of a function's call to mcount or, from
    some writers, a function's entry.  */

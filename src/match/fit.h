@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Does a recording belong to a program, and where was the program loaded?  Few
    profiles name their program, so all the evidence is weighed here.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* One process of a profile, paired with its program.  Single conversions,
    batches and --info all come through here.  */
 

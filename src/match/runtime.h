@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What a program shows about the way that it is started and profiled.  A C
    library profiles the range from a landmark of the program to etext; other
    writers choose freely.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Trying programs on a profile, and choosing among those that fit.  Only the
    files that the profile names are found here; a batch offers more.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The modules of a trace: which file each is, and where it was loaded.  */
 
 #ifndef GP_GMON_MATCH_TRACE_MODULES_H

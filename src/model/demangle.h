@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Symbols as people read them.  A few hundred bytes of a mangled symbol can
    stand for gigabytes of text, so demangling stops at a limit.  */
 

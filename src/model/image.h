@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A program or library as the converter sees it: its code and its functions,
    at link-time addresses.  No libbfd types appear here.  An image does not
    change once it is read, except under its lock, so threads may share it.  */

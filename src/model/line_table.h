@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Where a program's code comes from: its source lines, and the calls that the
    compiler inlined.  A table owns its arrays, but not what they point to.
  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Running sums for the standard deviation of a value between runs.  */
 
 #ifndef GP_GMON_MODEL_MOMENTS_H

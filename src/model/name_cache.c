@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "model/name_cache.h"
 
 #include <inttypes.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The names of symbols.  Each is worked out when it is first asked for, and a
    symbol is demangled once for all its forms.  Threads may share a cache, and
    a zeroed one is empty.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* An image that is made of names alone, with no file or code.  It stands for a
    report's functions, ranges of functions, or inlined functions.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Sentences for the reader of a result.  Each has a kind, so that no output
    has to parse its text.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What the writers see: weighted call stacks in one or more images.  */
 
 #ifndef GP_GMON_MODEL_PROFILE_H

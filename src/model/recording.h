@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What one process measured, whatever file it came in.  Readers fill it;
    nothing in it depends on the program's symbols.  */
 

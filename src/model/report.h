@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What a recording has in place of a program when it was read from gprof's
    text report.  A report has no code, so each function and each source line is
    given an address that follows from its number.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Names as they stand in the source, with their scopes but without parameters
    or template arguments.  */
 

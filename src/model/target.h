@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The kind of machine that a program was built for.  */
 
 #ifndef GP_GMON_MODEL_TARGET_H

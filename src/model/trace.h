@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Samples as a sampler took them: in order, by thread, and with their true
    stacks, at run-time addresses in any number of modules.  */
 

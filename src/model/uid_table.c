@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "model/uid_table.h"
 
 /* The slots hold 32-bit UIDs and not pointers, as libiberty's tables do,

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Call stacks, interned as (caller's stack, address), so that stacks share
    their tails and each has one small UID.  A zeroed table is empty.  */
 

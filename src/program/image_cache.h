@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The programs that a run is using, and the few that it used last.  Any thread
    may ask.  */
 

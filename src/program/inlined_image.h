@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* An image without code, whose functions are those that were inlined into a
    program.  Each has an address for each of its lines, so that a frame can
    stand for it as for any other function.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* From symbols, whatever their source, to an image's functions and
    landmarks.  */
 

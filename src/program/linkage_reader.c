@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What the linker adds to an ELF program for its calls: the global offset
    table, the dynamic symbols, the IFUNCs and the stubs of the PLT.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Symbols listed as text: a linker's map, or the output of nm or
    a kernel's kallsyms, where each line is
 

@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 libgpgmon_a_SOURCES += \
   src/program/image_cache.c \
   src/program/image_cache.h \

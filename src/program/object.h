@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* ELF and PE programs.  libbfd opens each one and reads its sections.  libelf
    reads what libbfd's installed headers do not expose: the ELF header, the
    segments and the sizes of symbols.  */

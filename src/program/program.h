@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* One program, with all that is ever read from it or made of it.  Its image
    has the file, the symbols and their shown names.  The decoded code, the
    lines and the stand-in are each made on first use, under the image's lock,

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The ELF file that stands in for a program in an experiment.  It has the
    program's names, lines and code in a form that every viewer reads.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The source lines of a stand-in, as the little DWARF 4 that gprofng needs: a
    unit for each source file, with its functions and their line table.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The tables of an object file that say where its functions are.  Each reader
    appends to LABELS, and keeps the names in IMAGE.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Images from object files and symbol listings.  These functions may be called
    from several threads: they take turns, since libbfd is not thread-safe.  */
 

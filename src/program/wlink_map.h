@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The map of Open Watcom's linker.  Its table of segments says where the code
    is.  Its table of symbols mixes code and data, and has no sizes.  */
 

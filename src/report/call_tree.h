@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The stacks of one metric, as a tree of functions and not of addresses.  */
 
 #ifndef GP_GMON_REPORT_CALL_TREE_H

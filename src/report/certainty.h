@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What a profile proves about the figures in its table.  */
 
 #ifndef GP_GMON_REPORT_CERTAINTY_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What changed between two sides, each of which is a saved table or a list of
    them.  All values and calls are means per run.  */
 

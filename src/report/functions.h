@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The functions that are in a profile's stacks, with their names and figures.
    A stretch of code that no symbol covers counts as a function too.  */
 

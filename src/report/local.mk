@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 libgpgmon_a_SOURCES += \
   src/report/call_tree.c \
   src/report/call_tree.h \

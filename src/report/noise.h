@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Whether two measured values differ by more than noise; doc/recipes.md gives
    the method.  Nothing here knows of files or functions.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Names for the rows of a table on the terminal: short, within a width, and
    different wherever the functions are.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A table that is read back from an experiment, or from a file that --json
    wrote.  It may be from version 3.0, in UTF-16, or reformatted.  */
 

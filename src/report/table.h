@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The one table behind every report: a profile's functions, the edges between
    them, and their lines.  Values are of the profile's main metric, which is
    microseconds unless the profile has only a counter.  */

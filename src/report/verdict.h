@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What a finished comparison means.  Only its total makes a verdict; functions
    and calls explain one.  */
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Inclusive times against perf's, on graphs recorded from real programs.
 
 bench/accuracy/save_graph.py wrote the graphs.  They hold no code, so the errors

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Advice agrees with the files, and works when it is followed."""
 
 import os

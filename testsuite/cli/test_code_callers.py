@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Callers that the profile does not record, read from the program's code."""
 
 import collections

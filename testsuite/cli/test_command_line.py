@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Options, names of experiments, and what is printed."""
 
 import concurrent.futures

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """--compare, from real conversions of constructed profiles."""
 
 import gzip

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Tar and zip files in a batch, and compressed profiles."""
 
 import bz2

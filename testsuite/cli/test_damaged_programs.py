@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """A damaged program gives a message or a valid experiment, and soon."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The x86 decoder against objdump, on all of a statically linked C library."""
 
 import os

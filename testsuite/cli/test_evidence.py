@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The evidence for a pair, the choice among builds, and the advice that follows."""
 
 import dataclasses

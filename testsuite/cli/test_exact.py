@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Real programs and real profiles: the viewer shows what the raw file holds."""
 
 import itertools

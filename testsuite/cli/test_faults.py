@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Whatever fails, the target is the whole old result or the whole new one."""
 
 import itertools

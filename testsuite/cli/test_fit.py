@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Profiles that are no good, and programs that they do not belong to."""
 
 import dataclasses

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Each format of profile, converted and read back through the viewers."""
 
 import collections

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Replay each fuzz target's seeds and past findings."""
 
 import subprocess

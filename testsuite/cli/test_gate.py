@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """--compare --threshold: a verdict is right, or says that it cannot tell."""
 
 import json

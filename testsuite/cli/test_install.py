@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The tarball, installation, configure's advice, and completion in a real bash."""
 
 import os

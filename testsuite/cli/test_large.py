@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """A large program, which is trimmed to the functions that are in a stack."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """How much a batch keeps, and what is left when memory or a file runs short."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Names in every output, and how functions are paired between two builds."""
 
 import collections

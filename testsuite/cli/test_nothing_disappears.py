@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Random histories of an archive and its batch: nothing stored ever disappears."""
 
 import collections

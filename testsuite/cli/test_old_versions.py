@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """What gp-gmon 1.0, 2.0 and 3.0 stored opens, compares, resumes, and stays whole."""
 
 import json

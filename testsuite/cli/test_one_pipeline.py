@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """A batch, a single conversion and --info agree, whatever the format."""
 
 import json

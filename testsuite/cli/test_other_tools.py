@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The rest of gprofng at work on our experiments, and its driver on gp-gmon."""
 
 import html

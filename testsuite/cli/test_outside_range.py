@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Code that lies outside the profiled range is unknown, not idle."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The overview of a batch, as a browser shows it."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The four rules that every page keeps.
 
 1. The address holds the whole view, and Back undoes the last step.

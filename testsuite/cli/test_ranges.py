@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The callers that mcount misses, and the range of every inclusive time."""
 
 import collections

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Many files kept apart, whose stacks are made on several threads."""
 
 import collections

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """--run and --repeat: what the command gets, and what is made of its profiles."""
 
 import json

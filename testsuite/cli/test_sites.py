@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Samples on the right instruction, and calls on the right caller and line."""
 
 import re

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Inclusive times and call trees, and graphs with too many paths to list."""
 
 import collections

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The static executable needs no file but its inputs: no library, locale or /proc."""
 
 import io

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """An export replaces only its like, and a batch never changes what it stored."""
 
 import dataclasses

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The table of a profile: as --json prints it, and as an experiment stores it."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Profiles really made under qemu-user and wine, read back in every viewer."""
 
 import collections

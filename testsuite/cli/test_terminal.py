@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The answer on the terminal: its rows, their names, and its last line."""
 
 import gzip

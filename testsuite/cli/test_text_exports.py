@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """--text and --callgrind, read back by the tools that people use them with."""
 
 import collections

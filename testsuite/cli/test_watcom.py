@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Open Watcom sample files, read back through the viewers."""
 
 import json

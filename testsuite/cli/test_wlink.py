@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """What Open Watcom's linker writes: maps, and PE programs with names only in DWARF.
 
 The files are constructed from that linker's source.  Such a program is a stripped one,

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Writers other than a C library: for firmware, and for programs without -pg."""
 
 import json

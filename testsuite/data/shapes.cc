@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A little C++ for Windows: mangled names, a template, and each calling
    convention that decorates a name on 32-bit x86.  */
 

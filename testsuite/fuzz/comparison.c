@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The input is two tables, with a null byte between them, or one table that is
    compared with itself.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What a fuzz target needs.  A target is one C file that defines
    LLVMFuzzerTestOneInput.  Built without libFuzzer, it gets a main that runs
    it on each file named, which is how the tests replay corpus/NAME.  */

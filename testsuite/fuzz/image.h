@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What the targets that fill an image check afterwards.  */
 
 #ifndef GP_GMON_TESTSUITE_FUZZ_IMAGE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The input is the sections of DWARF that are named below, with a marker
    between each and the next.  They are put into a program with a few
    functions.  If its size is odd, the line tables are padded so that the

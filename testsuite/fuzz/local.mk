@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 ## One line for each target.  Its seeds and findings are in corpus/NAME.
 check_PROGRAMS += testsuite/fuzz/bsd
 check_PROGRAMS += testsuite/fuzz/comparison

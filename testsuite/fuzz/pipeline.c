@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* From a profile through the fit, the graph and the stacks to every writer, in
    memory.  The input also serves as the program's code.  */
 

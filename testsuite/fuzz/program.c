@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The input is an ELF or PE file, loaded as the program loads it.  */
 
 #include <sys/mman.h>

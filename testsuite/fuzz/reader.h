@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The body of each reader's target: whatever the bytes and the hints, the
    result is an error or recordings that keep the model's promises.  */
 

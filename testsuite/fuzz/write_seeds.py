@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Write the seeds of the targets that read profiles into corpus/.
 
 Usage: python3 -B -m testsuite.fuzz.write_seeds

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Headless browsers, driven through WebDriver with real clicks and keys.
 
 Starting one is slow, so the tests of a process share it.  Chromium is always

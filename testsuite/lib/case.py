@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The base of the end-to-end tests: a scratch folder and the program under test."""
 
 import contextlib

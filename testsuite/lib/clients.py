@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Exports read back: pprof profiles through the real pprof, and folded stacks."""
 
 import collections

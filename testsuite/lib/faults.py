@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Make each system call of a command fail in turn, through strace."""
 
 import collections

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """GNU-format profiles, read and written without the program under test."""
 
 import collections

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """One run of a program, written as each writer of profiles would write it.
 
 The tests, the fuzzers' seeds and the benchmark all take their files from here.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """What the tests of the pages share: small profiles, and reading a table."""
 
 import os

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Programs to profile: compiled from source, or generated for a call graph."""
 
 import bisect

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """gprof's reports: made by the real gprof, and read without gp-gmon."""
 
 import collections

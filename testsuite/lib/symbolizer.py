@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """What llvm-symbolizer says about a program's addresses."""
 
 import collections

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """The stored programs and real profiles of other processors and of Windows."""
 
 import collections

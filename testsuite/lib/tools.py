@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Skip a test, with the tool's name, when it is about to use one that is missing."""
 
 import os

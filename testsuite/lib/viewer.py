@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Experiments read back through real gprofng programs."""
 
 import collections

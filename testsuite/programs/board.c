@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Firmware that is linked and never run.  */
 
 volatile int input, output;

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Functions that shared libraries call.  It runs for no time: the tests add
    the samples.  */
 

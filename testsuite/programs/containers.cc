@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 // Has long names with spaces and brackets, and destructors of one name.
 
 #include <algorithm>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Works, and then forks two children that work too.  With RESTART_TIMER, the
    children are sampled, as PostgreSQL's are.  */
 

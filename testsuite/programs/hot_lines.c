@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Two loops with a line each, reached from known lines.  */
 
 static volatile unsigned sink;

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 // With inlined.h and inlined_parts.cc: code that an optimiser moves about.
 #include "inlined.h"
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Each call in main reaches "last" through another kind of tail call.  */
 
 #define OPAQUE __attribute__ ((noipa))

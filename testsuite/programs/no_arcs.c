@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Each way in which code can lead to a function.  It needs no library, so that
    it can be linked for any processor, and it is never run.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Link this in place of -pg to profile from the entry point on, as glibc did
    before 2.35.  */
 

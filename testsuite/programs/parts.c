@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* All the time is in pieces that the compiler splits from their functions.  */
 
 static volatile unsigned sink;

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* An interpreter in outline.  Its set-up, its main work and its tear-down all
    enter one cycle through the same function, once each, so the call counts
    cannot tell which of them takes the time.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* An MPI program in which each rank has more work than the one before.  */
 
 #include <mpi.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A preloaded library after whose $ALLOCATIONS calls the allocator fails.  */
 
 #include <errno.h>

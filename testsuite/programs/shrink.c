@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A preloaded library that cuts the file $SHRINK short once libdw starts on
    it.  */
 

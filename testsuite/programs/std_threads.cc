@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 // Two kinds of std::thread, whose functions the main thread calls too.
 
 #include <thread>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* At -O2, main reaches "target" by a tail call and "hooked" by a pointer.  */
 
 static volatile unsigned sink;

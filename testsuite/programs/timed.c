@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Usage: timed MILLISECONDS [FORKS].  Takes that much CPU time however busy
    the machine is, after forking children that exit at once.
 

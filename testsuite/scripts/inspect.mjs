@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What cli/test_page_rules.py sees of a page.  It runs this text there.  */
 
 const all = (selector, parent = document) =>

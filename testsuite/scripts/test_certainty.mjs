@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A figure that a page shows as exact must be the same for any stacks that
    agree with the profile, and a range must hold for all of them.  */
 

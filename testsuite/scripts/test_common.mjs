@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The pure parts of the scripts that all pages use.  */
 
 import { deepStrictEqual as same } from 'node:assert';

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The pure parts of the pages of a profile and of a comparison.  */
 
 import { deepStrictEqual as same, ok } from 'node:assert';

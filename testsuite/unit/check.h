@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The little that a unit test needs.  A test program runs each of its tests
    with RUN, and prints a line for each that testsuite/run.py counts.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Lists a program's instructions as gp-gmon decodes them, for comparison with
    objdump.  With a second operand, each 4 bytes are looked up on their own, as
    for a bin.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Small profiles built in code, and what the tests of the readers ask of
    them.  */
 

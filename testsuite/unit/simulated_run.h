@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Generated programs, run call by call, so that their true inclusive times are
    known.  They have loops and a few rare recursive calls, and a call's cost
    does not depend on its caller.  */

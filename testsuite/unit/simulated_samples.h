@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Seeded samples of imaginary programs.  */
 
 #ifndef GP_GMON_TESTSUITE_SIMULATED_SAMPLES_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Graphs built in code, and checks of the stacks that are made for them.  */
 
 #ifndef GP_GMON_TESTSUITE_STACK_TRIAL_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Calls on processors other than x86.  The bytes are those that each target's
    assembler gives for the instruction in the comment.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Inclusive times in cycles, on graphs whose true times are known.  */
 
 #include "simulated_run.h"

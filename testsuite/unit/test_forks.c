@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The test for forks, on simulated runs.  */
 
 #include "convert/forks.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The BSD family, as files and inside a ktrace.  */
 
 #include "profile_files.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The formats that start with "gmon", and files that are no profile.  */
 
 #include "profile_files.h"

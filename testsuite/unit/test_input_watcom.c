@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Open Watcom's sample files.  */
 
 #include "profile_files.h"

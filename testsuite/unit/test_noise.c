@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The margins of a comparison, on simulated runs.  */
 
 #include "model/moments.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The overview's series, their order and their changes, on simulated runs.  */
 
 #include "batch/overview/runs.h"

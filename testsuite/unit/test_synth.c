@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Properties of synthetic stacks, on random graphs and on extreme ones.  */
 
 #include "stack_trial.h"

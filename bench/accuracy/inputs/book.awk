@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 # Print an XML document of nested sections.
 function section(depth,  i) {
   printf "<section id=\"s%d\" level=\"%d\"><title>Part %d</title>\n", ++id, depth, id

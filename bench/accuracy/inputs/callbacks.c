@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The C library and a shared SQLite call back functions that the program also
    calls itself.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Nearly all the time is in the mathematics library, and in qsort and its
    callback.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Two OpenMP loops and a serial set-up call a BLAS that was built without
    -pg.  */
 

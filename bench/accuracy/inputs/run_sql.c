@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Runs the statements on standard input, one at a time, in SQLite.  */
 
 #include <sqlite3.h>

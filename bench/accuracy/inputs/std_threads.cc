@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 // Two kinds of std::thread use a zlib that was built without -pg.  The main
 // thread runs one of their functions too, on a small remainder.
 

@@ -1,3 +1,4 @@
+; SPDX-License-Identifier: GPL-3.0-or-later
 ; Nested macros, expressions and jumps.
 %define slot(n) [rsp + 8 * ((n) % 16)]
 %define mix(a, b) (((a) * 31 + (b)) & 0xffff)

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 # A word index of a C file: fields, patterns, arrays and a recursive sort.
 function swap(a, i, j,  t) { t = a[i]; a[i] = a[j]; a[j] = t }
 function sort(a, low, high,  i, last) {

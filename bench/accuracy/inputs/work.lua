@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: GPL-3.0-or-later
 -- Calls, tables, sorting, patterns, compilation and errors.
 local function fib(n) if n < 2 then return n end return fib(n - 1) + fib(n - 2) end
 local function tree(d) return d > 0 and { l = tree(d - 1), r = tree(d - 1), v = "n" .. d } or false end

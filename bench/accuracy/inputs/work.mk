@@ -1,3 +1,4 @@
+## SPDX-License-Identifier: GPL-3.0-or-later
 # A non-recursive build of 100 libraries of 100 files, for make -n.
 digits := 0 1 2 3 4 5 6 7 8 9
 hundred := $(foreach a,$(digits),$(addprefix $a,$(digits)))

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 # Calls, hashes, sorting, substitution, compilation and errors.
 sub fib { my $n = shift; $n < 2 ? $n : fib($n - 1) + fib($n - 2) }
 sub tree { my $d = shift; $d ? { l => tree($d - 1), r => tree($d - 1), v => "n$d" } : 0 }

@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: GPL-3.0-or-later
 # Functions, arithmetic, patterns and eval, with no other process.
 fib () {
   if [ "$1" -lt 2 ]; then

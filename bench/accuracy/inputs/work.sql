@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: GPL-3.0-or-later
 -- Inserts with a trigger, indexes, joins, subqueries, grouping and a window.
 CREATE TABLE customer (id INTEGER PRIMARY KEY, name TEXT, region INTEGER, spent REAL DEFAULT 0);
 CREATE TABLE sale (id INTEGER PRIMARY KEY, customer INTEGER, item TEXT, price REAL);

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 # Procedures, lists, dictionaries, substitution and errors.
 proc fib {n} { if {$n < 2} { return $n }; expr {[fib [expr {$n - 1}]] + [fib [expr {$n - 2}]]} }
 proc tree {d} { if {$d == 0} { return leaf }; incr d -1; list [tree $d] n$d [tree $d] }

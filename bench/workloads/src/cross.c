@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Portable workload: a shared leaf, self recursion, a two-function cycle, an
  * indirect call.  */
 #include <stdio.h>

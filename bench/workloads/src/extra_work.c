@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Adds to a program one function, whose time is in proportion to the variable
    EXTRA_WORK.  The time is its own, or libc's if EXTRA_PLACE is "libc".  */
 

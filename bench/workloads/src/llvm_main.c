@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A small -pg main that builds, optimises and compiles IR with LLVM (which has
  * no mcount calls).  */
 #include <llvm-c/Core.h>

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The comparators are called from libc, outside the profiled range.  */
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
 """Parse, compile and print modules of the standard library."""
 
 import ast

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Where a series changed.  Each run is compared with the runs before it, back
    to the last change: alone, and together with the next runs, which can show a
    smaller change.  Only the tables of those runs are in memory.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* One page for a whole output tree.  It is made from what the tree holds and
    not from what this run did, so earlier runs and other processes count too.
    Failures leave no experiment, so the tree has a file that lists them.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What the overview says: the data that report/html/overview.js shows, and the
    lines for the terminal.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The part of a profile's path that names its run: a date, or whatever the
    user's --series matches.  */
 

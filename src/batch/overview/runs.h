@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The runs that an output tree holds, and the steps that make an overview of
    them: listing, grouping into series, finding changes, and describing.  */
 

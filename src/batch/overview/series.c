@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Which runs repeat one another, and in what order they ran.  */
 
 #include "base/ascii.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "program/dwarf/debug_info.h"
 
 #include "base/sort.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Makes line tables from one program's DWARF.  In a large program, a unit is
    read only once one of its functions is asked for.  A table does not depend
    on what was asked for before, apart from how its files are numbered.  One

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A file's debug information, opened with libdw whatever holds it: an ELF
    file, the sections of a PE file, or the ELF image that Open Watcom's linker
    appends to one.  One thread at a time may use it.  */

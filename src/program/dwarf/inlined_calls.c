@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Reads which calls were inlined into a function.  */
 
 #include "program/dwarf/debug_info.h"

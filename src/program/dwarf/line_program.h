@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A unit's line table: its files, and the opcodes that make its rows.  libdw's
    reader is of no use: it sorts the rows by address, which mixes in those of
    code that the linker discarded.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* GCC gives no linkage name to a function that only its own file can see, and
    the plain name lacks its scopes.  They are the entries around it.  An entry
    does not refer to its parent, so the search goes down from the unit.  */

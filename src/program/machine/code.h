@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The instructions of an image, read from its file as they are needed.  */
 
 #ifndef GP_GMON_PROGRAM_MACHINE_CODE_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Just enough of each instruction set to find calls, and on x86 to find where
    instructions start.  libopcodes would need a build for every target, and
    formats text for each instruction that it steps over.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Which code counts its calls.  A function that was compiled with -pg calls
    mcount in its prologue, and an arc's callee is that call's return address.
  */

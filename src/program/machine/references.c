@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Registers are followed straight down the code, with no regard to branches
    or to other instructions that change them.  That is enough, since only a
    value that is exactly a function's entry counts.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What a function's code calls, jumps to or takes the address of.  PLT stubs
    and IFUNCs are followed to the functions behind them.  Each function is
    decoded once, as the profiles of one program ask the same questions.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The branches and address loads of every processor but x86.  These decoders
    are tried at every aligned address, so they need no instruction lengths.  */
 

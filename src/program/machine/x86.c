@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The length, and any address operand, of i386 and x86-64 instructions.  */
 
 #include "program/machine/instruction.h"

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The Callgrind format, which KCachegrind and callgrind_annotate read.  It has
    the self value of each line, and the calls and inclusive value of each call
    site.  */

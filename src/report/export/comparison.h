@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A comparison and its verdict, as JSON for scripts and as a page.  */
 
 #ifndef GP_GMON_REPORT_EXPORT_COMPARISON_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "report/export/export.h"
 
 const struct export_format export_formats[EXPORT_COUNT] = {

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Formats for other viewers, made from the same stacks as an experiment.  */
 
 #ifndef GP_GMON_REPORT_EXPORT_EXPORT_H

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Folded stacks: a line "outer;inner;leaf VALUE" for each chain of functions.
  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The page of one profile.  Its data is the functions, and the call tree of
    each metric.  html/figures.js sums the page's figures from those.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A page that needs nothing else: a style sheet, markup, scripts, and the data
    that the scripts show.  Users' text is only ever in the data, and the
    scripts only ever set it as text.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The table as one JSON object.  Every experiment has one, so it is written
    straight to its buffer: a tree of json-c's objects would take as long as the
    rest of a conversion.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* pprof's format, with names, files and lines, so that it needs no program.
 
    Protocol buffers that follow one another read as one, with their repeated

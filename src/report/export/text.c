@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A flat profile and a call graph in the layout of GNU gprof, so that scripts
    written for gprof can read them.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A page's whole view lives in its address, after the "#", so that Back, a
    reload and a link all restore it.  A control only changes the view, and what
    is drawn depends on nothing else.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The cells that tables of functions share.  */
 
 import { barCell, element, nameBox } from '#common';

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* What is known of each value in a view of a profile.
 
    Self values and recorded calls are measured, and gp-gmon proves a range for

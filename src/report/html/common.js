@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The elements that all pages use.  Text enters a page only through
    element().  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The view of a comparison, which fills any element of any page.  Its data is
    the object that export/comparison.c makes.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The details of one function: its figures, lines, callers and callees.  */
 
 import { address } from '#address';

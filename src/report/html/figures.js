@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The figures of one view of a profile.  The graph, the table, the details and
    the search all take theirs from here, as sums of the same stacks.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The table and the menu of the files that --per-file kept apart.  */
 
 import { address } from '#address';

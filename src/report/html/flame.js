@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A flame graph, with its root at the top and the widest frames on the left.
 
    A frame has a function "fn", a value, and a method expand() that returns the

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Flame graphs from a table, which has functions and edges but no stacks.
 
    Each function's value is shared among its callers as the edges' values say.

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Figures, dates and paths as text.
 
    A figure says what is known of a value.  It is a number if that is exact,

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* Finds functions by name, and tells apart those that have one short name:
    overloads, instances of a template, and static functions.  */
 

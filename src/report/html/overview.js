@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The overview of a batch: its series, its runs, and one run's comparison.  */
 
 import { address } from '#address';

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The page of one profile.  Every control changes the view in the address, and
    show() then draws what differs.  */
 

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The rows of the overview, and how they are found and described.  */
 
 import { formatCount, formatDate } from '#format';

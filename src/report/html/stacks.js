@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The call tree of one metric, and the flame graphs that a view makes of it.
    A function is an index into the table.  Node 0 is the root, and a node's
    number is above its parent's.  */

@@ -1,3 +1,4 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
 /* A table that sorts, and shows a page of rows at a time.  It keeps both in the
    view, as the fields ID-sort and ID-page.
 
