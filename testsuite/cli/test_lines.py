@@ -351,7 +351,7 @@ class KindsOfDwarf(LinesCase):
         experiment = self.convert("exe", profile)
         self.assert_exact(experiment, original, profile)
         for viewer in self.viewers():
-            self.assertEqual(viewer.lines(experiment)["leaf", 9].calls, 6000)
+            self.assertEqual(viewer.lines(experiment)["leaf", 8].calls, 6000)
 
     def test_damage_costs_the_lines_of_one_unit(self):
         exe = self.build("-O2")

@@ -75,7 +75,7 @@ class SymbolsCase(Case):
 
     def assert_has_lines(self, experiment):
         for viewer in self.viewers():
-            self.assertEqual(viewer.lines(experiment)["leaf", 9].calls, 6000)
+            self.assertEqual(viewer.lines(experiment)["leaf", 8].calls, 6000)
 
     def copy_example(self, *flags):
         """Return a private copy of the example, its original, and its profile."""

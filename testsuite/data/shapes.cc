@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A little C++ for Windows: mangled names, a template, and each calling
-   convention that decorates a name on 32-bit x86.  */
+/* C++ for Windows: a template, and each calling convention of 32-bit x86.  */
 
 static volatile unsigned sink;
 

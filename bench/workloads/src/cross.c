@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Portable workload: a shared leaf, self recursion, a two-function cycle, an
- * indirect call.  */
+/* Portable: a shared leaf, recursion, a cycle and an indirect call.  */
 #include <stdio.h>
 #include <stdlib.h>
 static volatile unsigned sink;
