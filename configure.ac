@@ -64,13 +64,14 @@ AC_CHECK_HEADER([xxhash.h], [], [GP_MISSING([xxHash], [libxxhash-dev], [xxhash-d
 AC_CHECK_HEADER([bfd.h], [], [GP_MISSING([libbfd], [binutils-dev], [binutils-devel])])
 dnl The static libbfd is preferred.  The shared one is replaced, under another
 dnl name, by each release of binutils, and takes longer to load than a small
-dnl program's symbols do.
+dnl program's symbols do.  Loading libunistring would also add a tenth to a
+dnl small conversion.
 AC_ARG_ENABLE([static-libbfd],
   [AS_HELP_STRING([--disable-static-libbfd], [link with the shared libbfd])])
 other_libs=$LIBS
 AS_IF([test "$enable_static_libbfd" != no],
   [AC_MSG_CHECKING([for a static libbfd])
-   LIBS="-l:libbfd.a -l:libsframe.a -l:libzstd.a $other_libs"
+   LIBS="-l:libbfd.a -l:libsframe.a -l:libzstd.a -l:libunistring.a $other_libs"
    AC_LINK_IFELSE([AC_LANG_CALL([], [bfd_openr_iovec])],
      [enable_static_libbfd=yes], [enable_static_libbfd=no])
    AC_MSG_RESULT([$enable_static_libbfd])])
