@@ -11,7 +11,7 @@
 /* The one text of the cures.  It is a sentence without its full stop.  */
 #define LIBRARY_TIME_CURES                                                    \
   "To see the time in shared libraries, run the program under 'gprofng "      \
-  "collect app PROGRAM'; or build your libraries into it (CMake: "            \
+  "collect app PROGRAM'; or, if they are your own, build them in (CMake: "    \
   "-DBUILD_SHARED_LIBS=OFF, libtool: --disable-shared); or, in a build "      \
   "without -pg, set LD_PROFILE to one library's SONAME"
 
