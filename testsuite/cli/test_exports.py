@@ -191,7 +191,7 @@ class Clients(Exports):
         self.assertIn(f"spin in {source}\n", listing)
         cells = re.findall(r"^ *(\d+|\.)\w* +(\d+)us +(\d+):", listing, re.M)
         ours = {int(line): (int(own.strip(".") or 0), int(n)) for own, n, line in cells}
-        self.assertLessEqual({18, 21}, ours.keys())
+        self.assertLessEqual({19, 22}, ours.keys())
         for each in self.viewers():
             for (name, line), row in each.lines(self.dir / "run.er").items():
                 for value, seconds in zip(ours.get(line, (0, 0)), row):
