@@ -124,7 +124,9 @@ bool
 command_batch (struct context *context, const struct options *options)
 {
   CLEANUP (overview_deinit) struct overview overview = { 0 };
-  if (!print_unless_ok (overview_init (&overview, &options->batch, options->outputs.exports[EXPORT_HTML], options->series)))
+  if (!print_unless_ok (overview_init (&overview, &options->batch,
+                                       options->outputs.exports[EXPORT_HTML],
+                                       options->series)))
     return false;
   struct report report = { .json = options->json,
                            .overview = &overview,

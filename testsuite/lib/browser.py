@@ -190,7 +190,9 @@ class Browser:
         for step in steps:
             move = {"type": "pointerMove", "x": 0, "y": 0}
             if step == "click":
-                actions += [{"type": f"pointer{t}", "button": 0} for t in ("Down", "Up")]
+                actions += [
+                    {"type": f"pointer{t}", "button": 0} for t in ("Down", "Up")
+                ]
             elif isinstance(step, int):
                 actions.append({**move, "origin": "pointer", "y": step})
             else:
