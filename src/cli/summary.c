@@ -172,11 +172,14 @@ format_line (const struct table_line *line, size_t width)
   return reconcat (file, file, number, NULL);
 }
 
+/* Calls that were not counted may bring more than any that were.  */
 static char *
-format_caller (const struct table *table, const struct table_edge *call,
-               size_t width)
+format_caller (const struct table *table, const struct row *row, size_t width)
 {
-  const char *mark = call->kind == EDGE_INFERRED ? "?" : "";
+  const struct table_edge *call = row->main_call;
+  const char *mark
+      = call->kind == EDGE_INFERRED || row->function->has_uncounted_calls ? "?"
+                                                                          : "";
   char *name = short_name_within (
       function_name (&table->functions.items[call->caller]),
       width - strlen (mark));
@@ -196,8 +199,7 @@ fit_column (struct screen *screen, int column, size_t width)
       struct row *row = &screen->rows[i];
       if (column == CALLER && row->main_call)
         row->cells[column] = arena_keep (
-            screen->arena,
-            format_caller (screen->table, row->main_call, width));
+            screen->arena, format_caller (screen->table, row, width));
       if (column == LINE && row->line)
         row->cells[column]
             = arena_keep (screen->arena, format_line (row->line, width));
@@ -294,7 +296,7 @@ print_footer (const struct screen *screen)
   if (has_mark (screen, INCLUSIVE, '~'))
     text_list_add (&parts, "~ is an estimate.");
   if (has_mark (screen, CALLER, '?'))
-    text_list_add (&parts, "? is an inferred caller.");
+    text_list_add (&parts, "? is uncertain.");
   AUTO_FREE char *text = text_list_join (&parts, " ");
   print_paragraph (text);
 }
@@ -336,12 +338,14 @@ print_totals (const struct table *table, const struct output_names *outputs,
   AUTO_FREE char *names = text_list_join (&files, ", ");
   AUTO_FREE char *total = table_format_value (table, table->total);
   uint64_t samples = table->profile->sample_count;
-  print_line (stdout, "%s: %s %s in %" PRIu64 " sample%s, %" PRIu64 " call%s",
-              names, total,
+  /* A file without calls does not show that there were none.  */
+  AUTO_FREE char *calls = xasprintf (", %" PRIu64 " call%s", table->calls,
+                                     plural (table->calls));
+  print_line (stdout, "%s: %s %s in %" PRIu64 " sample%s%s", names, total,
               table->metric == METRIC_TIME
                   ? "s"
                   : profile_metric_title (table->profile, table->metric),
-              samples, plural (samples), table->calls, plural (table->calls));
+              samples, plural (samples), table->calls ? calls : "");
 }
 
 /* Quote PATH so that it can be pasted into a shell as an operand.  Only $'...'

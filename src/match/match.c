@@ -63,7 +63,7 @@ explain_failure (const struct programs *programs, const struct found *found,
                    path, found->nearest),
         NULL, "Name the folder that has the right one with --exe-path");
   return error_advise (error_new ("%s: no executable was found", path), NULL,
-                       "Name the folder that has it with --exe-path");
+                       "Name the executable's folder with --exe-path");
 }
 
 static struct error *

@@ -22,6 +22,14 @@ static int step (int x) { return x * 3; } // %s
 int %s (int x) { return step (x); }
 """
 
+# The C library calls this malloc too.
+EXPORTED = """\
+void *__libc_malloc (unsigned long);
+void *malloc (unsigned long size) { return __libc_malloc (size); }
+void *check (void) { return malloc (1); }
+int main (void) { return !check (); }
+"""
+
 FORTRAN = """\
 module solver
 contains
@@ -110,6 +118,15 @@ class Rows(TerminalCase):
         self.assertIn("62.5% is in 25 more functions.", self.screen())
         self.generate(calls, {**dict.fromkeys(names, 1), "f7": 2000})
         self.assertEqual(len(self.rows()), 1 + 5)
+
+    def test_a_recorded_caller_is_uncertain_beside_uncounted_calls(self):
+        self.build({"a.c": EXPORTED}, "malloc")
+        self.assertEqual(self.rows()[1][-4:], [">=1", "malloc", "a.c:2", "check?"])
+        self.assertIn("? is uncertain.", self.screen())
+
+    def test_calls_that_were_not_counted_are_not_given_as_zero(self):
+        self.generate({}, {"solve": 9})
+        self.assertEqual(self.screen()[0], "gmon.1.er: 0.09 s in 9 samples")
 
     def test_no_function_is_hottest_without_samples(self):
         self.generate({("main", "solve"): 3}, {})
