@@ -226,12 +226,13 @@ table_decimals (const struct table *table)
   return decimals;
 }
 
+/* The quarter of a microsecond makes a half round up, as it does on a page. */
 char *
 table_format_value (const struct table *table, uint64_t value)
 {
   return table->metric == METRIC_TIME
              ? xasprintf ("%.*f", table_decimals (table),
-                          (double)value / MICROSECONDS_PER_SECOND)
+                          ((double)value + 0.25) / MICROSECONDS_PER_SECOND)
              : xasprintf ("%" PRIu64, value);
 }
 

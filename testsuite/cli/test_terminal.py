@@ -128,6 +128,11 @@ class Rows(TerminalCase):
         self.generate({}, {"solve": 9})
         self.assertEqual(self.screen()[0], "gmon.1.er: 0.09 s in 9 samples")
 
+    def test_a_half_rounds_up_as_on_the_page(self):
+        self.generate({}, {"solve": 5, "load": 3})
+        selves = [row[0] for row in self.rows("--rate", "40")[1:]]
+        self.assertEqual(selves, ["0.13 s", "0.08 s"])
+
     def test_no_function_is_hottest_without_samples(self):
         self.generate({("main", "solve"): 3}, {})
         self.assertEqual(self.rows(), [])
