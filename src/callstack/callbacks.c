@@ -36,8 +36,36 @@ struct finder
 {
   struct recorded_run *run;
   double runs;
+  double sample_time;                     /* In microseconds, rounded up.  */
   VECTOR (const struct function *) queue; /* Their code is to be searched.  */
 };
+
+/* A prologue runs once for each call, so time there that the recorded calls
+   cannot explain shows further ones.  One sample may be chance.  */
+static double
+unexplained_calls (const struct finder *finder,
+                   const struct function *function)
+{
+  const struct recorded_run *run = finder->run;
+  const struct function_use *use = run_use (run, function);
+  const struct reference *call
+      = use->has_arc ? call_to_mcount (run, function) : NULL;
+  if (!call)
+    return 0;
+  const weight_list *weights = &run->graph.weights[METRIC_TIME];
+  /* Without padding, the first bin is shared with the function before.  */
+  uint64_t first
+      = function->start
+        + (image_function_at (run->image, function->start - 1) != NULL);
+  uint64_t time = 0;
+  for (size_t i
+       = VECTOR_RANK (weights, address, call->site + MCOUNT_CALL_BYTES);
+       i-- > 0 && weights->items[i].address >= first;)
+    time += weights->items[i].value;
+  double excess = (double)time / finder->sample_time - 1
+                  - (double)use->calls / MIN_CALLS_PER_SAMPLE;
+  return fmax (excess, 0) * CALLS_PER_SAMPLE;
+}
 
 static void
 enqueue (struct finder *finder, const struct function *function)
@@ -53,15 +81,16 @@ enqueue (struct finder *finder, const struct function *function)
 static void
 add_callback (struct finder *finder, struct callback callback)
 {
+  double unexplained = unexplained_calls (finder, callback.function);
   if (run_use (finder->run, callback.function)->has_pointer_arc
       && !callback.is_local)
     {
-      if (!callback.calls)
+      if (!callback.calls && unexplained <= 0)
         return;
       callback.calls = 0;
     }
-  callback.calls
-      = (uint64_t)fmin ((double)callback.calls * finder->runs, MAX_SHARE);
+  callback.calls = (uint64_t)fmin (
+      fmax ((double)callback.calls * finder->runs, unexplained), MAX_SHARE);
   VECTOR_PUSH (&finder->run->callbacks, callback);
   finder->run->has_threads |= callback.is_parallel;
   if (callback.calls)
@@ -232,8 +261,12 @@ callbacks_find (struct recorded_run *run)
     run->mcount = 0;
   if (!run->cache->set)
     return;
+  struct totals totals = recording_totals (&run->recording);
+  double seconds = totals.seconds / (double)max_u64 (totals.samples, 1);
   struct finder finder
-      = { .run = run, .runs = (double)graph_runs (&run->graph) };
+      = { .run = run,
+          .runs = (double)graph_runs (&run->graph),
+          .sample_time = 1 + seconds * MICROSECONDS_PER_SECOND };
   find_callbacks (&finder);
   free (finder.queue.items);
   VECTOR_SORT (&run->callbacks, site);

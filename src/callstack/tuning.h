@@ -40,6 +40,15 @@ enum
 /* The most references after an address that are searched for its receiver.  */
 static const uint64_t REFERENCE_REACH = 64;
 
+/* A prologue ends with its call to mcount, which is at most this long.  */
+static const uint64_t MCOUNT_CALL_BYTES = 6;
+
+/* A prologue is far shorter than the time between samples.  It takes at least
+   the first number of calls to get a sample there, and typically the second.
+ */
+static const double MIN_CALLS_PER_SAMPLE = 1e3;
+static const double CALLS_PER_SAMPLE = 1e6;
+
 /* The largest share of an edge that has no recorded calls.  */
 static const double MAX_SHARE = 1e11;
 

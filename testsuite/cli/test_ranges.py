@@ -151,6 +151,17 @@ class LibraryCallers(TableCase):
         self.assertEqual(rows["call_stored"]["range"], (0, 100))
         self.assertNotIn("uncounted_calls", rows["handler"])
 
+    def test_time_in_a_prologue_shows_unrecorded_calls(self):
+        rows = self.check("handler", "install", "call_stored", 99, offset=4)
+        self.assertTrue(rows["handler"]["uncounted_calls"])
+
+    def test_a_neighbours_samples_show_no_calls(self):
+        flags = "-O2", "-falign-functions=1", "-fopenmp", "-lm"
+        program = programs.profiled(CALLERS, *flags)
+        rows = self.table(*self.resampled(program, "handler", offset=0))
+        self.assertGreater(rows["handler"]["share"], 0)
+        self.assertNotIn("uncounted_calls", rows["handler"])
+
     def test_a_thread_loses_the_arc_of_a_call_through_a_pointer(self):
         source = self.write(
             "a.c",
