@@ -62,12 +62,12 @@ fuzz_reader (const struct input_format *format, const uint8_t *data,
              size_t size)
 {
   static const struct input_hints known[] = {
-    { .target = { EM_X86_64, 8, false, SYSTEM_FREEBSD } },
-    { .target = { EM_X86_64, 8, false, SYSTEM_MINGW } },
-    { .target = { EM_X86_64, 8, false, SYSTEM_CYGWIN }, .rate = 60 },
-    { .target = { EM_386, 4, false, SYSTEM_OTHER } },
-    { .target = { EM_MIPS, 4, false, SYSTEM_OTHER } },
-    { .target = { EM_PPC, 4, true, SYSTEM_OTHER }, .rate = 1 },
+    { .target = { EM_X86_64, 8, false, .system = SYSTEM_FREEBSD } },
+    { .target = { EM_X86_64, 8, false, .system = SYSTEM_MINGW } },
+    { .target = { EM_X86_64, 8, false, .system = SYSTEM_CYGWIN }, .rate = 60 },
+    { .target = { EM_386, 4, false, .system = SYSTEM_OTHER } },
+    { .target = { EM_MIPS, 4, false, .system = SYSTEM_OTHER } },
+    { .target = { EM_PPC, 4, true, .system = SYSTEM_OTHER }, .rate = 1 },
   };
   struct cursor file = { .data = data, .size = size };
   struct input_hints hints = { 0 };
