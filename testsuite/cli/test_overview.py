@@ -180,7 +180,12 @@ class Series(OverviewCase):
 
     def test_a_bad_expression_is_refused_before_any_work(self):
         self.profile("in/gmon.out", {"a": 1})
-        self.refuse(r"--series takes .* not 'a\('", "--batch=out", "--series=a(", "in")
+        self.refuse(
+            r"--series takes .* not 'a\(': .* An example is",
+            "--batch=out",
+            "--series=a(",
+            "in",
+        )
 
     def test_older_nights_in_a_container(self):
         self.steady("2025-03-{day}/n{n}/gmon.out")

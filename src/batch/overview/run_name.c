@@ -40,9 +40,11 @@ name_rule_init (struct name_rule *rule, const char *custom)
         continue;
       char cause[128];
       regerror (code, regex, cause, sizeof cause);
-      return error_new ("--series takes an extended regular expression, "
-                        "not '%s': %s",
-                        text, cause);
+      return error_advise (
+          error_new ("--series takes an extended regular expression, "
+                     "not '%s': %s",
+                     text, cause),
+          "An example is 'build-[0-9]+'", NULL);
     }
   return NULL;
 }
