@@ -211,8 +211,7 @@ locate_page (struct export_files *exports, const struct options *options,
   for (enum side side = BEFORE; side < SIDES; side++)
     text_list_add (&inputs, "%s", options->operands[side]);
   struct error *err = export_files_init (exports, names, NULL, &inputs);
-  const char *name = exports->files[EXPORT_HTML].name;
-  *is_printed = name && strcmp (name, "-") == 0;
+  *is_printed = export_files_use_stdout (exports);
   if (err || !*is_printed || !options->json)
     return err;
   return error_advise (

@@ -194,7 +194,11 @@ run_and_convert (struct context *context, const struct options *options,
     err = check_folder_of (trial.experiment.path);
   for (size_t i = 0; !err && i < EXPORT_COUNT; i++)
     err = check_folder_of (trial.exports.files[i].path);
-  if (err || (err = executions_run (executions, options)))
+  /* On a terminal, the summary and the command's output share the screen.  */
+  bool needs_stdout
+      = export_files_use_stdout (&trial.exports)
+        || (summary_is_wanted (&options->outputs) && !isatty (STDOUT_FILENO));
+  if (err || (err = executions_run (executions, options, needs_stdout)))
     return err;
   return convert (context, options, program, &none, executions);
 }

@@ -12,7 +12,6 @@
 #include "cli/commands.h"
 #include "cli/print.h"
 #include "cli/signals.h"
-#include "cli/summary.h"
 #include "match/runtime.h"
 #include "program/symbols.h"
 
@@ -79,21 +78,6 @@ list_profiles (const char *folder, text_list *paths)
     if (entries[i]->d_name[0] != '.')
       text_list_add (paths, "%s/%s", folder, entries[i]->d_name);
   return count < 0 ? error_errno ("%s: cannot read", folder) : NULL;
-}
-
-/* On a terminal, the summary and the command's output can share the screen. */
-static bool
-takes_standard_output (const struct output_names *outputs)
-{
-  struct stat out, file;
-  bool is_taken = summary_is_wanted (outputs) && !isatty (STDOUT_FILENO);
-  for (size_t i = 0; i < EXPORT_COUNT; i++)
-    is_taken |= outputs->exports[i]
-                && (strcmp (outputs->exports[i], "-") == 0
-                    || (stat (outputs->exports[i], &file) == 0
-                        && fstat (STDOUT_FILENO, &out) == 0
-                        && file_is_same (&file, &out)));
-  return is_taken;
 }
 
 /* Start WORDS without a shell, and with this MASK of signals.  If IS_DIVERTED,
@@ -203,14 +187,14 @@ run_command (struct execution *run, char *const *words, bool is_diverted)
 }
 
 static struct error *
-execute (struct execution *run, const struct options *options)
+execute (struct execution *run, const struct options *options,
+         bool is_diverted)
 {
   AUTO_FREE char *prefix = concat (run->folder, "/" DEFAULT_PROFILE, NULL);
   if (mkdir (run->folder, S_IRWXU) != 0
       || setenv ("GMON_OUT_PREFIX", prefix, 1))
     return error_errno ("%s: cannot create", run->folder);
-  struct error *err = run_command (run, options->command,
-                                   takes_standard_output (&options->outputs));
+  struct error *err = run_command (run, options->command, is_diverted);
 
   /* A server may end well on a signal, and its profile is then wanted.  Among
      repeats, that run would be shorter than the others.  */
@@ -223,7 +207,8 @@ execute (struct execution *run, const struct options *options)
 }
 
 struct error *
-executions_run (struct executions *executions, const struct options *options)
+executions_run (struct executions *executions, const struct options *options,
+                bool is_diverted)
 {
   /* Each run gets the same input, if that is a file.  */
   off_t input_start = lseek (STDIN_FILENO, 0, SEEK_CUR);
@@ -235,7 +220,7 @@ executions_run (struct executions *executions, const struct options *options)
         lseek (STDIN_FILENO, input_start, SEEK_SET);
       struct execution run
           = { .folder = xasprintf ("%s/run-%u", executions->folder, i + 1) };
-      err = execute (&run, options);
+      err = execute (&run, options, is_diverted);
       has_profiles = run.profiles.count;
       left_processes |= run.left_processes;
       VECTOR_PUSH (&executions->list, run);

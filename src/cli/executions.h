@@ -30,9 +30,10 @@ struct error *executions_find_program (const struct options *options,
                                        char **program);
 
 /* Run the command of OPTIONS as often as they ask, and fill the zeroed
-   EXECUTIONS.  One that leaves no profile is the last.  */
+   EXECUTIONS.  One that leaves no profile is the last.  If IS_DIVERTED, the
+   command's standard output is standard error.  */
 struct error *executions_run (struct executions *executions,
-                              const struct options *options);
+                              const struct options *options, bool is_diverted);
 
 /* Add the profiles of PROGRAM to CONVERSION.  Fail if a run has none.  */
 struct error *executions_add (struct executions *executions,

@@ -221,6 +221,15 @@ export_files_init (struct export_files *exports, const char *const *names,
   return error_advise (err, "Give the export another name", NULL);
 }
 
+bool
+export_files_use_stdout (const struct export_files *exports)
+{
+  for (size_t i = 0; i < EXPORT_COUNT; i++)
+    if (exports->files[i].name && is_standard (exports->files[i].name))
+      return true;
+  return false;
+}
+
 void
 export_files_deinit (struct export_files *exports)
 {

@@ -35,6 +35,9 @@ struct error *export_files_init (struct export_files *exports,
 /* This removes all that was not committed.  */
 void export_files_deinit (struct export_files *exports);
 
+/* Whether an export goes to standard output, by whatever name.  */
+bool export_files_use_stdout (const struct export_files *exports);
+
 /* Encode in memory, which creates no file yet.  */
 struct error *export_files_encode (struct export_files *exports,
                                    const struct table *table);
