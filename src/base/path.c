@@ -22,6 +22,19 @@ path_real_place (const char *path)
                  NULL);
 }
 
+bool
+path_is_inside (const char *path, const char *folder)
+{
+  return has_prefix (path, folder) && path[strlen (folder)] == '/';
+}
+
+bool
+folder_has (const char *folder, const char *name)
+{
+  AUTO_FREE char *path = concat (folder, "/", name, NULL);
+  return access (path, F_OK) == 0;
+}
+
 static void
 take_back_part (struct bytebuf *path, bool follows_links)
 {

@@ -14,6 +14,12 @@ char *path_folder (const char *path);
    kept, and need not exist.  */
 char *path_real_place (const char *path);
 
+/* Whether PATH starts with FOLDER and a slash.  */
+bool path_is_inside (const char *path, const char *folder);
+
+/* Whether FOLDER has a file or a folder of that NAME.  */
+bool folder_has (const char *folder, const char *name);
+
 /* What becomes of a ".." in a path.  */
 enum dot_dot
 {

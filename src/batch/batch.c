@@ -10,6 +10,7 @@
 
 #include "base/content.h"
 #include "base/hash.h"
+#include "base/path.h"
 #include "base/staging.h"
 #include "base/threads.h"
 #include "batch/program_index.h"
@@ -179,8 +180,7 @@ ends_search (const struct task *task, const struct program_search *search,
 {
   const struct image *image = trial->image;
   const char *container = task->container;
-  bool is_beside = container ? has_prefix (image->path, container)
-                                   && image->path[strlen (container)] == '/'
+  bool is_beside = container ? path_is_inside (image->path, container)
                              : trial->standing.distance == 0;
   return is_beside && trial_is_conclusive (search, trial, task->recorded)
          && !image->stripped

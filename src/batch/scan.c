@@ -172,10 +172,9 @@ is_output (const FTSENT *folder)
 {
   if (has_prefix (folder->fts_name, OWN_PREFIX))
     return true;
-  AUTO_FREE char *log = concat (folder->fts_path, "/" LOG_FILE, NULL);
-  AUTO_FREE char *origin = concat (folder->fts_path, "/" ORIGIN_FILE, NULL);
   return has_suffix (folder->fts_name, EXPERIMENT_SUFFIX)
-         && (access (log, F_OK) == 0 || access (origin, F_OK) == 0);
+         && (folder_has (folder->fts_path, LOG_FILE)
+             || folder_has (folder->fts_path, ORIGIN_FILE));
 }
 
 /* A folder of programs may be as large as /usr, which has thousands of

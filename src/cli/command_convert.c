@@ -76,9 +76,7 @@ read_operands (const struct options *options, const char **program,
         error_new ("%s: the list names no profile", lists->items[0]),
         "Put one path on each line", NULL);
 
-  AUTO_FREE char *table
-      = count ? concat (words[0], "/" TABLE_FILE, NULL) : NULL;
-  if (table && access (table, F_OK) == 0)
+  if (count && folder_has (words[0], TABLE_FILE))
     return error_advise (
         error_new ("%s is an experiment, which only --json and --compare read",
                    words[0]),

@@ -148,8 +148,7 @@ static struct error *
 check_experiment (const char *path)
 {
   /* A batch's experiment is known as one even if its log is damaged.  */
-  AUTO_FREE char *origin = concat (path, "/" ORIGIN_FILE, NULL);
-  struct error *err = access (origin, F_OK) == 0 ? NULL : check_log (path);
+  struct error *err = folder_has (path, ORIGIN_FILE) ? NULL : check_log (path);
   if (err)
     return err;
   FTS *walk = fts_open ((char *[]){ (char *)path, NULL },
@@ -176,11 +175,10 @@ static struct error *
 check_holds_no_input (const char *path, const text_list *inputs)
 {
   AUTO_FREE char *real = lrealpath (path);
-  AUTO_FREE char *inside = concat (real, "/", NULL);
   VECTOR_FOR_EACH (input, inputs)
     {
       AUTO_FREE char *real_input = lrealpath (*input);
-      if (has_prefix (real_input, inside))
+      if (path_is_inside (real_input, real))
         return error_advise (
             error_new ("%s: not replaced, because the input %s is inside it",
                        path, *input),

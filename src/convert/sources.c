@@ -115,9 +115,9 @@ locate (const struct image *image, const char *path)
   AUTO_FREE char *program = lrealpath (image->path);
   AUTO_FREE char *folder = path_folder (program);
   AUTO_FREE char *current = lrealpath (".");
-  AUTO_FREE char *inside = concat (current, "/", NULL);
   AUTO_FREE char *beside = concat (folder, "/", path, NULL);
-  return xstrdup (access (beside, F_OK) != 0 && has_prefix (program, inside)
+  return xstrdup (access (beside, F_OK) != 0
+                          && path_is_inside (program, current)
                       ? path
                       : beside);
 }

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "base/content.h"
+#include "base/path.h"
 #include "report/table.h"
 
 enum
@@ -282,8 +283,7 @@ saved_table_parse (struct saved_table *table, const char *name,
 static struct error *
 missing_table (const char *folder)
 {
-  AUTO_FREE char *log = concat (folder, "/log.xml", NULL);
-  if (access (log, F_OK) != 0)
+  if (!folder_has (folder, "log.xml"))
     return error_advise (
         error_new ("%s: this folder is not an experiment", folder),
         "Give a NAME.er, or a file that --json wrote", NULL);

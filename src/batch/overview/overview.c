@@ -17,8 +17,7 @@ static bool
 is_in_experiment (const char *path)
 {
   AUTO_FREE char *folder = path_folder (path);
-  AUTO_FREE char *origin = concat (folder, "/" ORIGIN_FILE, NULL);
-  return access (origin, F_OK) == 0;
+  return folder_has (folder, ORIGIN_FILE);
 }
 
 static struct error *

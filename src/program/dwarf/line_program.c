@@ -43,7 +43,7 @@ number_file (const struct line_program *program,
     return NO_FILE;
   AUTO_FREE char *path = place_in (file->folder, xstrdup (file->name));
   /* The compiler's folder may be relative too, and be there already.  */
-  if (home && !(has_prefix (path, home) && path[strlen (home)] == '/'))
+  if (home && !path_is_inside (path, home))
     path = place_in (home, path);
   AUTO_FREE char *plain
       = strlen (path) < PATH_MAX ? path_normalise (path, DOT_DOT_KEPT) : NULL;
