@@ -25,6 +25,7 @@ INSPECT = (Path(__file__).parent.parent / "scripts/inspect.mjs").read_text()
 PHONE, TABLET, DESKTOP = (360, 700), (900, 700), (1280, 700)
 STEPS = int(os.environ.get("GP_GMON_WALK_STEPS", 20))
 SEED = os.environ.get("GP_GMON_WALK_SEED", "1")
+JUNE_30_2025 = 1751241600
 
 SCOPE = ["geometry_of_the_simulation", "detail", "AdaptiveMeshRefinementPolicy"]
 METHODS = [f"refine_step_{n}" for n in range(28)]
@@ -90,6 +91,20 @@ class RuleCase(PageCase):
         self.gp_gmon("--compare", "old.json", "new.json", "--html", "run.html")
         return self.dir / "run.html"
 
+    def overview_page(self):
+        """The files' dates are fixed, as they order the rows that a walk meets."""
+        runs = {"in/bad.gmon": 0}
+        self.write("in/bad.gmon", b"gmon")
+        for day in range(1, 9):
+            for name in "first", "second":
+                path = f"in/{name}/2025-07-0{day}/gmon.out"
+                self.run_of(path, 1 if day < 6 else 9)
+                runs[path] = day
+        for path, day in runs.items():
+            os.utime(self.dir / path, (JUNE_30_2025 + day * 86400,) * 2)
+        self.gp_gmon("--batch", "out", "--html", "all.html", "in", status=1)
+        return self.dir / "all.html"
+
 
 @needs_browser
 class Walk(RuleCase):
@@ -97,6 +112,8 @@ class Walk(RuleCase):
         """Use one control as a user would, and say what was done."""
         if seeded.random() < 0.2:
             keys = seeded.choice([[ESCAPE], [TAB], [TAB] * 9, [DOWN, ENTER]])
+            # After a click, the focus may well be off the screen.
+            page.each(":focus", "e.scrollIntoView({ block: 'nearest' })")
             if ENTER not in keys or page.each(".flame :focus", "true"):
                 page.press(*keys)
             return keys
@@ -228,12 +245,7 @@ class Walk(RuleCase):
         self.walk(self.comparison_page(), PHONE, DESKTOP, "dark")
 
     def test_an_overview(self):
-        for day in range(1, 9):
-            for name in "first", "second":
-                self.run_of(f"in/{name}/2025-07-0{day}/gmon.out", 1 if day < 6 else 9)
-        self.write("in/bad.gmon", b"gmon")
-        self.gp_gmon("--batch", "out", "--html", "all.html", "in", status=1)
-        self.walk(self.dir / "all.html", DESKTOP, PHONE, "light", decimals=3)
+        self.walk(self.overview_page(), DESKTOP, PHONE, "light", decimals=3)
 
 
 @needs_browser
@@ -399,6 +411,33 @@ class Looks(RuleCase):
             self.assertTrue(stop > 30 and page.focused() == "Inclusive", stop)
             page.press(ESCAPE)
             self.assertEqual((page.focused(), faults(page)), ("shared", []))
+
+    def test_escape_leaves_the_details_for_a_row_that_can_be_seen(self):
+        for page in pages(self, self.profile_page(), size=PHONE):
+            page.each("#details button:not(#close)", "e.focus()")
+            page.press(ESCAPE)
+            self.assertEqual((page.focused(), faults(page)), ("shared", []))
+
+    def test_tab_scrolls_to_a_link_at_the_edge_of_the_window(self):
+        for page in pages(self, self.overview_page(), size=DESKTOP):
+            links = page.texts("#runs tbody a")
+            for row in range(len(links) - 8, len(links) - 4):
+                page.evaluate(
+                    """(([before, next]) => {
+                        before.focus();
+                        scrollBy(0, next.getBoundingClientRect().top + 2 - innerHeight);
+                    })([...document.querySelectorAll('#runs tbody a')]
+                        .slice(arguments[0] - 1))""",
+                    row,
+                )
+                page.press(TAB)
+                self.assertEqual((page.focused(), faults(page)), (links[row], []))
+
+    def test_the_focus_survives_leaving_a_comparison_that_a_link_opened(self):
+        view = "run=in/first/2025-07-06/gmon.out"
+        for page in pages(self, self.overview_page(), view=view, size=DESKTOP):
+            page.send(page.find("#back") + "/value", text=ENTER)
+            self.assertEqual((page.focused(), faults(page)), ("All", []))
 
     def test_frames_can_be_read_in_both_themes(self):
         path = self.profile_page()

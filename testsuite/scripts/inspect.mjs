@@ -60,7 +60,10 @@ function rowsThatReadAlike() {
 
 function hiddenFocus() {
   const focus = document.activeElement;
-  if (focus === document.body || !focus.matches(':focus-visible')) return [];
+  if (focus === document.body) return [];
+  /* A browser takes the focus from a hidden control, but only later.  */
+  if (!focus.getClientRects().length) return [focus];
+  if (!focus.matches(':focus-visible')) return [];
   const [{ left, top, width, height }] = focus.getClientRects();
   const found = document.elementFromPoint(left + Math.min(width / 2, 6),
     top + Math.min(height / 2, 9));

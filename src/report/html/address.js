@@ -32,13 +32,15 @@ export const controlsIn = (parent) =>
   [...parent.querySelectorAll('a, button, input, select')];
 
 /* Call DRAW, and keep the keyboard's focus in sight.  If its control is gone,
-   the nearest earlier one gets it.  */
+   the nearest earlier one gets it, or else the page's first.  */
 function keepingFocus(draw) {
   const controls = controlsIn(document).filter((each) => each.offsetParent);
   const position = controls.indexOf(document.activeElement);
   draw();
+  const isUsable = (control) => control.offsetParent && control.tabIndex >= 0;
   const heir = [...controls.slice(0, position + 1), document.activeElement]
-    .filter((control) => control.offsetParent && control.tabIndex >= 0).pop();
+    .filter(isUsable).pop() ||
+    position >= 0 && controlsIn(document).find(isUsable);
   if (heir) heir.focus({ preventScroll: true });
   if (heir && heir.matches(':focus-visible')) {
     heir.scrollIntoView({ block: 'nearest' });

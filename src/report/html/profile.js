@@ -242,14 +242,14 @@ searchField(byId('search'), 'search', (search) => {
 });
 
 /* The keyboard goes back to the row that the details were opened from.  */
-function closeDetails(changes) {
+function closeDetails(changes, focusOptions) {
   const name = document.querySelector('#functions .selected .name');
   if (byId('details').contains(document.activeElement)) {
-    (name || flame.tabStop).focus({ preventScroll: true });
+    (name || flame.tabStop).focus(focusOptions);
   }
   address.push({ select: '', ...changes });
 }
-byId('close').onclick = () => closeDetails({});
+byId('close').onclick = () => closeDetails({}, { preventScroll: true });
 document.onkeydown = ({ key }) => {
   if (key === 'Escape') closeDetails(NO_ZOOM);
 };
