@@ -170,11 +170,11 @@ static struct error *
 convert_report (struct context *context, struct profile_file *file,
                 struct bytebuf *json)
 {
-  CLEANUP (outputs_deinit) struct outputs none = { 0 };
   CLEANUP (conversion_release)
   struct conversion *conversion = conversion_new (context, NULL, NULL, 1);
   struct error *err = conversion_add (conversion, file, ALL_PROCESSES);
-  if (err || (err = conversion_write (conversion, &none)))
+  if (err
+      || (err = conversion_finish (conversion, (struct output_needs){ 0 })))
     return err;
   struct conversion_result result = conversion_result (conversion);
   print_notes (result.warnings);

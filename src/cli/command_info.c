@@ -55,9 +55,8 @@ describe_fit (json_object *object, const struct match *match)
     {
       json_set_text (object, "evidence", strengths[match->fit.verdict]);
       json_set_address (object, "load_bias", match->fit.bias);
-      struct address_range range = recording_range (match->recording);
-      range.low -= match->fit.bias;
-      range.high -= match->fit.bias;
+      struct address_range range = range_at_link_time (
+          recording_range (match->recording), match->fit.bias);
       if (match->recording->range_rule == RANGE_TO_ETEXT
           && range_misses_main (range, image))
         json_set_text (object, "unmeasured", "main");

@@ -5,7 +5,6 @@
 
 #include "callstack/stack_queue.h"
 #include "convert/forks.h"
-#include "convert/missing_data.h"
 #include "convert/notes.h"
 #include "convert/report_image.h"
 #include "convert/steps.h"
@@ -457,7 +456,6 @@ finish_profile (struct conversion *conversion)
   finish_runs (conversion);
   fork_filter_describe (&conversion->forks, &notes->warnings);
   notes_describe (notes, &conversion->profile);
-  describe_coverage (&conversion->profile);
   if (notes->kind == KIND_SAMPLED_ARCS)
     drop_calls (&conversion->profile);
   return NULL;

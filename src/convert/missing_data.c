@@ -135,7 +135,7 @@ explain_coverage (const struct profile *profile, double sampled, double cpu)
 }
 
 void
-describe_coverage (struct profile *profile)
+describe_coverage (const struct profile *profile, note_list *notes)
 {
   double cpu = profile->runs.cpu.sum;
   if (cpu == 0)
@@ -145,13 +145,9 @@ describe_coverage (struct profile *profile)
   uint32_t runs = profile->runs.count;
   AUTO_FREE char *whose
       = runs == 1 ? xstrdup ("the run") : xasprintf ("%" PRIu32 " runs", runs);
-  note_list notes = { 0 };
-  note_add (&notes, NOTE_COVERAGE,
+  note_add (notes, NOTE_COVERAGE,
             "The samples cover %.0f%% of the %.*f s of CPU time that %s "
             "took.%s",
             100 * sampled / cpu, seconds < 0.1 ? 3 : 2, seconds, whose,
             explain_coverage (profile, sampled / runs, cpu / runs));
-  VECTOR_APPEND (&notes, &profile->notes);
-  free (profile->notes.items);
-  profile->notes = notes;
 }

@@ -40,8 +40,8 @@ struct error *why_no_file (const struct image *program, const char *path,
 /* Whether PROGRAM shows that none of it was compiled with -pg.  */
 bool is_known_without_pg (const struct image *program);
 
-/* If PROFILE has a CPU time, put before its notes one on how much of that the
- * samples cover.  */
-void describe_coverage (struct profile *profile);
+/* If PROFILE has a CPU time, add a note on how much of that the samples
+   cover.  */
+void describe_coverage (const struct profile *profile, note_list *notes);
 
 #endif

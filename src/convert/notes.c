@@ -101,9 +101,7 @@ notes_add (struct notes *notes, const char *name,
                          "Convert them apart", NULL);
   notes->kind = kind;
   notes->range_rule = recording->range_rule;
-  notes->range = recording_range (recording);
-  notes->range.low -= bias;
-  notes->range.high -= bias;
+  notes->range = range_at_link_time (recording_range (recording), bias);
   notes->has_true_stacks |= recording->trace.stacks.frames.count > 0;
   if (notes->count++ == 0)
     notes->first_name = xstrdup (name);
@@ -402,6 +400,7 @@ notes_describe (struct notes *notes, struct profile *profile)
   warn_of_missing_data (notes, profile);
 
   note_list header = { 0 };
+  describe_coverage (profile, &header);
   if (notes->kind == KIND_TRACE)
     describe_traces (notes, &header);
   else

@@ -164,8 +164,8 @@ weigh_range (const struct pair *pair, struct evidence *evidence)
 {
   const struct image *image = pair->image;
   enum range_rule rule = pair->recording->range_rule;
-  struct address_range range = { pair->range.low - evidence->bias,
-                                 pair->range.high - evidence->bias };
+  struct address_range range
+      = range_at_link_time (pair->range, evidence->bias);
   if (range.low == range.high || !image->sections.count)
     return;
   if (rule == RANGE_CODE_PAGES)

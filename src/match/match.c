@@ -225,8 +225,8 @@ static void
 correct_writer (struct recording *recording, const struct image *image,
                 uint64_t bias)
 {
-  struct address_range range = recording_range (recording);
-  range = (struct address_range){ range.low - bias, range.high - bias };
+  struct address_range range
+      = range_at_link_time (recording_range (recording), bias);
   if (image->target.system == SYSTEM_MINGW && recording->arcs.count == 0
       && range_is_section (range, image))
     {

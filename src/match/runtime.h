@@ -28,6 +28,12 @@ struct address_range
 /* The range of all histograms.  Its ends are equal if there is none.  */
 struct address_range recording_range (const struct recording *recording);
 
+static inline struct address_range
+range_at_link_time (struct address_range range, uint64_t bias)
+{
+  return (struct address_range){ range.low - bias, range.high - bias };
+}
+
 /* Where a C library would start and end the range of IMAGE.  */
 uint64_t range_expected_low (const struct image *image, size_t choice);
 uint64_t range_expected_high (const struct image *image);

@@ -60,6 +60,7 @@ html_assets = \
   src/report/html/flows.js \
   src/report/html/format.js \
   src/report/html/head.html \
+  src/report/html/header.html \
   src/report/html/names.js \
   src/report/html/overview.css \
   src/report/html/overview.html \

@@ -21,10 +21,6 @@ Each sample counts as 0.01 seconds.
 
 
 class TableCase(Case):
-    def generate(self, calls, samples):
-        profile = programs.from_graph(self.dir / "a.out", calls, samples)
-        self.write("gmon.out", profile.encode())
-
     def table(self, *args):
         return json.loads(self.gp_gmon("--json", *args).stdout)
 

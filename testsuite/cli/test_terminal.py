@@ -50,10 +50,6 @@ def columns_of(text):
 
 
 class TerminalCase(Case):
-    def generate(self, calls, samples):
-        profile = programs.from_graph(self.dir / "a.out", calls, samples)
-        self.write("gmon.out", profile.encode())
-
     def screen(self, *args, width=120):
         env = {**os.environ, "COLUMNS": str(width)}
         return self.gp_gmon(*args, env=env).stdout.splitlines()

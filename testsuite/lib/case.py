@@ -93,6 +93,11 @@ class Case(unittest.TestCase):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 
+    def generate(self, calls, samples):
+        """Write a.out and gmon.out for this call graph."""
+        profile = programs.from_graph(self.dir / "a.out", calls, samples)
+        self.write("gmon.out", profile.encode())
+
     def viewers(self):
         """Yield each viewer, naming it in any failure."""
         for each in viewer.VIEWERS:

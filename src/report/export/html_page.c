@@ -75,9 +75,10 @@ void
 html_page_write (const char *page, json_object *data, struct bytebuf *out)
 {
   AUTO_JSON json_object *imports = import_map (page);
-  bytebuf_printf (out, "%s<style>\n%s%s</style>\n%s",
+  bytebuf_printf (out, "%s<style>\n%s%s</style>\n%s%s",
                   asset_text ("head", "html"), asset_text ("style", "css"),
-                  asset_text (page, "css"), asset_text (page, "html"));
+                  asset_text (page, "css"), asset_text ("header", "html"),
+                  asset_text (page, "html"));
   write_json_script ("id=\"data\" type=\"application/json\"", data, out);
   write_json_script ("type=\"importmap\"", imports, out);
   bytebuf_printf (out, "<script type=\"module\">import '#%s';</script>\n",
